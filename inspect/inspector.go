@@ -23,12 +23,6 @@ const (
 	Off  Mode = "off"  // sends nothing
 )
 
-// Kind is a kernel's implementation. With the empty Kind the Inspector asks the kernel.
-type Kind string
-
-// IPyKernel is ipykernel, and kernels that are built on it.
-const IPyKernel Kind = "ipykernel"
-
 // Options configure an Inspector.
 type Options struct {
 	Mode Mode // Live if empty

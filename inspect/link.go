@@ -6,14 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
 // leaveOperation takes the probe out of the kernel.
 const leaveOperation = "leave"
-
-// controlPatience is how long a kernel of unknown kind gets on control before shell is tried too.
-const controlPatience = time.Second
 
 // question is a named operation and its request as JSON.
 type question struct {
@@ -82,21 +80,33 @@ func (l *link) contact(ctx context.Context, stale asker) (asker, error) {
 		return l.asker, nil
 	}
 	l.asker = nil
-	if err := l.requireIPyKernel(ctx); err != nil {
+	if err := l.identify(ctx); err != nil {
 		return nil, err
 	}
-	if l.options.Mode == Live {
-		hooked, err := l.bootstrap(enterOperation)
+	switch l.kind {
+	case IPyKernel:
+		way, err := l.enterIPyKernel()
 		if err != nil {
 			return nil, err
 		}
-		if hooked {
-			l.asker = &pythonAsker{send: l.sendLive}
-			return l.asker, nil
+		l.asker = way
+	case XeusPython:
+		l.asker = &pythonAsker{send: l.sendIdle}
+	case IRKernel:
+		l.asker = newRAsker(l)
+	default:
+		return nil, unsupportedKernel(string(l.kind))
+	}
+	return l.asker, nil
+}
+
+func (l *link) enterIPyKernel() (asker, error) {
+	if l.options.Mode == Live {
+		if hooked, err := l.bootstrap(enterOperation); hooked || err != nil {
+			return &pythonAsker{send: l.sendLive}, err
 		}
 	}
-	l.asker = &pythonAsker{send: l.sendIdle}
-	return l.asker, nil
+	return &pythonAsker{send: l.sendIdle}, nil
 }
 
 func (l *link) leave(ctx context.Context) error {
@@ -105,10 +115,16 @@ func (l *link) leave(ctx context.Context) error {
 	}
 	defer release(l.turn)
 	l.asker = nil
-	if err := l.requireIPyKernel(ctx); err != nil {
+	if err := l.identify(ctx); err != nil {
 		return err
 	}
-	if l.options.Mode == Live {
+	switch {
+	case l.kind == IRKernel:
+		_, err := newRAsker(l).ask(ctx, question{operation: leaveOperation})
+		return err
+	case l.kind != IPyKernel && l.kind != XeusPython:
+		return nil // no probe goes into such a kernel
+	case l.kind == IPyKernel && l.options.Mode == Live:
 		if left, err := l.bootstrap(leaveOperation); left || err != nil {
 			return err
 		}
@@ -128,67 +144,36 @@ func (l *link) takeTurn(ctx context.Context) error {
 	return nil
 }
 
-func (l *link) requireIPyKernel(ctx context.Context) error {
-	if l.kind == "" {
-		reply, err := l.kernelInfo(ctx)
-		if err != nil {
-			return err
+// executeBetweenCells sends a silent request on shell when no cell runs, and returns its reply.
+// compose is called just before each sending, so that it can tell how much time is left.
+func (l *link) executeBetweenCells(ctx context.Context, compose func() (probecall.ExecuteRequest, error)) (*kernelproto.Message, error) {
+	if l.client.Status().State == kernelproto.Attached {
+		// A cell may be running unseen. What waits behind it should run none of the person's code.
+		if _, err := l.request(kernelproto.Shell, "kernel_info_request", struct{}{}); err != nil {
+			return nil, err
 		}
-		l.kind = kindOf(reply)
 	}
-	if l.kind != IPyKernel {
-		return unsupportedKernel(string(l.kind))
-	}
-	return nil
-}
-
-func kindOf(kernelInfo *kernelproto.Message) Kind {
-	var info struct {
-		Implementation string `json:"implementation"`
-		Language       struct {
-			Name string `json:"name"`
-		} `json:"language_info"`
-	}
-	switch err := kernelInfo.Decode(&info); {
-	case err != nil || info.Implementation == "":
-		return "unnamed"
-	case info.Implementation == "ipython" && info.Language.Name == "python":
-		return IPyKernel
-	default:
-		return Kind(info.Implementation)
-	}
-}
-
-// kernelInfo prefers control, because any message on shell takes over the output of the person's
-// threads. Some kernels ignore control, and only the live probe can correct the `idle` it causes.
-func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
-	if l.options.Mode != Live {
+	for {
 		if err := l.awaitGap(ctx); err != nil {
 			return nil, err
 		}
-		return l.request(kernelproto.Shell, "kernel_info_request", struct{}{})
-	}
-	racing, cancel := context.WithCancel(l.life)
-	defer cancel()
-	type outcome struct {
-		reply *kernelproto.Message
-		err   error
-	}
-	first := make(chan outcome, 2)
-	try := func(channel kernelproto.Channel) {
-		reply, err := l.client.Request(racing, channel, "kernel_info_request", struct{}{})
-		first <- outcome{reply, err}
-	}
-	l.onShell.Store(false)
-	go try(kernelproto.Control)
-	patience := time.AfterFunc(controlPatience, func() {
-		if l.client.Wait(racing, notBusy) == nil {
-			try(kernelproto.Shell)
+		request, err := compose()
+		if err != nil {
+			return nil, err
 		}
-	})
-	defer patience.Stop()
-	o := <-first
-	return o.reply, o.err
+		request.Silent = true
+		reply, err := l.request(kernelproto.Shell, "execute_request", request)
+		if err != nil || !wasAborted(reply) { // as is all that arrives just after a cell has failed
+			return reply, err
+		}
+	}
+}
+
+func wasAborted(reply *kernelproto.Message) bool {
+	var content struct {
+		Status string `json:"status"`
+	}
+	return reply.Decode(&content) == nil && content.Status == "aborted"
 }
 
 // awaitGap gives a running cell a moment to end, so that no request is queued behind it.

@@ -125,35 +125,18 @@ func (l *link) sendLive(ctx context.Context, call pythonCall) (*pythonAnswer, er
 }
 
 func (l *link) sendIdle(ctx context.Context, call pythonCall) (*pythonAnswer, error) {
-	if l.client.Status().State == kernelproto.Attached {
-		// A cell may be running unseen. What waits behind it should run none of the person's code.
-		if _, err := l.request(kernelproto.Shell, "kernel_info_request", struct{}{}); err != nil {
-			return nil, err
-		}
-	}
-	for {
-		if err := l.awaitGap(ctx); err != nil {
-			return nil, err
-		}
+	reply, err := l.executeBetweenCells(ctx, func() (probecall.ExecuteRequest, error) {
 		call.Seconds = workSeconds(ctx)
 		expression, err := pythonExpression("idle", call)
-		if err != nil {
-			return nil, err
-		}
-		reply, err := l.request(kernelproto.Shell, "execute_request", probecall.ExecuteRequest{
-			Silent: true, UserExpressions: map[string]string{probeName: expression},
-		})
-		if err != nil {
-			return nil, err
-		}
-		answer, status := answerIn(reply)
-		if answer != nil {
-			return answer, nil
-		}
-		if status != "aborted" { // as is all that arrives just after a cell has failed
-			return nil, errNoAnswer
-		}
+		return probecall.ExecuteRequest{UserExpressions: map[string]string{probeName: expression}}, err
+	})
+	if err != nil {
+		return nil, err
 	}
+	if answer, _ := answerIn(reply); answer != nil {
+		return answer, nil
+	}
+	return nil, errNoAnswer
 }
 
 func workSeconds(ctx context.Context) float64 {
