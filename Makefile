@@ -29,9 +29,10 @@ demo: build .tools/demo/.stamp
 test: .tools/current/.stamp
 	$(GO_TEST)
 
-# Adds ipykernel 6 on Python 3.9, Jupyter Server 2.14, torch, installs of the package,
-# and JupyterLab in the system's Chromium.
-test-full: .tools/current/.stamp .tools/legacy/.stamp test-torch
+# Adds ipykernel 6 on Python 3.9, Jupyter Server 2.14, other kernels, JupyterHub, gateways, torch,
+# installs of the package, and JupyterLab in the system's Chromium. Needs micromamba.
+FULL_ENVS := current legacy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/gateway*)))
+test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 	KERNELTAP_TEST_FULL=1 $(GO_TEST)
 
 # pytest fails when it finds nothing to run, so a torch that does not import cannot pass.
@@ -65,6 +66,11 @@ ENV_PYTHON = '>=3.11'
 .tools/%/.stamp: testdata/envs/%.txt | $(UV)
 	test -x $(@D)/bin/python || $(UV) venv --quiet --clear --python $(ENV_PYTHON) $(@D)
 	$(UV) pip install --quiet --python $(@D) --requirements $<
+	@touch $@
+
+.tools/%/.stamp: testdata/envs/%.conda
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge $$(grep -v '^#' $<)
 	@touch $@
 
 # PyPI's torch for Linux brings gigabytes of CUDA, so take a CPU build from elsewhere.

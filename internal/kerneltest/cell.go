@@ -62,10 +62,7 @@ func (k *Kernel) Hold(before, after string) *Cell {
 	dir, err := os.MkdirTemp(k.sandbox.root, "hold")
 	must(k.t, err)
 	held, release := filepath.Join(dir, "held"), filepath.Join(dir, "release")
-	cell := k.Start(fmt.Sprintf(`%s
-__import__("os").mkdir(%q)
-while not __import__("os").path.exists(%q): __import__("time").sleep(0.01)
-%s`, before, held, release, after))
+	cell := k.Start(before + "\n" + fmt.Sprintf(holdCode(k.spec), held, release) + "\n" + after)
 	cell.releaseFile = release
 	cell.waitWhileRunning("the cell to reach its hold", func() bool { return exists(held) })
 	return cell

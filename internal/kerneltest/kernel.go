@@ -15,7 +15,7 @@ type KernelOptions struct {
 	Notebook        string            // written as given to jupyter_session; a server writes an absolute path
 	Dir             string            // working directory; the workspace by default
 	FileDir         string            // where the connection file goes; the runtime directory by default
-	Transport       string            // "tcp" (default) or "ipc"
+	Transport       string            // "tcp" (default), "ipc", or "curve" for encrypted tcp
 	SignatureScheme string            // "hmac-sha256" by default
 	EmptyKey        bool              // leave messages unsigned
 	Packer          string            // "msgpack", or JSON by default
@@ -24,7 +24,7 @@ type KernelOptions struct {
 	Variables       map[string]string // added to the kernel's environment
 }
 
-// Kernel is a running ipykernel with a person's client connected to it.
+// Kernel is a running kernel with a person's client connected to it.
 type Kernel struct {
 	ID             string
 	ConnectionFile string
@@ -33,6 +33,7 @@ type Kernel struct {
 	sandbox *Sandbox
 	person  *person
 	server  *Server // nil unless a server owns the kernel
+	spec    string
 	pid     int
 }
 
@@ -46,6 +47,7 @@ func (sb *Sandbox) StartKernel(t testing.TB, env Env, options KernelOptions) *Ke
 	must(t, err)
 
 	k := sb.newKernel(t, env, id.String(), fileDir)
+	k.spec = cmp.Or(options.Spec, "python3")
 	k.connect("start", arguments{
 		"file":      k.ConnectionFile,
 		"cwd":       dir,
@@ -55,7 +57,7 @@ func (sb *Sandbox) StartKernel(t testing.TB, env Env, options KernelOptions) *Ke
 		"empty_key": options.EmptyKey,
 		"packer":    options.Packer,
 		"args":      options.Args,
-		"spec":      cmp.Or(options.Spec, "python3"),
+		"spec":      k.spec,
 		"variables": options.Variables,
 	})
 	return k
@@ -80,6 +82,7 @@ func (k *Kernel) connect(command string, args arguments) {
 }
 
 // PID returns the id of the kernel's process, which changes with a restart.
+// It is 0 for a server's kernel that is not Python.
 func (k *Kernel) PID() int { return k.pid }
 
 // Messages returns every IOPub message that the person's client has seen.

@@ -69,7 +69,8 @@ class Person:
         reply = self._client.execute_interactive(
             "", silent=True, user_expressions={"pid": "__import__('os').getpid()"}
         )
-        return int(reply["content"]["user_expressions"]["pid"]["data"]["text/plain"])
+        answer = (reply["content"].get("user_expressions") or {}).get("pid")
+        return int(answer["data"]["text/plain"]) if answer else 0
 
     def execute(self, code: str) -> str:
         assert self._client
@@ -124,9 +125,12 @@ class Person:
         spec: str,
         variables: dict[str, str] | None,
     ) -> None:
-        manager = KernelManager(kernel_name=spec, connection_file=file, transport=transport)
+        manager = KernelManager(kernel_name=spec, connection_file=file)
         self._manager = manager
+        if transport == "curve":
+            manager.transport_encryption = "required"
         if transport == "ipc":
+            manager.transport = transport
             manager.ip = os.path.splitext(file)[0] + "-ipc"
         manager.session.signature_scheme = scheme
         if empty_key:

@@ -126,6 +126,12 @@ func (s *Server) request(method, apiPath string, body, out any) error {
 // does. A missing notebook is created empty.
 func (s *Server) StartSession(notebookPath string) *Session {
 	s.t.Helper()
+	return s.StartSessionOf("python3", notebookPath)
+}
+
+// StartSessionOf is StartSession with the kernelspec of that name.
+func (s *Server) StartSessionOf(spec, notebookPath string) *Session {
+	s.t.Helper()
 	if file := filepath.Join(s.sandbox.Workspace, notebookPath); !exists(file) {
 		must(s.t, os.MkdirAll(filepath.Dir(file), 0o700))
 		must(s.t, os.WriteFile(file, []byte(emptyNotebook), 0o600))
@@ -136,11 +142,11 @@ func (s *Server) StartSession(notebookPath string) *Session {
 	}
 	s.API("POST", "/api/sessions", arguments{
 		"path": notebookPath, "name": path.Base(notebookPath), "type": "notebook",
-		"kernel": arguments{"name": "python3"},
+		"kernel": arguments{"name": spec},
 	}, &created)
 
 	kernel := s.sandbox.newKernel(s.t, s.env, created.Kernel.ID, s.sandbox.RuntimeDir)
-	kernel.server = s
+	kernel.server, kernel.spec = s, spec
 	kernel.connect("attach", arguments{"file": kernel.ConnectionFile})
 	return &Session{Kernel: kernel, SessionID: created.ID, Path: notebookPath}
 }
