@@ -11,6 +11,7 @@ from typing import Any
 
 from .boot import state_of
 from .calls import cell_is_running
+from .drawing import draw
 from .environment import describe_environment
 from .errors import ProbeError
 from .guard import describe_work, post_guard
@@ -38,9 +39,17 @@ def _value(shell: Any, request: Fields, partial: Fields) -> Fields:
     return inspect_value(scopes, request, partial)
 
 
+def _draw(shell: Any, request: Fields, _partial: Fields) -> Fields:
+    if cell_is_running(shell):
+        message = "A variable is drawn only between cells. Try again when the cell has finished."
+        raise ProbeError("KERNEL_BUSY", message)
+    return draw([shell.user_ns], request)
+
+
 _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "variables": _variables,
     "value": _value,
+    "draw": _draw,
     "stack": lambda shell, request, _: describe_stack(shell, request),
     "environment": lambda _, request, partial: describe_environment(request, partial),
     "history": lambda shell, *_: read_history(shell),
@@ -57,7 +66,8 @@ def answer(shell: Any, state: Fields, call: Fields, header: Fields) -> str:
         if not thread.is_alive():
             with contextlib.suppress(ValueError):  # another call was quicker
                 overdue.remove(thread)
-    if len(overdue) >= (_MAX_OVERDUE_FOR_VALUES if call["operation"] == "value" else _MAX_OVERDUE):
+    runs_their_code = call["operation"] in ("value", "draw")
+    if len(overdue) >= (_MAX_OVERDUE_FOR_VALUES if runs_their_code else _MAX_OVERDUE):
         return _failure(
             "KERNEL_BUSY",
             f"{len(overdue)} earlier inspections are stuck in code that cannot be stopped, such "

@@ -46,6 +46,12 @@ def loaded(module: str, name: str) -> Any:
     return _module_dict(found).get(name, MISSING)
 
 
+def is_a(value: object, module: str, name: str) -> bool:
+    """Tell whether a value's type derives from a class of a module that is imported already."""
+    base = loaded(module, name)
+    return any(cls is base for cls in mro(type(value)))
+
+
 def package_of(cls: type) -> str:
     """Return the top-level package that really holds cls, or "" if its claim is false."""
     module = class_module(cls)
