@@ -3,6 +3,7 @@ module github.com/kerneltap/kerneltap
 go 1.26.0
 
 require (
+	github.com/coder/websocket v1.8.16
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/go-json-experiment/json v1.27.2
 	github.com/go-zeromq/zmq4 v0.17.0

@@ -64,6 +64,7 @@ func (c *Client) Send(ctx context.Context, channel Channel, messageType string, 
 
 // Heartbeat returns nil if the kernel answers its heartbeat, which causes no message on IOPub.
 // Silence does not prove death: IRkernel does not answer during a cell.
+// A websocket does not carry the heartbeat, so there it is the server that answers.
 func (c *Client) Heartbeat(ctx context.Context) error {
 	l, err := c.awaitLink(ctx, func() {})
 	if err != nil {
@@ -73,8 +74,8 @@ func (c *Client) Heartbeat(ctx context.Context) error {
 }
 
 // awaitLink calls onLink under the lock that found the link, so that its loss cannot be missed.
-func (c *Client) awaitLink(ctx context.Context, onLink func()) (link, error) {
-	var found link
+func (c *Client) awaitLink(ctx context.Context, onLink func()) (sender, error) {
+	var found sender
 	var problem error
 	err := c.waitUntil(ctx, func() bool {
 		c.mu.Lock()
@@ -86,7 +87,8 @@ func (c *Client) awaitLink(ctx context.Context, onLink func()) (link, error) {
 		if found = c.link; found != nil {
 			onLink()
 		}
-		return found != nil || c.status.State == Dead
+		// Attached without a link is a websocket that its Schedule keeps closed.
+		return found != nil || c.status.State == Dead || c.status.State == Attached
 	})
 	switch {
 	case found != nil:

@@ -45,7 +45,7 @@ type Client struct {
 	mu       sync.Mutex
 	status   Status
 	changed  chan struct{} // closed and replaced when status changes
-	link     link
+	link     sender
 	problem  error // why there is no link, or why it is useless
 	activity activity
 	calls    map[string]*Call
@@ -58,12 +58,21 @@ func Attach(connectionFile string, options Options) *Client {
 }
 
 func newClient(dial dialer, options Options, allowance time.Duration) *Client {
+	return startClient(options, func(ctx context.Context, c *Client) { c.stayConnected(ctx, dial, allowance) })
+}
+
+// startClient runs connect in the background, with a context that Close ends.
+func startClient(options Options, connect func(context.Context, *Client)) *Client {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Client{
 		options: options, session: newUUID(), stop: stop, stopped: make(chan struct{}),
 		status: Status{State: Connecting}, changed: make(chan struct{}), calls: map[string]*Call{},
 	}
-	go c.stayConnected(ctx, dial, allowance)
+	go func() {
+		defer close(c.stopped)
+		connect(ctx, c)
+		c.update(func() { c.status.State = Dead })
+	}()
 	return c
 }
 
@@ -123,14 +132,12 @@ func (c *Client) update(change func()) {
 }
 
 func (c *Client) stayConnected(ctx context.Context, dial dialer, allowance time.Duration) {
-	defer close(c.stopped)
 	for ctx.Err() == nil {
 		if l := c.redial(ctx, dial, allowance); l != nil {
 			c.serve(ctx, l)
 			pause(ctx, quickRedial)
 		}
 	}
-	c.update(func() { c.status.State = Dead })
 }
 
 // redial tries until it has a link, or ctx ends.
@@ -169,33 +176,41 @@ func (c *Client) serve(ctx context.Context, l link) {
 	if c.Status().Connection > 0 && c.kernelSession == "" {
 		c.noteRestart()
 	}
-	c.update(func() {
-		c.link, c.problem, c.activity = l, nil, activity{}
-		c.status.Connection++
-	})
-
+	c.beginConnection(l)
 	stop := context.AfterFunc(ctx, l.close)
 	l.listen(c.receive, c.drop)
 	stop()
 	l.close()
+	c.endConnection(ctx, Restarting, "")
+}
 
+func (c *Client) beginConnection(s sender) {
+	c.update(func() {
+		c.link, c.problem, c.activity = s, nil, activity{}
+		c.status.Connection++
+	})
+}
+
+// endConnection fails every call but the spared one. ctx is the Client's own.
+func (c *Client) endConnection(ctx context.Context, next State, spared string) {
 	if ctx.Err() == nil && c.options.OnDisconnect != nil {
 		c.options.OnDisconnect()
 	}
 	c.update(func() {
-		c.link, c.status.State, c.status.Subscribed = nil, Restarting, false
-		for _, call := range c.calls {
-			close(call.done)
+		c.link, c.status.State, c.status.Subscribed = nil, next, false
+		for id, call := range c.calls {
+			if id != spared {
+				close(call.done)
+				delete(c.calls, id)
+			}
 		}
-		clear(c.calls)
 	})
 }
 
 func (c *Client) receive(m *Message) {
 	c.events.Lock()
 	defer c.events.Unlock()
-	// IRkernel echoes the requester's session, which says nothing of its process.
-	if session := m.Header.Session; session != "" && session != m.Parent.Session {
+	if session := processSession(m); session != "" {
 		c.noteSession(session)
 	}
 	if m.Channel != IOPub {
@@ -209,6 +224,14 @@ func (c *Client) receive(m *Message) {
 		c.status.Subscribed = true
 		c.activity.observe(m)
 	})
+}
+
+// processSession returns what names the sender's process, or "". IRkernel echoes the requester's session.
+func processSession(m *Message) string {
+	if m.Header.Session == m.Parent.Session {
+		return ""
+	}
+	return m.Header.Session
 }
 
 // noteSession compares the first session of a connection with that of the one before.

@@ -6,5 +6,7 @@
 // follows its kernel through restarts. Messages of any type pass through; one that fails
 // its signature or cannot be read is dropped and counted.
 //
+// [Attach] reaches a kernel's own ZeroMQ sockets, and [AttachWebsocket] goes through a Jupyter Server.
+//
 // The exported API is stable: a program written against it keeps working in later releases.
 package kernelproto

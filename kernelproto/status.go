@@ -27,6 +27,9 @@ type Status struct {
 	Subscribed bool
 	// Dropped counts messages discarded for a bad signature, bad framing or their size.
 	Dropped int
+	// RateLimited counts the times that a Jupyter Server said that it was leaving output out.
+	// It does not say how much.
+	RateLimited int
 }
 
 var (

@@ -32,6 +32,14 @@ type wireHeader struct {
 }
 
 func encodeFrames(r request, p packing, s signer) ([][]byte, error) {
+	parts, err := encodeParts(r, p)
+	if err != nil {
+		return nil, err
+	}
+	return append([][]byte{[]byte(delimiter), s.sign(parts)}, parts...), nil
+}
+
+func encodeParts(r request, p packing) ([][]byte, error) {
 	header, err := json.Marshal(wireHeader{
 		ID: r.header.ID, Type: r.header.Type, Session: r.header.Session, Username: r.header.Username,
 		Version: protocolVersion, Date: r.header.Date.UTC().Format("2006-01-02T15:04:05.000000Z"),
@@ -45,7 +53,7 @@ func encodeFrames(r request, p packing, s signer) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	return append([][]byte{[]byte(delimiter), s.sign(parts)}, parts...), nil
+	return parts, nil
 }
 
 // decodeFrames checks the signature on the raw bytes before it reads any of them.
@@ -58,7 +66,10 @@ func decodeFrames(frames [][]byte, s signer) (*Message, packing, error) {
 	if !s.verify(signature, parts) {
 		return nil, 0, errors.New("bad signature")
 	}
+	return decodeParts(parts, buffers)
+}
 
+func decodeParts(parts, buffers [][]byte) (*Message, packing, error) {
 	p := packingOf(parts[0])
 	message := &Message{Buffers: buffers, Received: time.Now()}
 	var err error
