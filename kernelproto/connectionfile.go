@@ -25,26 +25,39 @@ type ConnectionInfo struct {
 	HeartbeatPort   int    `json:"hb_port"`
 	Key             string `json:"key"` // empty when messages are not signed
 	SignatureScheme string `json:"signature_scheme"`
-	CurvePublicKey  string `json:"curve_publickey"`
+	CurvePublicKey  string `json:"curve_publickey"` // empty when the transport is not encrypted
 	KernelName      string `json:"kernel_name"`
 	Notebook        string `json:"jupyter_session"` // as it was when the kernel started
 }
 
 // ReadConnectionFile reads and checks a connection file, and fills in Jupyter's defaults.
-// Its errors never hold the key.
+// Its errors never hold a key.
 func ReadConnectionFile(path string) (ConnectionInfo, error) {
+	file, err := readConnectionFile(path)
+	return file.ConnectionInfo, err
+}
+
+// wholeFile adds what must not leave this package.
+type wholeFile struct {
+	ConnectionInfo
+	CurveSecretKey string `json:"curve_secretkey"`
+}
+
+func (f wholeFile) encrypted() bool { return f.CurvePublicKey != "" || f.CurveSecretKey != "" }
+
+func readConnectionFile(path string) (wholeFile, error) {
 	data, err := readSmallFile(path)
 	if err != nil {
-		return ConnectionInfo{}, fmt.Errorf("reading the connection file: %w", err)
+		return wholeFile{}, fmt.Errorf("reading the connection file: %w", err)
 	}
-	var info ConnectionInfo
-	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &info, lenient) != nil {
-		return ConnectionInfo{}, fmt.Errorf("%s is not a connection file: it is empty, half written or other JSON", path)
+	var file wholeFile
+	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file, lenient) != nil {
+		return wholeFile{}, fmt.Errorf("%s is not a connection file: it is empty, half written or other JSON", path)
 	}
-	if err := info.complete(filepath.Dir(path)); err != nil {
-		return ConnectionInfo{}, fmt.Errorf("%s is not a usable connection file: %w", path, err)
+	if err := file.complete(filepath.Dir(path)); err != nil {
+		return wholeFile{}, fmt.Errorf("%s is not a usable connection file: %w", path, err)
 	}
-	return info, nil
+	return file, nil
 }
 
 func readSmallFile(path string) ([]byte, error) {

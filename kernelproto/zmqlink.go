@@ -21,6 +21,7 @@ const (
 // zmqLink reaches a kernel's own ZeroMQ sockets.
 type zmqLink struct {
 	info   ConnectionInfo
+	keys   *zmtp.Keys // nil for plain text
 	signer signer
 	conns  map[Channel]*zmtp.Conn
 
@@ -33,17 +34,22 @@ type zmqLink struct {
 
 // zmqDialer reads the file anew for each attempt, since a restart may move the ports.
 func zmqDialer(connectionFile string, allowRemote bool) dialer {
+	encrypted := false // once true it stays so, whatever becomes of the file
 	return func(ctx context.Context) (link, error) {
-		info, err := ReadConnectionFile(connectionFile)
-		switch {
-		case err != nil:
+		file, err := readConnectionFile(connectionFile)
+		if err != nil {
 			return nil, err
-		case !info.Local() && !allowRemote:
+		}
+		info := file.ConnectionInfo
+		if !info.Local() && !allowRemote {
 			return nil, fmt.Errorf("%w: it listens on %s, which is not loopback", ErrUnsupported, info.IP)
-		case info.CurvePublicKey != "":
-			return nil, fmt.Errorf("%w: its transport is encrypted with CURVE", ErrUnsupported)
 		}
 		l := &zmqLink{info: info, conns: map[Channel]*zmtp.Conn{}}
+		if encrypted = encrypted || file.encrypted(); encrypted {
+			if l.keys, err = curveKeys(file); err != nil {
+				return nil, fmt.Errorf("%w: in its connection file, %w; plain text is not tried instead, so shut it down and start a new one", ErrUnsupported, err)
+			}
+		}
 		if l.signer, err = newSigner(info.SignatureScheme, info.Key); err != nil {
 			return nil, err
 		}
@@ -53,6 +59,14 @@ func zmqDialer(connectionFile string, allowRemote bool) dialer {
 		}
 		return l, nil
 	}
+}
+
+// curveKeys takes the kernel's own pair for ours too, as jupyter_client does: a kernel may admit no other.
+func curveKeys(file wholeFile) (*zmtp.Keys, error) {
+	if !file.encrypted() {
+		return nil, errors.New("the CURVE keys have gone")
+	}
+	return zmtp.ParseKeys(file.CurvePublicKey, file.CurveSecretKey)
 }
 
 // open subscribes first, so that the other handshakes give the kernel time to take that in.
@@ -79,7 +93,7 @@ func (l *zmqLink) openChannel(ctx context.Context, channel Channel, port int, so
 
 func (l *zmqLink) dial(ctx context.Context, port int, socketType zmtp.SocketType) (*zmtp.Conn, error) {
 	network, address := l.info.address(port)
-	return zmtp.Dial(ctx, network, address, socketType)
+	return zmtp.Dial(ctx, network, address, socketType, l.keys)
 }
 
 func (l *zmqLink) listen(deliver func(*Message), drop func(error)) {

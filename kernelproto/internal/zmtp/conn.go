@@ -1,4 +1,4 @@
-// Package zmtp is one ZeroMQ connection with bounded reads and no hidden reconnection.
+// Package zmtp is one ZeroMQ connection, plain or CURVE, with bounded reads and no hidden reconnection.
 //
 // It uses zmq4 for the greeting alone. That library's sockets hang on a port that something
 // else holds and hide a lost peer, and its reader allocates whatever a length field claims.
@@ -6,16 +6,13 @@ package zmtp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
-	"github.com/gofrs/uuid/v5"
 )
 
 // SocketType is the ZeroMQ socket that a connection plays.
@@ -29,37 +26,42 @@ const (
 )
 
 const (
-	handshakeTimeout  = 5 * time.Second
-	maxHandshakeBytes = 4096
-	readBufferBytes   = 32 << 10
-	sendQueueLength   = 32
+	handshakeTimeout = 5 * time.Second
+	readBufferBytes  = 32 << 10
+	sendQueueLength  = 32
 )
 
 // Conn is an open connection. Receive is for one goroutine; the rest is safe for several.
 type Conn struct {
-	conn   net.Conn
-	reader *bufio.Reader
-	queue  chan pendingWrite
-	closed context.Context
-	close  context.CancelFunc
+	conn      net.Conn
+	reader    *bufio.Reader
+	mechanism mechanism
+	broken    error // why nothing more can be received
+	queue     chan pendingWrite
+	closed    context.Context
+	close     context.CancelFunc
 }
 
 type pendingWrite struct {
-	data    []byte
+	frames  [][]byte
 	written chan error
 }
 
 // Dial connects and shakes hands under a fresh identity: a reused one would cut off its other holder.
-func Dial(ctx context.Context, network, address string, socketType SocketType) (*Conn, error) {
+// With keys the connection is encrypted or fails; with nil it is plain.
+func Dial(ctx context.Context, network, address string, socketType SocketType, keys *Keys) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{conn: conn, reader: bufio.NewReaderSize(conn, readBufferBytes), queue: make(chan pendingWrite, sendQueueLength)}
+	c := &Conn{conn: conn, reader: bufio.NewReaderSize(conn, readBufferBytes), mechanism: plain{}, queue: make(chan pendingWrite, sendQueueLength)}
+	if keys != nil {
+		c.mechanism = newCurve(keys)
+	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	err = c.shakeHands(socketType)
+	err = shakeHands(conn, c.reader, c.mechanism, socketType)
 	if !stop() {
 		err = fmt.Errorf("no ZeroMQ handshake from %s: %w", address, ctx.Err())
 	}
@@ -72,54 +74,13 @@ func Dial(ctx context.Context, network, address string, socketType SocketType) (
 	return c, nil
 }
 
-func (c *Conn) shakeHands(socketType SocketType) (err error) {
-	defer func() {
-		// zmq4 slices a peer's metadata without checking its lengths.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("malformed ZeroMQ handshake: %v", cause)
-		}
-	}()
-	identity, err := uuid.NewV4()
-	if err != nil {
-		return err
-	}
-	_, err = zmq4.Open(c.conn, nullSecurity{c.reader}, socketType, zmq4.SocketIdentity(identity.String()), false, nil)
-	return err
-}
-
-// nullSecurity is ZMTP's NULL mechanism, reading the peer's answer through the bounded reader.
-type nullSecurity struct{ reader *bufio.Reader }
-
-func (nullSecurity) Type() zmq4.SecurityType                       { return zmq4.NullSecurity }
-func (nullSecurity) Encrypt(w io.Writer, data []byte) (int, error) { return w.Write(data) }
-func (nullSecurity) Decrypt(w io.Writer, data []byte) (int, error) { return w.Write(data) }
-
-func (s nullSecurity) Handshake(conn *zmq4.Conn, _ bool) error {
-	metadata, err := conn.Meta.MarshalZMTP()
-	if err != nil {
-		return err
-	}
-	if err := conn.SendCmd(zmq4.CmdReady, metadata); err != nil {
-		return err
-	}
-	frames, command, err := readMessage(s.reader, maxHandshakeBytes)
-	if err != nil {
-		return err
-	}
-	peerMetadata, ready := bytes.CutPrefix(frames[0], []byte("\x05READY"))
-	if !command || !ready {
-		return errors.New("the peer did not send READY")
-	}
-	return conn.Peer.Meta.UnmarshalZMTP(peerMetadata)
-}
-
 // Send returns once the message is written. If ctx ends first, a queued message is still
-// written whole later, because half of one would ruin the connection.
+// written whole later, because half of one would ruin the connection. So frames must not be changed.
 func (c *Conn) Send(ctx context.Context, frames ...[]byte) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	write := pendingWrite{appendMessage(nil, frames), make(chan error, 1)}
+	write := pendingWrite{frames, make(chan error, 1)}
 	for queue := c.queue; ; queue = nil {
 		select {
 		case queue <- write:
@@ -137,7 +98,8 @@ func (c *Conn) writeQueued() {
 	for {
 		select {
 		case write := <-c.queue:
-			_, err := c.conn.Write(write.data)
+			// Encoded here, since nonces must rise in the order of writing.
+			_, err := c.conn.Write(appendMessage(nil, c.mechanism, write.frames))
 			write.written <- err
 		case <-c.closed.Done():
 			return
@@ -152,12 +114,17 @@ func (c *Conn) Subscribe(ctx context.Context, topic string) error {
 
 // Receive returns the frames of the next message.
 func (c *Conn) Receive() ([][]byte, error) {
-	for {
-		frames, command, err := readMessage(c.reader, MaxMessageBytes)
-		if err != nil || !command {
-			return frames, err
+	for c.broken == nil {
+		frames, command, err := readMessage(c.reader, c.mechanism, MaxMessageBytes)
+		switch {
+		case errors.Is(err, ErrTooLarge):
+			return nil, err
+		case err == nil && !command:
+			return frames, nil
 		}
+		c.broken = err
 	}
+	return nil, c.broken
 }
 
 // StopReadingAfter makes Receive fail once the given time has passed.

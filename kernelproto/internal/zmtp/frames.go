@@ -22,35 +22,36 @@ const (
 var (
 	// ErrTooLarge reports a message that was skipped. The connection is still usable.
 	ErrTooLarge = errors.New("message is too large")
-	// ErrBadFrame reports bytes that are not ZMTP. The next frame cannot be found after them.
+	// ErrBadFrame reports bytes that are not ZMTP, or a box that is refused. Nothing can be read after it.
 	ErrBadFrame = errors.New("malformed frame")
 )
 
+// frame is one part of a message.
+type frame struct {
+	body          []byte // not read if size exceeds the room for it
+	size          int64
+	more, command bool
+}
+
 // readMessage reads the frames of one message or command, holding at most limit bytes.
-func readMessage(r *bufio.Reader, limit int64) (frames [][]byte, command bool, err error) {
+func readMessage(r *bufio.Reader, m mechanism, limit int64) (frames [][]byte, command bool, err error) {
 	for {
-		flags, size, err := readFrameHeader(r)
+		f, err := m.readFrame(r, limit-frameOverhead)
 		if err != nil {
 			return nil, false, err
 		}
-		limit = max(limit-size-frameOverhead, -1)
-		if limit < 0 {
+		if limit = max(limit-f.size-frameOverhead, -1); limit < 0 {
 			frames = nil
-			_, err = io.CopyN(io.Discard, r, size)
 		} else {
-			frame := make([]byte, size)
-			frames = append(frames, frame)
-			_, err = io.ReadFull(r, frame)
+			frames = append(frames, f.body)
 		}
 		switch {
-		case err != nil:
-			return nil, false, err
-		case flags&flagMore != 0:
+		case f.more:
 			continue
 		case limit < 0:
 			return nil, false, ErrTooLarge
 		}
-		return frames, flags&flagCommand != 0, nil
+		return frames, f.command, nil
 	}
 }
 
@@ -76,18 +77,20 @@ func readFrameHeader(r *bufio.Reader) (flags byte, size int64, err error) {
 	return flags, int64(length), nil
 }
 
-func appendMessage(out []byte, frames [][]byte) []byte {
-	for i, frame := range frames {
+func appendMessage(out []byte, m mechanism, frames [][]byte) []byte {
+	for i, body := range frames {
 		var flags byte
 		if i < len(frames)-1 {
 			flags = flagMore
 		}
-		if len(frame) > math.MaxUint8 {
-			out = binary.BigEndian.AppendUint64(append(out, flags|flagLong), uint64(len(frame)))
-		} else {
-			out = append(out, flags, byte(len(frame)))
-		}
-		out = append(out, frame...)
+		out = m.appendFrame(out, flags, body)
 	}
 	return out
+}
+
+func appendFrameHeader(out []byte, flags byte, size int) []byte {
+	if size > math.MaxUint8 {
+		return binary.BigEndian.AppendUint64(append(out, flags|flagLong), uint64(size))
+	}
+	return append(out, flags, byte(size))
 }
