@@ -80,9 +80,6 @@ func (r *recording) record(parent context.Context) (err error) {
 	if err := r.claim.publish(r.report); err != nil {
 		return writeFailure(r.entry, err)
 	}
-	if info, err := kernelproto.ReadConnectionFile(r.entry.ConnectionFile); err == nil && info.CurvePublicKey != "" {
-		return errors.New("the kernel encrypts its messages with CURVE, which cannot be recorded: start it without")
-	}
 	if r.writer, err = journal.Continue(pathOf(r.entry, journalName)); errors.Is(err, journal.ErrNewer) {
 		return err
 	} else if err != nil {
