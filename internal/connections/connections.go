@@ -60,6 +60,14 @@ func In(stateDir string) *Store {
 	return &Store{filepath.Join(stateDir, "kernels")}
 }
 
+// RemoteDir is the folder for the files that name remote kernels, or "" in the nil Store.
+func (s *Store) RemoteDir() string {
+	if s == nil {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(s.dir), "remote")
+}
+
 // Entry is one kernel's place in a Store.
 type Entry struct {
 	ConnectionFile string // absolute, with the symlinks of its directory resolved
@@ -142,18 +150,24 @@ func (e Entry) isOfAnotherKernel(stored storedChoice) bool {
 	return current != "" && stored.KeyHash != "" && current != stored.KeyHash
 }
 
-// Choice reads the stored choice. A damaged or unreadable one hides the kernel, since it may have said so.
-func (e Entry) Choice() Choice {
+// Read returns Choice and Disconnects from one look at the file.
+func (e Entry) Read() (choice Choice, disconnects int) {
 	stored, err := e.read()
 	switch {
 	case errors.Is(err, errDamaged):
-		return Disconnected
+		return Disconnected, 0
 	case err != nil || e.isOfAnotherKernel(stored):
-		return Unset
+		return Unset, stored.Disconnects
 	case stored.Connected:
-		return Connected
+		return Connected, stored.Disconnects
 	}
-	return Disconnected
+	return Disconnected, stored.Disconnects
+}
+
+// Choice reads the stored choice. A damaged or unreadable one hides the kernel, since it may have said so.
+func (e Entry) Choice() Choice {
+	choice, _ := e.Read()
+	return choice
 }
 
 // Disconnects counts the times that the kernel has been disconnected.

@@ -41,16 +41,14 @@ type Set struct {
 	mu      sync.Mutex
 	targets map[string]*Target // by connection file
 	named   map[string]bool    // connection files that the person named, wherever they are
-	// disconnects is each target's count of them when listening began.
-	disconnects map[string]int
-	closed      bool
+	closed  bool
 }
 
 // NewSet returns a Set that has not looked for kernels yet.
 func NewSet(options Options) *Set {
 	return &Set{
 		options: options, scanning: make(chan struct{}, 1),
-		targets: map[string]*Target{}, named: map[string]bool{}, disconnects: map[string]int{},
+		targets: map[string]*Target{}, named: map[string]bool{},
 	}
 }
 
@@ -90,21 +88,14 @@ func (s *Set) List(ctx context.Context) []*Target {
 func (s *Set) dropDisconnected() (dropped bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for file := range s.targets {
-		if s.wasDisconnected(file) {
+	for file, target := range s.targets {
+		if target.wasDisconnected(s.named[file]) {
 			s.remove(file)
 			delete(s.named, file) // the later word holds
 			dropped = true
 		}
 	}
 	return dropped
-}
-
-// wasDisconnected holds even after a new connect: what the target heard until then is withdrawn.
-// The caller holds the lock.
-func (s *Set) wasDisconnected(file string) bool {
-	entry := s.targets[file].entry
-	return entry.Disconnects() != s.disconnects[file] || !s.named[file] && entry.Choice() == connections.Disconnected
 }
 
 // Current is List without looking for changes first.
@@ -170,7 +161,6 @@ func (s *Set) admit(kernel Sighting) {
 	case wanted && attached:
 		target.noteRunning(kernel.Kernel)
 	case wanted:
-		s.disconnects[file] = kernel.Entry.Disconnects()
 		s.targets[file] = attach(kernel, s.options.Workspace, s.options.Probe, s.named[file] || kernel.Choice == connections.Connected)
 	case attached:
 		s.remove(file)
@@ -180,5 +170,4 @@ func (s *Set) admit(kernel Sighting) {
 func (s *Set) remove(file string) {
 	s.detaching.Go(s.targets[file].detach)
 	delete(s.targets, file)
-	delete(s.disconnects, file)
 }

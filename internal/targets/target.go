@@ -27,8 +27,10 @@ type Target struct {
 
 	workspace Workspace
 	entry     connections.Entry
-	joiner    *recorder.Joiner
-	watch     *execute.Watch
+	// disconnects is the entry's count of them when listening began.
+	disconnects int
+	joiner      *recorder.Joiner
+	watch       *execute.Watch
 	// A cell that takes the GIL at once keeps even its own "busy" from getting out.
 	unresponsive atomic.Bool
 
@@ -42,6 +44,7 @@ type Target struct {
 
 func attach(kernel Sighting, workspace Workspace, probe inspect.Mode, allowRemote bool) *Target {
 	t := &Target{ID: kernel.ID, History: capture.New(), Attached: time.Now(), workspace: workspace, kernel: kernel.Kernel, entry: kernel.Entry}
+	t.disconnects = t.entry.Disconnects()
 	t.joiner = recorder.Join(t.entry, t.History)
 	t.watch = execute.NewWatch()
 	t.Client = kernelproto.Attach(kernel.ConnectionFile, kernelproto.Options{
@@ -50,9 +53,15 @@ func attach(kernel Sighting, workspace Workspace, probe inspect.Mode, allowRemot
 	options := inspect.Options{Mode: probe, Kind: inspect.Kind(kernel.Kind)}
 	t.Inspector = inspect.New(t.Client, options)
 	t.Runner = execute.NewRunner(t.Client, t.watch, t.History, t.Inspector, options)
-	disconnects := t.entry.Disconnects()
-	t.Runner.Withdrawn = func() bool { return t.entry.Disconnects() != disconnects }
+	t.Runner.Withdrawn = func() bool { return t.entry.Disconnects() != t.disconnects }
 	return t
+}
+
+// wasDisconnected holds even after a new connect: what the target heard until then is withdrawn.
+// A person who names a kernel overrides only an earlier no.
+func (t *Target) wasDisconnected(named bool) bool {
+	choice, disconnects := t.entry.Read()
+	return disconnects != t.disconnects || !named && choice == connections.Disconnected
 }
 
 func (t *Target) onMessage(m *kernelproto.Message) {
