@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/discovery"
@@ -17,6 +19,7 @@ type Kernel struct {
 	Notebook    string `json:"notebook"`
 	Target      bool   `json:"target"`
 	Reason      string `json:"reason"`
+	Encrypted   bool   `json:"encrypted"`
 	Recorded    bool   `json:"recorded"`
 	Probe       string `json:"probe"` // a value of the setting, probeNone or probeUnknown
 	ProbeReason string `json:"probeReason"`
@@ -52,11 +55,13 @@ func (r *Report) checkKernel(kernel targets.Sighting, shortID string, workspace 
 		Reason: targetReason(kernel, workspace), Recorded: recording.Running && recording.Problem == "",
 	}
 	row.label = targets.Label(shortID, row.Notebook)
-	row.Probe, row.ProbeReason = probeRoute(r.Probe, kernel.Kind)
+	row.Probe, row.ProbeReason = probeRoute(r.Probe, kernel.Kernel)
+	var blocked, fix string
+	row.Encrypted, blocked, fix = transport(kernel, connect)
 	if !row.Target {
 		row.Reason += "; " + connect + " makes it one"
 	}
-	switch blocked, fix := obstacle(kernel, connect); {
+	switch {
 	case blocked != "":
 		row.Probe, row.ProbeReason = probeNone, blocked
 		if row.Target {
@@ -92,32 +97,31 @@ func targetReason(kernel targets.Sighting, workspace targets.Workspace) string {
 	return "its notebook and working directory are unknown"
 }
 
-// obstacle says why not even listening would work, going by the connection file.
-func obstacle(kernel targets.Sighting, connect string) (reason, fix string) {
+// transport goes by the connection file. Its obstacle says why not even listening would work.
+func transport(kernel targets.Sighting, connect string) (encrypted bool, obstacle, fix string) {
 	info, err := kernelproto.ReadConnectionFile(kernel.ConnectionFile)
 	switch {
 	case err != nil:
-		return "its connection file cannot be read", "restart the kernel, so that " + kernel.ConnectionFile + " is written again"
-	case info.CurvePublicKey != "":
-		return "its transport is encrypted with CURVE, which is not supported", "start the kernel without transport encryption"
+		obstacle, fix = "its connection file cannot be read", "restart the kernel, so that "+kernel.ConnectionFile+" is written again"
 	case !info.Local() && kernel.Choice != connections.Connected:
-		return "it listens on " + info.IP + ", which is not loopback", "if you trust that address, run " + connect
+		obstacle, fix = "it listens on "+info.IP+", which is not loopback", "if you trust that address, run "+connect
 	}
-	return "", ""
+	return info.CurvePublicKey != "", obstacle, fix
 }
 
-func probeRoute(setting, kind string) (route, reason string) {
+func probeRoute(setting string, kernel discovery.Kernel) (route, reason string) {
 	switch {
 	case setting == "":
 		return probeUnknown, "the settings cannot be loaded"
 	case setting == settings.ProbeOff:
 		return setting, "by your settings; only output and plots are seen"
-	case kind == "":
-		return probeUnknown, "the kernel is asked what it is at first use; " + setting + " if it is ipykernel"
-	case kind != discovery.KindIPykernel:
-		return probeNone, "there is no probe for " + kind + "; only output and plots are seen"
-	case setting == settings.ProbeIdle:
-		return setting, "asks on the shell channel, between cells"
+	case kernel.Kind == discovery.KindIPykernel && setting == settings.ProbeLive:
+		return setting, "hooks the control channel, and answers in mid-cell"
+	case slices.Contains([]string{discovery.KindIPykernel, discovery.KindIRkernel, discovery.KindXeusPython}, kernel.Kind):
+		return settings.ProbeIdle, "asks on the shell channel, between cells"
+	case kernel.Kind == "" && slices.Contains([]string{"", "python", "r"}, kernel.Language):
+		return probeUnknown, "the kernel is asked what it is at first use; ipykernel, IRkernel and xeus-python take a probe"
 	}
-	return setting, "hooks the control channel, and answers in mid-cell"
+	return probeNone, "there is none for " + cmp.Or(kernel.Kind, kernel.Language) +
+		"; images, activity and execution work, and inspect_variable gives the kernel's own help"
 }

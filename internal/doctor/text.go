@@ -31,7 +31,7 @@ func (r *Report) Text() string {
 	}
 	for _, kernel := range r.Kernels {
 		add("kernel", "%s: %s: %s", kernel.label, either(kernel.Target, "a target", "not a target"), kernel.Reason)
-		add("", "%s; probe %s: %s", either(kernel.Recorded, "recorded", "not recorded"), kernel.Probe, kernel.ProbeReason)
+		add("", "%s%s; probe %s: %s", either(kernel.Encrypted, "encrypted; ", ""), either(kernel.Recorded, "recorded", "not recorded"), kernel.Probe, kernel.ProbeReason)
 	}
 	if len(r.Kernels) == 0 {
 		add("kernel", "none is running")
