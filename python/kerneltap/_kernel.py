@@ -1,4 +1,4 @@
-"""Starts the recorder for the "Python 3 (kerneltap)" kernelspec.
+"""Starts the recorder for the "Python 3 (kerneltap)" kernelspec, and sees to its encryption.
 
 kernel.json calls `record` and then runs ipykernel in the same process, whatever happened here.
 It holds that code itself because every Jupyter sees the spec of a --user install, even one
@@ -10,11 +10,12 @@ from __future__ import annotations
 import os
 import sys
 
-from kerneltap import _binary
+from kerneltap import _binary, _curve
 
 
 def record() -> None:
     connection_file = sys.argv[sys.argv.index("-f") + 1]
+    _curve.ensure_encrypted(connection_file)
     command = [_binary.find(), "launch", "--connection-file", connection_file]
     _start_detached([*command, "--pid", str(os.getpid())])
 
