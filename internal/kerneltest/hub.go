@@ -1,0 +1,91 @@
+package kerneltest
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// userName is the person's name on a Hub or a gateway. No such system user is needed.
+const userName = "ana"
+
+// Hub is a JupyterHub on loopback, behind its default proxy. Its Server is
+// the one that it started for the person, rooted at the workspace.
+type Hub struct {
+	*Server
+
+	admin *Server
+}
+
+// StartHub starts a JupyterHub and the person's server. Only the full suite has it.
+func (sb *Sandbox) StartHub(t testing.TB) *Hub {
+	t.Helper()
+	env := findEnv(t, "hub", "make test-full")
+	proxyBin := filepath.Join(Root(t), ".tools", "hub-proxy", "bin")
+	if !exists(proxyBin) {
+		skipMissing(t, "no hub-proxy environment: run `make test-full`")
+	}
+	address := func() string { return "http://127.0.0.1:" + freePort(t) }
+	public := address()
+	h := &Hub{
+		Server: &Server{URL: public + "/user/" + userName, t: t, sandbox: sb, env: env},
+		admin:  &Server{URL: public + "/hub", Token: rand.Text(), t: t, sandbox: sb},
+	}
+	variables := map[string]string{}
+	for _, entry := range sb.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); isDevelopersSetting(entry) {
+			variables[name] = value
+		}
+	}
+	config, err := json.Marshal(arguments{
+		"JupyterHub": arguments{
+			"bind_url": public, "hub_bind_url": address(),
+			"authenticator_class": "null", "spawner_class": "simple",
+			"services":         []arguments{{"name": "tests", "api_token": h.admin.Token}},
+			"load_roles":       []arguments{{"name": "admin", "services": []string{"tests"}}},
+			"tornado_settings": arguments{"slow_spawn_timeout": patience.Seconds(), "slow_stop_timeout": patience.Seconds()},
+		},
+		"Authenticator": arguments{"allowed_users": []string{userName}},
+		"ConfigurableHTTPProxy": arguments{
+			"api_url": address(),
+			"command": []string{filepath.Join(proxyBin, "node"), filepath.Join(proxyBin, "configurable-http-proxy")},
+		},
+		"Spawner": arguments{
+			"ip": "127.0.0.1", "environment": variables, "notebook_dir": sb.Workspace,
+			"cmd": []string{env.Python, "-m", "jupyterhub.singleuser"}, "args": []string{"--allow-root"},
+			"http_timeout": int(patience / time.Second),
+		},
+		"SimpleLocalProcessSpawner": arguments{"home_dir_template": sb.path("home")},
+	})
+	must(t, err)
+	dir := sb.path("hub")
+	must(t, os.Mkdir(dir, 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "config.json"), config, 0o600))
+	cmd := sb.Command(env.Python, "-m", "jupyterhub", "--config=config.json")
+	cmd.Dir = dir
+	h.admin.serve("JupyterHub", cmd, "/api/users/"+userName)
+
+	h.Token, _ = h.NewToken()
+	h.admin.API("POST", "/api/users/"+userName+"/server", nil, nil)
+	Eventually(t, "the person's server to answer", func() bool { return h.request("GET", "/api/status", nil, new(any)) == nil })
+	return h
+}
+
+// NewToken issues the person a token, as the Hub's token page does.
+func (h *Hub) NewToken() (token string, revoke func()) {
+	h.t.Helper()
+	tokens := "/api/users/" + userName + "/tokens"
+	var issued struct{ ID, Token string }
+	h.admin.API("POST", tokens, arguments{}, &issued)
+	return issued.Token, func() { h.admin.API("DELETE", tokens+"/"+issued.ID, nil, nil) }
+}
+
+// StopServer presses "Stop My Server".
+func (h *Hub) StopServer() {
+	h.t.Helper()
+	h.admin.API("DELETE", "/api/users/"+userName+"/server", nil, nil)
+}
