@@ -89,3 +89,15 @@ func (h *Hub) StopServer() {
 	h.t.Helper()
 	h.admin.API("DELETE", "/api/users/"+userName+"/server", nil, nil)
 }
+
+// LastActivity is when the proxy last saw the person's server in use. The Hub's idle culler goes by that.
+func (h *Hub) LastActivity() time.Time {
+	h.t.Helper()
+	var routes map[string]struct {
+		Data struct {
+			LastActivity time.Time `json:"last_activity"`
+		}
+	}
+	h.admin.API("GET", "/api/proxy", nil, &routes)
+	return routes["/user/"+userName+"/"].Data.LastActivity
+}

@@ -1,10 +1,12 @@
 package kerneltest
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -12,6 +14,8 @@ import (
 // connections on, as an SSH tunnel does, until it is cut.
 type Relay struct {
 	URL string // the server's, with the relay's port
+
+	requests atomic.Int64
 
 	mu      sync.Mutex
 	down    bool
@@ -84,11 +88,27 @@ func (r *Relay) pass(client net.Conn, address string) {
 		return
 	}
 	var directions sync.WaitGroup
-	for _, ends := range [][2]net.Conn{{client, server}, {server, client}} {
-		directions.Go(func() {
-			_, _ = io.Copy(ends[0], ends[1])
-			_, _ = client.Close(), server.Close()
-		})
+	carry := func(to io.Writer, from io.Reader) {
+		_, _ = io.Copy(to, from)
+		_, _ = client.Close(), server.Close()
 	}
+	directions.Go(func() { carry(client, server) })
+	directions.Go(func() { carry(io.MultiWriter(server, requestCounter{&r.requests}), client) })
 	directions.Wait()
+}
+
+// AwaitRequests returns once that many more plain HTTP GET requests have been passed on.
+func (r *Relay) AwaitRequests(t testing.TB, count int64) {
+	t.Helper()
+	goal := r.requests.Load() + count
+	Eventually(t, "requests through the relay", func() bool { return r.requests.Load() >= goal })
+}
+
+type requestCounter struct{ count *atomic.Int64 }
+
+func (c requestCounter) Write(data []byte) (int, error) {
+	if bytes.HasPrefix(data, []byte("GET /")) {
+		c.count.Add(1)
+	}
+	return len(data), nil
 }
