@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 
 // The server's pair in the zmq_curve manual.
@@ -140,6 +141,18 @@ func TestCurve(t *testing.T) {
 		file := changedFile(t, kernel.ConnectionFile, fileFields{"curve_publickey": otherPublicKey, "curve_secretkey": otherSecretKey})
 		if _, err := zmqDialer(file, false)(testContext(t)); err == nil || !strings.Contains(err.Error(), "another CURVE key") {
 			t.Errorf("err = %v", err)
+		}
+	})
+
+	t.Run("the peer's type", func(t *testing.T) {
+		keys, _ := zmtp.ParseKeys(info.CurvePublicKey, "")
+		conn, err := (&zmqLink{info: info, keys: keys}).dial(testContext(t), info.HeartbeatPort, zmtp.Req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		if conn.PeerType() != "ROUTER" {
+			t.Errorf("the heartbeat's socket is %q", conn.PeerType())
 		}
 	})
 

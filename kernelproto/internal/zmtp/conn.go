@@ -36,6 +36,7 @@ type Conn struct {
 	conn      net.Conn
 	reader    *bufio.Reader
 	mechanism mechanism
+	peerType  string
 	broken    error // why nothing more can be received
 	queue     chan pendingWrite
 	closed    context.Context
@@ -61,7 +62,7 @@ func Dial(ctx context.Context, network, address string, socketType SocketType, k
 		c.mechanism = newCurve(keys)
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	err = shakeHands(conn, c.reader, c.mechanism, socketType)
+	c.peerType, err = shakeHands(conn, c.reader, c.mechanism, socketType)
 	if !stop() {
 		err = fmt.Errorf("no ZeroMQ handshake from %s: %w", address, ctx.Err())
 	}
@@ -73,6 +74,9 @@ func Dial(ctx context.Context, network, address string, socketType SocketType, k
 	go c.writeQueued()
 	return c, nil
 }
+
+// PeerType returns the socket type that the peer named in the handshake, such as "ROUTER".
+func (c *Conn) PeerType() string { return c.peerType }
 
 // Send returns once the message is written. If ctx ends first, a queued message is still
 // written whole later, because half of one would ruin the connection. So frames must not be changed.

@@ -23,8 +23,8 @@ type mechanism interface {
 	appendFrame(out []byte, flags byte, body []byte) []byte
 }
 
-// shakeHands fails unless the peer greets with the same mechanism: ZMTP negotiates nothing.
-func shakeHands(conn net.Conn, reader *bufio.Reader, m mechanism, socketType SocketType) (err error) {
+// shakeHands fails unless the peer greets with the same mechanism: ZMTP negotiates none.
+func shakeHands(conn net.Conn, reader *bufio.Reader, m mechanism, socketType SocketType) (peerType string, err error) {
 	defer func() {
 		// zmq4 slices a peer's metadata without checking its lengths.
 		if cause := recover(); cause != nil {
@@ -33,10 +33,13 @@ func shakeHands(conn net.Conn, reader *bufio.Reader, m mechanism, socketType Soc
 	}()
 	identity, err := uuid.NewV4()
 	if err != nil {
-		return err
+		return "", err
 	}
-	_, err = zmq4.Open(conn, security{m, commands{reader, conn}}, socketType, zmq4.SocketIdentity(identity.String()), false, nil)
-	return err
+	opened, err := zmq4.Open(conn, security{m, commands{reader, conn}}, socketType, zmq4.SocketIdentity(identity.String()), false, nil)
+	if err != nil {
+		return "", err
+	}
+	return opened.Peer.Meta["Socket-Type"], nil
 }
 
 // security lets zmq4 run a mechanism's handshake. No message passes through it.
