@@ -4,6 +4,8 @@ import "strings"
 
 var kinds = [...]string{someKey: "API key", aKey: "API key", aToken: "access token", aSecret: "secret", aPassword: "password"}
 
+const curveKeyLength = 40
+
 func nameDetectors() []detector {
 	var list []detector
 	for _, part := range [...]string{"key", "token", "secret", "pass", "pwd", "_pw", "credential"} {
@@ -50,6 +52,11 @@ func (s *scanner) assignment(at int) {
 
 func (s *scanner) judge(at int, name string, m meaning, v value) {
 	text, kind := s.text[v.start:v.end], kinds[m]
+	// %connect_info prints this one. Z85 has ${ and {} in it, which would pass for a template.
+	if name == "curve_secretkey" && v.literal {
+		s.add(v.start, v.end, kinds[aSecret], len(text) == curveKeyLength)
+		return
+	}
 	if !v.literal && m != someKey && isCode(text) { // the commonest case, so it comes before the costly tests
 		return
 	}
