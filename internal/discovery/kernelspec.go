@@ -33,15 +33,26 @@ func findKernelspec(name string, env environment, programs []string) kernelspec 
 	for _, dir := range dirs {
 		var spec kernelspec
 		if filepath.IsAbs(dir) && readJSON(filepath.Join(dir, "kernels", name, "kernel.json"), &spec) {
-			for i, arg := range spec.Argv {
-				spec.Argv[i] = strings.ReplaceAll(arg, "{connection_file}", "kernel.json")
-			}
-			spec.Argv = unwrap(spec.Argv)
+			spec.Argv = startedBy(spec.Argv)
 			spec.Language = strings.ToLower(spec.Language)
 			return spec
 		}
 	}
 	return kernelspec{}
+}
+
+// KindOfSpec returns the kind of kernel that a kernelspec's argv starts, or "".
+func KindOfSpec(argv []string) string {
+	return parseCommand(startedBy(argv)).kind
+}
+
+// startedBy returns the command line of the kernel that a kernelspec's argv starts.
+func startedBy(argv []string) []string {
+	command := make([]string, len(argv))
+	for i, arg := range argv {
+		command[i] = strings.ReplaceAll(arg, "{connection_file}", "kernel.json")
+	}
+	return unwrap(command)
 }
 
 // unwrap returns the kernel's own command, if install-kernel has put `kerneltap launch` before it.
