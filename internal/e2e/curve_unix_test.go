@@ -71,7 +71,6 @@ func TestEncryptingServer(t *testing.T) {
 	a.call("list_variables", nil).has("stage: str = 'held'")
 	cell.Release()
 	cell.Wait()
-	a.stop()
 
 	doctor := runCommand(t, sb, 0, "doctor").stdout.String()
 	requireParts(t, doctor, "encrypted; recorded; probe live")
@@ -84,6 +83,9 @@ func TestEncryptingServer(t *testing.T) {
 	if escaped, _ := json.Marshal(secret); strings.Contains(shown, secret) || strings.Contains(shown, string(escaped)) {
 		t.Error("the secret key was printed or stored")
 	}
+	a.run(kernel, "%connect_info")
+	a.call("get_activity", nil).has(`"curve_secretkey": "[REDACTED]"`).lacks(secret)
+	a.stop()
 	kernel.Shutdown()
 
 	for _, spec := range []string{"kerneltap", "python3-kerneltap"} {
