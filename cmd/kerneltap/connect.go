@@ -1,26 +1,57 @@
 package main
 
 import (
+	"context"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/roster"
+	"github.com/kerneltap/kerneltap/internal/settings"
+	"github.com/kerneltap/kerneltap/internal/targets"
 	"github.com/kerneltap/kerneltap/internal/tools"
 )
 
 var _ = register((*app).connectCommand, (*app).disconnectCommand)
 
+type chooser func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (roster.Outcome, error)
+
 func (a *app) connectCommand() *cobra.Command {
-	return a.choiceCommand("connect KERNEL", "Let agents see a kernel, wherever its folder is, and record its plots", connections.Connected)
+	var options roster.ConnectOptions
+	var tokenFile string
+	command := a.choiceCommand("connect KERNEL", "Let agents see a kernel, in any folder or on a server, and record its plots",
+		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (_ roster.Outcome, err error) {
+			if options.CAFile != "" {
+				options.CAFile, err = filepath.Abs(options.CAFile)
+			}
+			if tokenFile != "" && err == nil {
+				options.Token, err = a.readToken(ctx, tokenFile)
+			}
+			if err != nil {
+				return roster.Outcome{}, err
+			}
+			return roster.Connect(ctx, config, set, query, options)
+		})
+	command.Long += "\nIt may also be the host of a server in your settings."
+	flags := command.Flags()
+	flags.StringVar(&tokenFile, "token-file", "", "read the server's token from this `file`; - for standard input")
+	flags.StringVar(&options.CAFile, "ca-file", "", "also trust the certificate authorities in this PEM `file`")
+	flags.StringVar(&options.Kernel, "kernel", "", "the `notebook` or id to choose among the server's kernels")
+	flags.BoolVar(&options.Record, "record", false, "record a remote kernel too")
+	return command
 }
 
 func (a *app) disconnectCommand() *cobra.Command {
-	return a.choiceCommand("disconnect KERNEL", "Hide a kernel from agents, remove the probe, and delete its recording", connections.Disconnected)
+	return a.choiceCommand("disconnect KERNEL", "Hide a kernel from agents, remove the probe, and delete its recording and token",
+		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (roster.Outcome, error) {
+			return roster.Choose(ctx, config, set, query, connections.Disconnected)
+		})
 }
 
-func (a *app) choiceCommand(use, short string, choice connections.Choice) *cobra.Command {
+func (a *app) choiceCommand(use, short string, choose chooser) *cobra.Command {
 	command := &cobra.Command{
-		Use: use, Short: short, Long: short + ".\n\nKERNEL is a notebook, an id or its prefix, or a connection file.",
+		Use: use, Short: short, Long: short + ".\n\nKERNEL is a notebook, an id or its prefix, a connection file, or a URL from the browser.",
 		Args: exactArguments(1), ValidArgsFunction: completeKernel,
 		RunE: func(command *cobra.Command, args []string) error {
 			config, err := a.loadSettings()
@@ -29,7 +60,7 @@ func (a *app) choiceCommand(use, short string, choice connections.Choice) *cobra
 			}
 			registry := tools.NewRegistry(config, tools.Person)
 			defer registry.Close()
-			outcome, err := roster.Choose(command.Context(), config, registry.Targets, args[0], choice)
+			outcome, err := choose(command.Context(), config, registry.Targets, args[0])
 			if err != nil {
 				return err
 			}

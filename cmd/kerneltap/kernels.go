@@ -31,7 +31,7 @@ func (a *app) kernelsCommand() *cobra.Command {
 			}
 			workspace := targets.WorkspaceOf(config)
 			rows := []roster.Row{}
-			for _, kernel := range scanKernels(command.Context()) {
+			for _, kernel := range targets.AskServers(command.Context(), scanKernels(command.Context())) {
 				rows = append(rows, roster.RowOf(kernel, workspace))
 			}
 			if a.json {
@@ -69,6 +69,9 @@ func (a *app) printKernels(rows []roster.Row) error {
 		if row.Notebook == "" && row.Directory != "" {
 			row.Notebook = "(none, in " + row.Directory + ")"
 		}
+		if row.Server != "" {
+			row.Notebook = cmp.Or(row.Notebook, "(none)") + " on " + row.Server
+		}
 		target, recorded := yesNo(row.Target), yesNo(row.Recorded)
 		switch {
 		case row.Connected:
@@ -85,7 +88,15 @@ func (a *app) printKernels(rows []roster.Row) error {
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	err := table.Flush()
+	told := map[string]bool{"": true}
+	for _, row := range running {
+		if !told[row.Problem] {
+			told[row.Problem] = true
+			a.warn(row.Problem)
+		}
+	}
+	return err
 }
 
 func yesNo(yes bool) string {

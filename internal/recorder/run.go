@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/journal"
+	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -88,7 +89,7 @@ func (r *recording) record(parent context.Context) (err error) {
 	r.report.Since = r.writer.Position().Since
 	_ = r.claim.publish(r.report)
 
-	client := kernelproto.Attach(r.entry.ConnectionFile, kernelproto.Options{
+	client := remote.Attach(r.entry.ConnectionFile, kernelproto.Options{
 		OnMessage: r.onMessage, OnDisconnect: r.onDisconnect, OnRestart: r.onRestart,
 		AllowRemote: true, // a person connected this very file
 	})
@@ -96,7 +97,11 @@ func (r *recording) record(parent context.Context) (err error) {
 	defer end(nil)
 	var watchers sync.WaitGroup
 	watchers.Go(func() { end(r.watchFiles(ctx)) })
-	watchers.Go(func() { end(r.watchKernel(ctx, client)) })
+	watch := r.watchKernel
+	if remote.IsFile(r.entry.ConnectionFile) {
+		watch = r.watchServer
+	}
+	watchers.Go(func() { end(watch(ctx, client.Client)) })
 	err = r.writer.Run(ctx, debug.FreeOSMemory)
 	end(err)
 	client.Close()

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"time"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
 )
@@ -22,20 +24,38 @@ type Kernel struct {
 	Name           string `json:"name"` // of its kernelspec
 	ExecutionState string `json:"execution_state"`
 	Connections    int    `json:"connections"` // open websockets, ours included
+	LastActivity   string `json:"last_activity"`
 }
 
 func kernelPath(id string) string {
 	return "/api/kernels/" + url.PathEscape(id)
 }
 
-// Kernel asks about one kernel.
+// Kernel asks about one kernel. It prefers the list: a server in front of a gateway renews its knowledge only for that.
 func (s *Server) Kernel(ctx context.Context, id string) (Kernel, error) {
+	var listErr error
+	if !s.unlisted.Load() {
+		var kernels []Kernel
+		kernels, listErr = s.kernels(ctx)
+		if i := slices.IndexFunc(kernels, func(k Kernel) bool { return k.ID == id }); i >= 0 {
+			return kernels[i], nil
+		}
+	}
 	var kernel Kernel
 	err := s.get(ctx, kernelPath(id), nil, maxAnswerBytes, &kernel)
 	if err == nil && kernel.ID != id {
 		err = s.notJupyter()
 	}
+	if err == nil && errors.Is(listErr, ErrDenied) {
+		s.unlisted.Store(true)
+	}
 	return kernel, err
+}
+
+func (s *Server) kernels(ctx context.Context) ([]Kernel, error) {
+	var kernels []Kernel
+	err := s.get(ctx, "/api/kernels", nil, maxAnswerBytes, &kernels)
+	return slices.DeleteFunc(kernels, func(k Kernel) bool { return k.ID == "" }), err
 }
 
 // Interrupt has the server interrupt a kernel, in the way that its kernelspec asks for.
@@ -49,7 +69,7 @@ func (s *Server) Interrupt(ctx context.Context, id string) error {
 		request.AddCookie(&http.Cookie{Name: "_xsrf", Value: value})
 		request.Header.Set("X-XSRFToken", value)
 	}
-	_, err = s.send(request, maxAnswerBytes)
+	_, err = s.send(request, maxAnswerBytes, nil)
 	return err
 }
 
@@ -63,19 +83,42 @@ func (s *Server) get(ctx context.Context, path string, query url.Values, limit i
 	if err != nil {
 		return errNotURL
 	}
-	body, err := s.send(request, limit)
-	if err == nil && json.Unmarshal(body, into) != nil {
+	// A Hub's proxy counts any status below 300 as the person's activity, so a poll aims for 304.
+	kept, _ := s.answers.Load(path)
+	last, _ := kept.(*answer)
+	latest, err := s.send(request, limit, last)
+	if err != nil {
+		return err
+	}
+	if json.Unmarshal(latest.body, into) != nil {
 		return s.notJupyter()
 	}
-	return err
+	if isPolled := len(query) == 0; isPolled && latest.etag != "" {
+		s.answers.Store(path, latest)
+	}
+	return nil
 }
 
-func (s *Server) send(request *http.Request, limit int64) ([]byte, error) {
+type answer struct {
+	etag string
+	body []byte
+}
+
+// send returns last, which may be nil, if the server says that it still holds.
+func (s *Server) send(request *http.Request, limit int64, last *answer) (*answer, error) {
+	if last != nil {
+		request.Header.Set("If-None-Match", last.etag)
+	}
+	sent := time.Now()
 	response, err := s.HTTP.Do(request)
 	if err != nil {
 		return nil, s.Explain(nil, err)
 	}
+	s.noteClock(response, sent)
 	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode == http.StatusNotModified && last != nil {
+		return last, nil
+	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
 		return nil, s.Explain(response, nil)
 	}
@@ -86,9 +129,20 @@ func (s *Server) send(request *http.Request, limit int64) ([]byte, error) {
 	if int64(len(body)) == limit {
 		return nil, s.fail(errTooLarge, fault.TooLarge, "%s answered with %d bytes or more, which is too much. Check the URL.", s.access.URL, limit)
 	}
-	return body, nil
+	return &answer{response.Header.Get("Etag"), body}, nil
 }
 
 func (s *Server) notJupyter() error {
 	return s.fail(errNoSuchPath, fault.Unsupported, "What answers at %s is not Jupyter's API; it may be a login page. Check the URL.", s.access.URL)
+}
+
+// noteClock keeps the least difference between the clocks that a Date header, in whole seconds, proves.
+func (s *Server) noteClock(response *http.Response, sent time.Time) {
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		s.lead.Store(int64(max(time.Until(date), 0) + min(date.Add(time.Second).Sub(sent), 0)))
+	}
+}
+
+func (s *Server) clockLead() time.Duration {
+	return time.Duration(s.lead.Load())
 }

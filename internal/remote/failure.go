@@ -22,6 +22,8 @@ var (
 	ErrGone        = errors.New("the server no longer has the kernel")
 
 	errNoSuchPath = errors.New("the server has nothing at that path")
+	errRedirected = errors.New("the server redirects")
+	errRejected   = errors.New("the server finds fault with the request")
 )
 
 type failure struct {
@@ -61,6 +63,8 @@ func (s *Server) Explain(response *http.Response, err error) error {
 		return s.fail(ErrGone, fault.KernelDead, "The kernel no longer exists on %s: it was shut down or culled. Start another, and connect that.", base)
 	case code == http.StatusNotFound:
 		return s.fail(errNoSuchPath, fault.NotFound, "No Jupyter API answers at %s. Check that the server is running, and copy its URL from the browser.", base)
+	case code == http.StatusBadRequest:
+		return s.fail(errRejected, fault.Unsupported, "%s rejects the request (status 400). Check whether the URL needs https, and see the server's log.", base)
 	case code == http.StatusFailedDependency, code == http.StatusBadGateway, code == http.StatusServiceUnavailable, code == http.StatusGatewayTimeout:
 		return s.stopped()
 	}
@@ -96,7 +100,7 @@ func (s *Server) explainRedirect(to *url.URL) error {
 		return s.stopped()
 	}
 	place, _, _ := strings.Cut(originOf(to)+to.EscapedPath(), "/api/")
-	return s.fail(ErrUnreachable, fault.Denied, "%s redirects to %s, and kerneltap follows no redirect. If that is your server, connect to it by that URL.",
+	return s.fail(errors.Join(ErrUnreachable, errRedirected), fault.Denied, "%s redirects to %s, and kerneltap follows no redirect. If that is your server, connect to it by that URL.",
 		s.access.URL, termtext.Line(s.scrub(place), 200))
 }
 

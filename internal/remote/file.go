@@ -54,6 +54,9 @@ func ReadFile(path string) (File, error) {
 	case file.Format > fileFormat:
 		return File{}, fault.New(fault.Unsupported, "%s is from a newer kerneltap. Upgrade this one.", path)
 	}
+	if renamed, err := os.ReadFile(path + renamedExtension); err == nil {
+		file.Notebook = string(renamed)
+	}
 	return file, nil
 }
 
@@ -76,6 +79,7 @@ func (f File) Write(dir string) (string, error) {
 	// By id alone, so that a kernel which is reached by a new URL, such as another tunnel, stays one target.
 	sum := sha256.Sum256([]byte(f.KernelID))
 	name := fmt.Sprintf("%x%s", sum[:12], fileExtension)
+	_ = root.Remove(name + renamedExtension)
 	return filepath.Join(dir, name), atomicfile.Replace(root, name, data)
 }
 

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -44,6 +46,10 @@ type Server struct {
 
 	access    Access
 	transport *http.Transport
+	answers   sync.Map // the last *answer, by path
+	// A gateway refuses these lists, and would log each further request.
+	unlisted, sessionless atomic.Bool
+	lead                  atomic.Int64 // of the server's clock over ours
 }
 
 // NewServer sends nothing yet.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
+	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/recorder"
 	"github.com/kerneltap/kerneltap/internal/targets"
 )
@@ -17,6 +18,8 @@ const Stale = "stale"
 type Row struct {
 	ID               string `json:"id"`
 	Notebook         string `json:"notebook"`
+	Server           string `json:"server,omitempty"`
+	Problem          string `json:"problem,omitempty"` // why Server cannot be used
 	Directory        string `json:"directory"`
 	Language         string `json:"language"`
 	State            string `json:"state"`
@@ -33,13 +36,16 @@ type Row struct {
 func RowOf(kernel targets.Sighting, workspace targets.Workspace) Row {
 	row := Row{
 		ID: kernel.ID, Notebook: workspace.Display(kernel.Notebook), Directory: kernel.Dir, Language: kernel.Language,
-		State: Stale, PID: kernel.PID, ConnectionFile: kernel.ConnectionFile,
+		State: Stale, PID: kernel.PID, ConnectionFile: kernel.ConnectionFile, Server: kernel.Server,
 	}
 	if kernel.Running {
 		row.State, row.Target = cmp.Or(kernel.ServerState, "running"), kernel.IsTarget(workspace)
 		row.Connected, row.Disconnected = kernel.Choice == connections.Connected, kernel.Choice == connections.Disconnected
 		recording := recorder.StatusOf(kernel.Entry)
 		row.Recorded, row.RecordingProblem = recording.Running && recording.Problem == "", recording.Problem
+	}
+	if kernel.Problem != nil {
+		row.State, row.Problem = string(targets.Unreachable), fault.Of(kernel.Problem, fault.Timeout).Message
 	}
 	return row
 }

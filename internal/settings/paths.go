@@ -48,14 +48,19 @@ func (v value) expandedPath() (string, error) {
 	if err != nil {
 		return "", v.errorf("%s: %w", v.name, err)
 	}
-	path = variablePattern.ReplaceAllStringFunc(path, func(reference string) string {
+	return v.expand(path)
+}
+
+// expand replaces each ${NAME} in text that comes from the value.
+func (v value) expand(text string) (expanded string, err error) {
+	expanded = variablePattern.ReplaceAllStringFunc(text, func(reference string) string {
 		text := os.Getenv(reference[2 : len(reference)-1])
-		if text == "" { // dropping it would silently give another path
-			err = v.errorf("%s uses %s, which is not set; set it or write the path out", v.name, quote(reference))
+		if text == "" { // dropping it would silently give another value
+			err = v.errorf("%s uses %s, which is not set; set it or write the value out", v.name, quote(reference))
 		}
 		return text
 	})
-	return path, err
+	return expanded, err
 }
 
 func hasTilde(path string) bool {

@@ -115,13 +115,3 @@ func (s Security) Globs() []string {
 	}
 	return globs
 }
-
-// ignoreServers keeps a cloned repository from naming a server, whatever shape it gives the key.
-func (l *loader) ignoreServers(v value) error {
-	if v.trusted {
-		l.ignore(v, "this version reaches only kernels on this machine")
-	} else {
-		l.ignore(v, "only your own settings can name servers")
-	}
-	return nil
-}

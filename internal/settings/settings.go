@@ -26,6 +26,7 @@ type Settings struct {
 	Probe             string // ProbeLive, ProbeIdle or ProbeOff
 	Notebook          Notebook
 	Security          Security
+	Servers           []Server // from the user's file alone
 
 	Warnings      []string // what was ignored, each with its file and line
 	UserFile      string   // "" if none was read
@@ -44,7 +45,7 @@ var topLevel = keys{
 	"probe":         (*loader).setProbe,
 	"notebook":      notebookKeys.apply,
 	"security":      securityKeys.apply,
-	"servers":       (*loader).ignoreServers,
+	"servers":       (*loader).setServers,
 }
 
 // Load reads the user's file, settles the workspace, and then reads the workspace's file.

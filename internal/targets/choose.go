@@ -29,7 +29,10 @@ func (s *Set) Choose(ctx context.Context, query string, mayGuess bool) (*Target,
 		if ctx.Err() != nil { // a scan cut short does not show that there is none
 			return nil, ctx.Err()
 		}
-		return s.choose(s.Current(), query, mayGuess)
+		if target, err = s.choose(s.Current(), query, mayGuess); err != nil && fault.Of(err, fault.NoKernel).Code == fault.NoKernel {
+			s.lookAgain(ctx)
+			return s.choose(s.Current(), query, mayGuess)
+		}
 	}
 	return target, err
 }
@@ -47,7 +50,9 @@ func (s *Set) choose(all []*Target, query string, mayGuess bool) (*Target, error
 	}
 	if query == "" {
 		// A kernel in mid-restart keeps its place, or another notebook's variables would pass for its own.
-		candidates = prefer(candidates, func(t *Target) bool { return t.State() != kernelproto.Dead })
+		candidates = prefer(candidates, func(t *Target) bool {
+			return !slices.Contains([]kernelproto.State{kernelproto.Dead, Unreachable}, t.State())
+		})
 		candidates = prefer(candidates, func(t *Target) bool { return s.options.Workspace.Holds(t.Kernel()) })
 		if mayGuess {
 			candidates = lastUsed(candidates)
@@ -63,11 +68,14 @@ func (s *Set) choose(all []*Target, query string, mayGuess bool) (*Target, error
 // bestMatches tries the exact ways of naming a kernel before the loose ones.
 func bestMatches[T any](all []T, query string, workspace Workspace, kernelOf func(T) discovery.Kernel) []T {
 	path := filepath.Clean(filepath.FromSlash(query))
-	hasSuffix := func(notebook, name string) bool { return strings.HasSuffix(notebook, string(filepath.Separator)+name) }
+	// A remote notebook's path is relative, and has forward slashes on any system.
+	hasSuffix := func(notebook, name string) bool {
+		return strings.HasSuffix("/"+filepath.ToSlash(notebook), "/"+filepath.ToSlash(name))
+	}
 	for _, matches := range []func(discovery.Kernel) bool{
 		func(k discovery.Kernel) bool { return k.ID == query },
 		func(k discovery.Kernel) bool {
-			return k.Notebook == path || k.Notebook == filepath.Join(string(workspace), path)
+			return filepath.FromSlash(k.Notebook) == path || k.Notebook == filepath.Join(string(workspace), path)
 		},
 		func(k discovery.Kernel) bool {
 			return hasSuffix(k.Notebook, path) || hasSuffix(k.Notebook, path+".ipynb")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/discovery"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -31,18 +32,35 @@ func (s *Set) Include(ctx context.Context, query string) (string, error) {
 	return sighting.ID, nil
 }
 
-// Find returns the running kernel that a person names, by notebook, id or connection file.
+// Find returns the running kernel that a person names, by notebook, id, connection file or, once connected, URL.
 func (s *Set) Find(ctx context.Context, query string) (Sighting, error) {
-	all := Survey(ctx, s.options.Finder, s.options.Store)
-	running := filter(all, func(k Sighting) bool { return k.Running })
-	matches := filter(running, func(k Sighting) bool { return isFileOf(k.Kernel, query) })
-	if len(matches) == 0 && query != "" {
-		matches = bestMatches(running, query, s.options.Workspace, func(k Sighting) discovery.Kernel { return k.Kernel })
+	if remote.IsURL(query) {
+		return s.findByURL(query)
 	}
-	switch matches = prefer(matches, func(k Sighting) bool { return s.options.Workspace.Holds(k.Kernel) }); len(matches) {
-	case 0:
+	all := s.Survey(ctx)
+	matches := s.matching(all, query)
+	if len(matches) == 0 && filepath.Ext(query) != ".json" {
+		matches = s.matching(AskServers(ctx, slices.Clone(all)), query) // it may have been renamed
+	}
+	if len(matches) == 0 {
 		return s.findByFile(ctx, query, all)
-	case 1:
+	}
+	return s.only(prefer(matches, func(k Sighting) bool { return k.IsRemote() || s.options.Workspace.Holds(k.Kernel) }))
+}
+
+func (s *Set) matching(all []Sighting, query string) []Sighting {
+	running := filter(all, func(k Sighting) bool { return k.Running })
+	matches := filter(running, func(k Sighting) bool {
+		return isFileOf(k.Kernel, query) || k.IsRemote() && k.Notebook == query && query != ""
+	})
+	if len(matches) == 0 && query != "" {
+		return bestMatches(running, query, s.options.Workspace, func(k Sighting) discovery.Kernel { return k.Kernel })
+	}
+	return matches
+}
+
+func (s *Set) only(matches []Sighting) (Sighting, error) {
+	if len(matches) == 1 {
 		return matches[0], nil
 	}
 	var candidates []discovery.Kernel

@@ -117,7 +117,7 @@ func (s *Set) refresh(ctx context.Context, maxAge time.Duration) {
 	if time.Since(s.scanned) < maxAge {
 		return
 	}
-	kernels := Survey(ctx, s.options.Finder, s.options.Store)
+	kernels := s.Survey(ctx)
 	if ctx.Err() == nil { // a scan cut short may have missed kernels
 		s.scanned = time.Now()
 		s.dropDisconnected()
@@ -159,7 +159,7 @@ func (s *Set) admit(kernel Sighting) {
 	switch wanted := s.named[file] || kernel.IsTarget(s.options.Workspace); {
 	case s.closed:
 	case wanted && attached:
-		target.noteRunning(kernel.Kernel)
+		target.noteRunning(kernel)
 	case wanted:
 		s.targets[file] = attach(kernel, s.options.Workspace, s.options.Probe, s.named[file] || kernel.Choice == connections.Connected)
 	case attached:

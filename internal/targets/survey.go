@@ -9,6 +9,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/discovery"
 	"github.com/kerneltap/kerneltap/internal/recorder"
+	"github.com/kerneltap/kerneltap/internal/remote"
 )
 
 // Sighting is a kernel that was found, and what its owner has said about it.
@@ -16,6 +17,9 @@ type Sighting struct {
 	discovery.Kernel
 	Entry  connections.Entry
 	Choice connections.Choice
+	// Server is the base URL of a remote kernel's server, and Problem why that cannot be used, if it is known.
+	Server  string
+	Problem error
 }
 
 // IsTarget reports whether an agent in the workspace may see the kernel.
@@ -24,7 +28,7 @@ func (s Sighting) IsTarget(workspace Workspace) bool {
 }
 
 // Survey returns every kernel that discovery finds, stale ones too, and those connected by
-// their file. Where no process of such a kernel is in sight, as through a tunnel, its
+// their file or by URL. Where no process of such a kernel is in sight, as through a tunnel, its
 // recorder vouches for it.
 func Survey(ctx context.Context, finder *discovery.Finder, store *connections.Store) []Sighting {
 	var all []Sighting
@@ -36,6 +40,9 @@ func Survey(ctx context.Context, finder *discovery.Finder, store *connections.St
 		all = append(all, sighting)
 	}
 	for _, entry := range store.Entries() {
+		if remote.IsFile(entry.ConnectionFile) {
+			continue
+		}
 		i := slices.IndexFunc(all, func(s Sighting) bool { return s.ConnectionFile == entry.ConnectionFile })
 		if i >= 0 && all[i].Running || entry.Choice() != connections.Connected || !recorder.StatusOf(entry).Running {
 			continue
@@ -45,7 +52,12 @@ func Survey(ctx context.Context, finder *discovery.Finder, store *connections.St
 		}
 		all[i].Running, all[i].Choice = true, connections.Connected
 	}
-	return all
+	return withRemote(all, store)
+}
+
+// Survey looks where the Set does.
+func (s *Set) Survey(ctx context.Context) []Sighting {
+	return Survey(ctx, s.options.Finder, s.options.Store)
 }
 
 func sightingOfFile(entry connections.Entry) Sighting {

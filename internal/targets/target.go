@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -11,7 +12,9 @@ import (
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/discovery"
 	"github.com/kerneltap/kerneltap/internal/execute"
+	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/internal/recorder"
+	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -29,6 +32,8 @@ type Target struct {
 	entry     connections.Entry
 	// disconnects is the entry's count of them when listening began.
 	disconnects int
+	link        *remote.Client // holds Client
+	served      *served        // nil for a local kernel
 	joiner      *recorder.Joiner
 	watch       *execute.Watch
 	// A cell that takes the GIL at once keeps even its own "busy" from getting out.
@@ -36,24 +41,34 @@ type Target struct {
 
 	mu          sync.Mutex
 	kernel      discovery.Kernel // as last seen running
-	stopped     time.Time        // since when no process has been found; zero while one runs
+	server      string
+	stopped     time.Time // since when no process has been found; zero while one runs
 	restarted   time.Time
 	probedState kernelproto.State // stands in until IOPub shows the state; empty if never asked
 	recoveredOn int               // the connection whose history has been recovered; 0 for none
 }
 
 func attach(kernel Sighting, workspace Workspace, probe inspect.Mode, allowRemote bool) *Target {
-	t := &Target{ID: kernel.ID, History: capture.New(), Attached: time.Now(), workspace: workspace, kernel: kernel.Kernel, entry: kernel.Entry}
+	t := &Target{ID: kernel.ID, History: capture.New(), Attached: time.Now(), workspace: workspace, kernel: kernel.Kernel, entry: kernel.Entry, server: kernel.Server}
 	t.disconnects = t.entry.Disconnects()
 	t.joiner = recorder.Join(t.entry, t.History)
 	t.watch = execute.NewWatch()
-	t.Client = kernelproto.Attach(kernel.ConnectionFile, kernelproto.Options{
+	t.link = remote.Attach(kernel.ConnectionFile, kernelproto.Options{
 		OnMessage: t.onMessage, OnDisconnect: t.onDisconnect, OnRestart: t.onRestart, AllowRemote: allowRemote,
 	})
+	t.Client = t.link.Client
 	options := inspect.Options{Mode: probe, Kind: inspect.Kind(kernel.Kind)}
 	t.Inspector = inspect.New(t.Client, options)
+	probecall.SetHints(t.Inspector, func() probecall.Hints {
+		known := t.Kernel()
+		return probecall.Hints{SpecName: known.SpecName, Language: known.Language, Busy: known.ServerState == string(kernelproto.Busy)}
+	})
 	t.Runner = execute.NewRunner(t.Client, t.watch, t.History, t.Inspector, options)
 	t.Runner.Withdrawn = func() bool { return t.entry.Disconnects() != t.disconnects }
+	if kernel.IsRemote() {
+		t.served = follow(kernel.ConnectionFile)
+		t.Runner.InterruptByServer = t.served.interrupt
+	}
 	return t
 }
 
@@ -87,7 +102,8 @@ func (t *Target) onRestart() {
 func (t *Target) detach() {
 	t.Runner.Close()
 	t.Inspector.Close()
-	t.Client.Close()
+	t.link.Close()
+	t.served.close()
 	t.joiner.Close()
 }
 
@@ -108,9 +124,12 @@ func (t *Target) RecordingProblem() string {
 
 // Kernel returns what discovery last knew of the running kernel.
 func (t *Target) Kernel() discovery.Kernel {
+	report := t.served.last()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.kernel
+	kernel := t.kernel
+	kernel.Notebook, kernel.ServerState = cmp.Or(report.Notebook, kernel.Notebook), cmp.Or(report.State, kernel.ServerState)
+	return kernel
 }
 
 // Notebook returns the notebook's path, relative to the workspace when inside it, or "".
@@ -127,10 +146,15 @@ func (t *Target) Restarted() time.Time {
 
 // State returns the best knowledge of what the kernel is doing.
 func (t *Target) State() kernelproto.State {
-	state := t.Client.Status().State
+	state, served, problem := t.Client.Status().State, kernelproto.State(t.Kernel().ServerState), t.served.last().Problem
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch served := kernelproto.State(t.kernel.ServerState); {
+	if t.IsRemote() && state == kernelproto.Connecting { // its websocket need never open
+		state = kernelproto.Attached
+	}
+	switch {
+	case state == kernelproto.Attached && problem != nil:
+		return troubledState(problem)
 	case state == kernelproto.Connecting && !t.stopped.IsZero():
 		return kernelproto.Dead
 	case (state == kernelproto.Idle || state == kernelproto.Attached) && t.unresponsive.Load():
@@ -169,10 +193,10 @@ func (t *Target) NoteAnswer(answer inspect.Answer) {
 	}
 }
 
-func (t *Target) noteRunning(kernel discovery.Kernel) {
+func (t *Target) noteRunning(kernel Sighting) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.kernel, t.stopped = kernel, time.Time{}
+	t.kernel, t.server, t.stopped = kernel.Kernel, kernel.Server, time.Time{}
 }
 
 // noteStopped returns how long the kernel has had no process.

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/discovery"
+	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
 
@@ -20,6 +21,9 @@ func WorkspaceOf(config settings.Settings) Workspace {
 
 // Holds reports whether a kernel's notebook or working directory is inside the workspace.
 func (w Workspace) Holds(kernel discovery.Kernel) bool {
+	if remote.IsFile(kernel.ConnectionFile) { // its paths are another machine's
+		return false
+	}
 	_, notebook := w.relative(kernel.Notebook)
 	_, dir := w.relative(kernel.Dir)
 	return notebook || dir

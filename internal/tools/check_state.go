@@ -43,7 +43,7 @@ func checkState(ctx context.Context, s *Session, target *targets.Target, _ struc
 	if language := target.Kernel().Language; language != "" && language != "python" {
 		return Result{}, onlyPython(language)
 	}
-	saved, savedAt, err := s.savedNotebook(target)
+	saved, savedAt, err := s.savedNotebook(ctx, target)
 	if err != nil {
 		return Result{}, err
 	}
@@ -72,7 +72,18 @@ func onlyPython(language string) error {
 }
 
 // savedNotebook reads the target's own notebook. That may lie outside the workspace, since the person connected its kernel.
-func (s *Session) savedNotebook(target *targets.Target) (*notebook.Notebook, time.Time, error) {
+func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*notebook.Notebook, time.Time, error) {
+	if target.IsRemote() {
+		data, savedAt, err := target.RemoteNotebook(ctx, s.settings.Notebook.MaxBytes)
+		if err != nil {
+			return nil, time.Time{}, err
+		}
+		saved, err := notebook.Parse(data)
+		if err != nil {
+			return nil, time.Time{}, fault.Of(err, fault.NotNotebook)
+		}
+		return saved, savedAt, nil
+	}
 	path := target.Kernel().Notebook
 	if path == "" {
 		return nil, time.Time{}, fault.New(fault.NotFound, "This kernel has no known notebook to compare it with: it is a console, or its editor does not name the file. A saved notebook can still be audited by its path.")

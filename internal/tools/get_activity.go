@@ -86,6 +86,9 @@ func writeUnread(text *page, target *targets.Target) {
 	if dropped := target.Client.Status().Dropped; dropped > 0 {
 		text.linef("%s from the kernel could not be read (over 64 MiB, malformed or wrongly signed), so output may be missing.", plural(dropped, "message"))
 	}
+	if limited := target.Client.Status().RateLimited; limited > 0 {
+		text.linef("The server's rate limit dropped messages %s, so output and images are missing. ZMQChannelsWebsocketConnection.limit_rate=False on the server lifts it.", plural(limited, "time"))
+	}
 }
 
 // findRun also takes In[n], for the newest run with that count.

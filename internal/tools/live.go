@@ -1,11 +1,11 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
@@ -13,9 +13,6 @@ import (
 	"github.com/kerneltap/kerneltap/internal/targets"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
-
-// Connecting takes a few milliseconds, unless the kernel is still starting or is stopped.
-const connectWait = 500 * time.Millisecond
 
 type kernelArgument struct {
 	Kernel string `json:"kernel" help:"Notebook name or kernel id"`
@@ -74,7 +71,11 @@ func (l liveTool[A]) call(ctx context.Context, c *call) (Result, error) {
 	case c.target == nil:
 		return Result{}, fault.New(fault.NoKernel, "%s", c.NoTargetAdvice())
 	}
-	planned, err := l.planFor(ctx, c, decoded)
+	return c.whileReached(ctx, func() (Result, error) { return l.callOnTarget(ctx, c, decoded) })
+}
+
+func (l liveTool[A]) callOnTarget(ctx context.Context, c *call, arguments A) (Result, error) {
+	planned, err := l.planFor(ctx, c, arguments)
 	if err == nil {
 		err = c.authorize(planned.consent)
 	}
@@ -101,12 +102,7 @@ func (s *Session) chooseTarget(ctx context.Context, query string, mayGuess bool)
 		}
 	}
 	target, err = s.Targets.Choose(ctx, query, mayGuess)
-	// Let new targets connect, so that the reply gives their state and nothing shown after it is missed.
-	for _, other := range s.Targets.Current() {
-		wait, cancel := context.WithDeadline(ctx, other.Attached.Add(connectWait))
-		_ = other.Client.Wait(wait, func(status kernelproto.Status) bool { return status.Connection > 0 })
-		cancel()
-	}
+	s.Targets.Settle(ctx)
 	if target != nil {
 		target.CatchUp(ctx)
 	}
@@ -128,6 +124,8 @@ func (r *Registry) NoTargetAdvice() string {
 // explain adds what the target knows about why a kernel could not answer.
 func explain(err error, target *targets.Target) error {
 	switch {
+	case errors.Is(err, kernelproto.ErrDisconnected) && target.IsRemote():
+		return cmp.Or(target.Problem(), fault.New(fault.Timeout, "The connection to the kernel's server was lost, or the kernel is restarting. Code that was sent may still be running. Try again in a few seconds."))
 	case errors.Is(err, kernelproto.ErrDisconnected):
 		switch target.State() {
 		case kernelproto.Dead:

@@ -55,6 +55,7 @@ func (s *Session) hint(name string, value any) string {
 type TargetSummary struct {
 	ID        string `json:"id"`
 	Notebook  string `json:"notebook"`
+	Server    string `json:"server,omitempty"` // of a remote kernel, whose Notebook is a path there
 	Language  string `json:"language"`
 	State     string `json:"state"`
 	NewRuns   int    `json:"newRuns"`
@@ -69,7 +70,7 @@ func (s *Session) PeekTargets(ctx context.Context) []TargetSummary {
 func (s *Session) summarize(all []*targets.Target, markSeen bool) []TargetSummary {
 	summaries := make([]TargetSummary, len(all))
 	for i, target := range all {
-		summary := TargetSummary{ID: target.ID, Notebook: target.Notebook(), Language: target.Kernel().Language, State: string(target.State())}
+		summary := TargetSummary{ID: target.ID, Notebook: target.Notebook(), Server: target.Server(), Language: target.Kernel().Language, State: string(target.State())}
 		s.withCursor(target, func(c *cursor) {
 			latest := target.History.Summary()
 			summary.NewRuns = target.History.RunsAfter(c.runSeq)
@@ -113,6 +114,9 @@ func (t TargetSummary) describe(shortID string, answered bool) string {
 		facts = append(facts, t.Language)
 	}
 	facts = append(facts, t.State)
+	if t.Server != "" {
+		facts = append(facts, "on "+serverOf(t.Server))
+	}
 	if t.NewRuns > 0 {
 		facts = append(facts, plural(t.NewRuns, "new run"))
 	}
