@@ -193,7 +193,7 @@ def obey(person: Person, command: dict[str, Any]) -> None:
 
 
 def relay(channel: str, message: dict[str, Any]) -> None:
-    parent = message["parent_header"]
+    parent = message["parent_header"] or {}  # null in xeus-python's welcome
     fields = {
         "type": message["msg_type"],
         "parentId": parent.get("msg_id"),
