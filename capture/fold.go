@@ -28,8 +28,7 @@ func (s *state) add(m *kernelproto.Message) bool {
 	case "execute_input":
 		return s.start(m, content)
 	case "comm_msg":
-		s.trackWidget(m, content)
-		return false
+		return s.trackWidget(m, content)
 	case "stream":
 		return s.stream(m, content)
 	case "error":
@@ -213,7 +212,7 @@ func (s *state) fail(m *kernelproto.Message, content rawJSON) bool {
 	} else {
 		lines.resolve(&traceback)
 	}
-	failure := &Error{Name: content.get("ename").field(), Value: content.get("evalue").field(), Traceback: traceback.String()}
+	failure := &Error{Name: errorName(content.get("ename").field()), Value: content.get("evalue").field(), Traceback: traceback.String()}
 
 	at := s.open(m)
 	r := at.run
@@ -228,4 +227,12 @@ func (s *state) fail(m *kernelproto.Message, content rawJSON) bool {
 	}
 	s.measure(r)
 	return true
+}
+
+// errorName takes the name out of xeus-python's <class 'KeyError'>.
+func errorName(sent string) string {
+	if class, wrapped := strings.CutPrefix(sent, "<class '"); wrapped {
+		return strings.TrimSuffix(class[strings.LastIndexByte(class, '.')+1:], "'>")
+	}
+	return sent
 }

@@ -7,5 +7,6 @@
 // the cell's output as they were. Only [Inspector.Value] calls code of the value itself, such as
 // its __repr__, and that under a deadline.
 //
-// Python kernels that are built on ipykernel are supported.
+// That holds for kernels built on ipykernel. xeus-python and IRkernel are asked between cells. Of any
+// other kernel only [Inspector.Value] can be had, as the kernel's own description of a name.
 package inspect

@@ -40,13 +40,18 @@ var (
 		"and did not get to this one. Try again, with fewer at a time."}
 	errSilent = &failure{kind: ErrTimeout, unasked: true, message: "The kernel answers nothing, not even " +
 		"its heartbeat. It may be suspended or short of memory: check its process, then try again."}
+	errSilentOrBusy = &failure{kind: ErrBusy, unasked: true, message: "The kernel answers nothing, not even " +
+		"its heartbeat. An R kernel is like that while it runs a cell: try again when that has finished. " +
+		"Any other may be suspended: check its process."}
+	errUnidentified = &failure{kind: ErrBusy, unasked: true, message: "The kernel has not yet said what kind it is, " +
+		"as happens while it runs a cell. Try again when the cell has finished."}
 	errNoAnswer = &failure{kind: ErrUnsupported, message: "The probe could not run in this kernel. " +
 		"Check that it has Python 3.9 and ipykernel 6, or later ones."}
 )
 
 func unsupportedKernel(implementation string) error {
-	return &failure{kind: ErrUnsupported, message: "Looking into this kernel (" + implementation +
-		") is not supported: it needs ipykernel. Its output and images can still be read."}
+	return &failure{kind: ErrUnsupported, message: "This is not supported in this kernel (" + implementation +
+		"). Its output and images can still be read, and code can be run in it."}
 }
 
 var kindsByCode = map[string]error{

@@ -60,7 +60,7 @@ func New(client *kernelproto.Client, options Options) *Inspector {
 	life, stop := context.WithCancel(context.Background())
 	return &Inspector{
 		mode:     options.Mode,
-		link:     &link{client: client, life: life, options: options, turn: make(chan struct{}, 1)},
+		link:     &link{client: client, life: life, options: options, hints: noHints, turn: make(chan struct{}, 1)},
 		inFlight: make(chan struct{}, maxInFlight),
 		stop:     stop,
 	}

@@ -9,6 +9,8 @@ import (
 )
 
 func init() {
+	probecall.SetHints = func(inspector any, hints func() probecall.Hints) { inspector.(*Inspector).link.hints = hints }
+	probecall.KnownKind = func(inspector any) string { return string(inspector.(*Inspector).link.knownKind()) }
 	probecall.Ask = func(ctx context.Context, inspector any, operation string, request, answer any) error {
 		encoded, err := json.Marshal(request, anyText)
 		if err != nil {

@@ -2,8 +2,10 @@ package inspect
 
 import (
 	"context"
+	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -20,6 +22,20 @@ const (
 // controlPatience is how long a kernel of unknown kind gets on control before shell is tried too.
 const controlPatience = time.Second
 
+// finding is what a kernel said it was. The next connection may be to another.
+type finding struct {
+	connection int
+	kind       Kind
+}
+
+// knownKind may be called without l.turn. It is empty until the kernel has said.
+func (l *link) knownKind() Kind {
+	if found := l.found.Load(); found != nil && found.connection == l.client.Status().Connection {
+		return found.kind
+	}
+	return l.options.Kind
+}
+
 // identify sets l.kind. The caller holds l.turn.
 func (l *link) identify(ctx context.Context) error {
 	if l.kind != "" {
@@ -28,6 +44,7 @@ func (l *link) identify(ctx context.Context) error {
 	reply, err := l.kernelInfo(ctx)
 	if err == nil {
 		l.kind = kindOf(reply)
+		l.found.Store(&finding{l.connection, l.kind})
 	}
 	return err
 }
@@ -51,14 +68,26 @@ func kindOf(kernelInfo *kernelproto.Message) Kind {
 	}
 }
 
-// kernelInfo prefers control, because any message on shell takes over the output of the person's
-// threads. Some kernels ignore control, and only the live probe can correct the `idle` it causes.
+// kernelInfo asks a kernel what it is, by the way that harms it least, whatever it turns out to be.
+//
+//   - Any message on shell takes over the output of ipykernel's threads, so control comes first.
+//   - A request on control makes a busy kernel report itself idle, which only ipykernel's live probe
+//     can correct. So a kernel that is likely to be another is asked between cells.
+//   - IRkernel ignores control, but ipykernel is just as silent in native code.
 func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
 	if l.options.Mode != Live {
 		if err := l.awaitGap(ctx); err != nil {
 			return nil, err
 		}
 		return l.request(kernelproto.Shell, "kernel_info_request", struct{}{})
+	}
+	if !l.likelyIPyKernel() {
+		if err := l.awaitGap(ctx); err != nil {
+			return nil, err
+		}
+		if l.client.Status().State == kernelproto.Attached && l.hints().Busy {
+			return nil, errMidCell
+		}
 	}
 	racing, cancel := context.WithCancel(l.life)
 	defer cancel()
@@ -73,12 +102,44 @@ func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
 	}
 	l.onShell.Store(false)
 	go try(kernelproto.Control)
-	patience := time.AfterFunc(controlPatience, func() {
-		if l.client.Wait(racing, notBusy) == nil {
+	go func() {
+		if l.awaitTimeForShell(racing) {
+			l.onShell.Store(true)
 			try(kernelproto.Shell)
 		}
-	})
-	defer patience.Stop()
+	}()
 	o := <-first
 	return o.reply, o.err
 }
+
+// awaitTimeForShell reports whether the kernel has ignored control though nothing kept it from answering.
+func (l *link) awaitTimeForShell(ctx context.Context) bool {
+	for l.client.Wait(ctx, notBusy) == nil && ctx.Err() == nil {
+		if !l.startsCellSoon(ctx) && ctx.Err() == nil && !l.mayBeInNativeCode(ctx) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeInNativeCode reports whether a silent kernel may be ipykernel, in a cell that we did not see start.
+func (l *link) mayBeInNativeCode(ctx context.Context) bool {
+	if socket := probecall.HeartbeatSocket(ctx, l.client); socket != "" {
+		return socket == "ROUTER" && l.likelyIPyKernel() // IRkernel's is REP
+	}
+	return l.client.Status().State == kernelproto.Attached && l.hints().Busy
+}
+
+func (l *link) startsCellSoon(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, controlPatience)
+	defer cancel()
+	return l.client.Wait(ctx, func(s kernelproto.Status) bool { return !notBusy(s) }) == nil
+}
+
+func (l *link) likelyIPyKernel() bool {
+	hints := l.hints()
+	name := strings.ToLower(hints.SpecName)
+	return (hints.Language == "" || hints.Language == "python") && name != "ir" && !probecall.NamesXeusPython(name)
+}
+
+func noHints() probecall.Hints { return probecall.Hints{} }

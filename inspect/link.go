@@ -34,7 +34,9 @@ type link struct {
 	client  *kernelproto.Client
 	life    context.Context // ends when the Inspector is closed
 	options Options
+	hints   func() probecall.Hints
 	onShell atomic.Bool // whether the last request went on shell, where it waits for cells
+	found   atomic.Pointer[finding]
 
 	turn       chan struct{} // held during first contact; guards the fields below
 	connection int
@@ -55,6 +57,9 @@ func (l *link) ask(ctx context.Context, q question) ([]byte, error) {
 		return nil, l.leave(ctx)
 	}
 	way, err := l.contact(ctx, nil)
+	if q.operation == probecall.ContactOperation {
+		return []byte("{}"), err
+	}
 	for attempt := 0; err == nil && attempt < 3; attempt++ {
 		var answer []byte
 		if answer, err = way.ask(ctx, q); !errors.Is(err, errProbeAbsent) {
@@ -91,11 +96,11 @@ func (l *link) contact(ctx context.Context, stale asker) (asker, error) {
 		}
 		l.asker = way
 	case XeusPython:
-		l.asker = &pythonAsker{send: l.sendIdle}
+		l.asker = newXeusAsker(l)
 	case IRKernel:
 		l.asker = newRAsker(l)
 	default:
-		return nil, unsupportedKernel(string(l.kind))
+		l.asker = &plainAsker{link: l, name: string(l.kind)}
 	}
 	return l.asker, nil
 }
@@ -129,7 +134,11 @@ func (l *link) leave(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := l.sendIdle(ctx, pythonCall{Operation: leaveOperation})
+	send := l.sendIdle
+	if l.kind == XeusPython {
+		send = l.sendToXeus
+	}
+	_, err := send(ctx, pythonCall{Operation: leaveOperation})
 	return err
 }
 
@@ -147,21 +156,17 @@ func (l *link) takeTurn(ctx context.Context) error {
 // executeBetweenCells sends a silent request on shell when no cell runs, and returns its reply.
 // compose is called just before each sending, so that it can tell how much time is left.
 func (l *link) executeBetweenCells(ctx context.Context, compose func() (probecall.ExecuteRequest, error)) (*kernelproto.Message, error) {
-	if l.client.Status().State == kernelproto.Attached {
-		// A cell may be running unseen. What waits behind it should run none of the person's code.
-		if _, err := l.request(kernelproto.Shell, "kernel_info_request", struct{}{}); err != nil {
-			return nil, err
-		}
-	}
 	for {
-		if err := l.awaitGap(ctx); err != nil {
+		if err := l.awaitSureGap(ctx); err != nil {
 			return nil, err
 		}
 		request, err := compose()
 		if err != nil {
 			return nil, err
 		}
-		request.Silent = true
+		if request.Silent = true; request.Code != "" {
+			request.Code = probecall.SilentMark + request.Code
+		}
 		reply, err := l.request(kernelproto.Shell, "execute_request", request)
 		if err != nil || !wasAborted(reply) { // as is all that arrives just after a cell has failed
 			return reply, err
@@ -174,6 +179,17 @@ func wasAborted(reply *kernelproto.Message) bool {
 		Status string `json:"status"`
 	}
 	return reply.Decode(&content) == nil && content.Status == "aborted"
+}
+
+// awaitSureGap is awaitGap for a request that may run the person's code, and so must not wait
+// behind a cell that began before we listened.
+func (l *link) awaitSureGap(ctx context.Context) error {
+	if l.client.Status().State == kernelproto.Attached {
+		if _, err := l.request(kernelproto.Shell, "kernel_info_request", struct{}{}); err != nil {
+			return err
+		}
+	}
+	return l.awaitGap(ctx)
 }
 
 // awaitGap gives a running cell a moment to end, so that no request is queued behind it.
@@ -191,15 +207,24 @@ func (l *link) request(channel kernelproto.Channel, msgType string, content any)
 	return l.client.Request(l.life, channel, msgType, content)
 }
 
-// explainSilence finds out why a request has had no reply. ipykernel's heartbeat needs no GIL.
+// explainSilence finds out why a request has had no reply. ipykernel's heartbeat needs no GIL,
+// while IRkernel's stops for as long as a cell runs.
 func (l *link) explainSilence(ctx context.Context) error {
-	switch {
-	case !connected(l.client.Status()):
+	if !connected(l.client.Status()) {
 		return kernelproto.ErrDisconnected
+	}
+	switch kind := l.knownKind(); {
+	case kind == IRKernel:
+		return errMidCell
 	case l.client.Heartbeat(ctx) != nil:
+		if kind == "" {
+			return errSilentOrBusy
+		}
 		return errSilent
 	case l.onShell.Load():
 		return errMidCell
+	case kind == "" && !l.likelyIPyKernel():
+		return errUnidentified
 	default:
 		return errNativeCode
 	}

@@ -48,6 +48,7 @@ var pythonProbe = sync.OnceValues(func() (sources map[string]string, version str
 type pythonCall struct {
 	Operation string            `json:"operation"`
 	Request   string            `json:"request,omitempty"`
+	MIME      string            `json:"mime,omitempty"` // if set, the answer is the expression's value under this type
 	Seconds   float64           `json:"seconds,omitzero"`
 	Version   string            `json:"version,omitempty"`
 	Sources   map[string]string `json:"sources,omitempty"`
@@ -103,7 +104,7 @@ func (l *link) bootstrap(operation string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	answer, _ := answerIn(reply)
+	answer := answerIn(reply)
 	return answer != nil && answer.Code == "", nil
 }
 
@@ -118,22 +119,26 @@ func (l *link) sendLive(ctx context.Context, call pythonCall) (*pythonAnswer, er
 	if err != nil {
 		return nil, err
 	}
-	if answer, _ := answerIn(reply); answer != nil {
+	if answer := answerIn(reply); answer != nil {
 		return answer, nil
 	}
 	return nil, errProbeAbsent
 }
 
-func (l *link) sendIdle(ctx context.Context, call pythonCall) (*pythonAnswer, error) {
-	reply, err := l.executeBetweenCells(ctx, func() (probecall.ExecuteRequest, error) {
+func (l *link) evaluateBetweenCells(ctx context.Context, call pythonCall) (*kernelproto.Message, error) {
+	return l.executeBetweenCells(ctx, func() (probecall.ExecuteRequest, error) {
 		call.Seconds = workSeconds(ctx)
 		expression, err := pythonExpression("idle", call)
 		return probecall.ExecuteRequest{UserExpressions: map[string]string{probeName: expression}}, err
 	})
+}
+
+func (l *link) sendIdle(ctx context.Context, call pythonCall) (*pythonAnswer, error) {
+	reply, err := l.evaluateBetweenCells(ctx, call)
 	if err != nil {
 		return nil, err
 	}
-	if answer, _ := answerIn(reply); answer != nil {
+	if answer := answerIn(reply); answer != nil {
 		return answer, nil
 	}
 	return nil, errNoAnswer
@@ -158,23 +163,22 @@ func pythonExpression(module string, call pythonCall) (string, error) {
 	return fmt.Sprintf("(_ for _ in ()).gi_frame.f_builtins['exec'](b''.fromhex('%x'), {})", program), nil
 }
 
-// answerIn returns the probe's answer in a reply, or nil, and the reply's status.
-func answerIn(reply *kernelproto.Message) (*pythonAnswer, string) {
+// answerIn returns the probe's answer in a reply, or nil.
+func answerIn(reply *kernelproto.Message) *pythonAnswer {
 	var content struct {
-		Status  string `json:"status"`
 		Payload []struct {
 			Source string `json:"source"`
 			Answer string `json:"answer"`
 		} `json:"payload"`
 	}
 	if reply.Decode(&content) != nil {
-		return nil, ""
+		return nil
 	}
 	for _, payload := range content.Payload {
 		var answer pythonAnswer
 		if payload.Source == probeName && json.Unmarshal([]byte(payload.Answer), &answer, anyText) == nil {
-			return &answer, content.Status
+			return &answer
 		}
 	}
-	return nil, content.Status
+	return nil
 }

@@ -60,6 +60,8 @@ func TestStuckInNativeCode(t *testing.T) {
 				want(t, "our statuses", ourStatuses(kernel), c.statuses)
 				cell.Input("")
 				want(t, "cell", cell.Wait().Status, "ok")
+				kernel.MustRun("pass") // which comes after anything of ours that waited on shell
+				want(t, "our statuses in the end", ourStatuses(kernel), c.statuses)
 			})
 		}
 	})

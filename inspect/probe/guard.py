@@ -8,18 +8,23 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+from functools import partial
 from time import monotonic
 from typing import Any
 
 from .backlog import Backlog
 from .boot import NAME, leave
 from .traces import unrecorded
+from .xeus import run_once
 
 Message = dict[str, Any]
 
 
 def post_guard(shell: Any, state: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     """Make sure that there is a guard. Without the live hook it stays for one request."""
+    if not hasattr(shell.kernel, "shell_handlers"):
+        state["runner"] = partial(run_once, shell, takes_probe_along=bool(request.get("leave")))
+        return {"clock": monotonic(), "stays": False, "byExpression": True}
     if "guard" not in state:
         guard = Guard(shell, state, takes_probe_along=bool(request.get("leave")))
         if state.setdefault("guard", guard) is guard:  # two clients may ask at once

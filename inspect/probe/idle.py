@@ -19,4 +19,25 @@ def main(shell: Any, call: dict[str, Any]) -> None:
     else:
         header = getattr(shell, "parent_header", {}).get("header", {})
         answer = serve(shell, state_of(shell), call, header)
-    shell.payload_manager.write_payload({"source": NAME, "answer": answer})
+    if call.get("mime"):
+        answer_as_value(shell, {call["mime"]: answer})
+    else:
+        shell.payload_manager.write_payload({"source": NAME, "answer": answer})
+
+
+def answer_as_value(shell: Any, bundle: dict[str, Any]) -> None:
+    """Stand in for the formatters once, for the value of the expression that is about to end.
+
+    xeus-python has collected the payloads by then, and would hand ours to the person's next cell.
+    """
+    entries = vars(shell.display_formatter)
+    previous = entries.get("format")
+
+    def format_once(*_: Any, **__: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        if previous is None:
+            del entries["format"]
+        else:
+            entries["format"] = previous
+        return bundle, {}
+
+    entries["format"] = format_once

@@ -72,7 +72,7 @@ def _keep_underscores(shell: Any, undo: contextlib.ExitStack) -> None:
 def _leave_unnumbered(shell: Any, undo: contextlib.ExitStack) -> None:
     """The count that IPython would show belongs to one of the person's cells."""
     hook, compiler = shell.displayhook, shell.compile
-    publish, cache = shell.kernel._publish_execute_input, compiler.cache
+    publish, cache = getattr(shell.kernel, "_publish_execute_input", _nothing), compiler.cache
     numbers = getattr(compiler, "_filename_map", {})
     label = getattr(compiler, "format_code_name", _nothing)
     own_files: set[str] = set()
@@ -84,7 +84,7 @@ def _leave_unnumbered(shell: Any, undo: contextlib.ExitStack) -> None:
             sys.stdout.flush()
 
     def number_result() -> None:
-        if hook.msg:
+        if getattr(hook, "msg", None):
             hook.msg["content"]["execution_count"] = 0
 
     def cache_unnumbered(transformed_code: str, number: int = 0, raw_code: Any = None) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -23,7 +25,10 @@ class Worker:
         self._ended = threading.Event()
         # Held to end the job and to raise in it, so that a reused thread id is never hit.
         self._lock = threading.Lock()
-        self.thread = _daemon(self._run)
+        # xeus-python tells by the context which request a print belongs to.
+        inherits = "xeus_python_shell" in sys.modules
+        context = contextvars.copy_context() if inherits else contextvars.Context()
+        self.thread = _daemon(lambda: context.run(self._run))
 
     def finish_within(self, seconds: float) -> bool:
         """Run the job. If it is late or the wait is interrupted, start stopping it."""

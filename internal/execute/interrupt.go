@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -82,18 +83,24 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 
 // Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
 func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Work) (stopped bool, err error) {
+	kind := cmp.Or(inspect.Kind(kernel.Kind), r.kind())
+	if kind == "" && r.mayBeXeusPython(ctx, kernel) {
+		kind = inspect.XeusPython
+	}
 	if r.endsWithin(ctx, work, 0) {
 		return true, nil
 	}
-	if err := r.deliver(ctx, kernel); err != nil {
+	if err := r.deliver(ctx, kernel, kind); err != nil {
 		return false, err
 	}
 	if r.endsWithin(ctx, work, nudgeAfter) {
 		return true, nil
 	}
 	// During a top-level await, ipykernel acts on the signal only once something else wakes its event loop.
-	if _, err := r.send(ctx, emptyRequest); err != nil {
-		return false, err
+	if kind == inspect.IPyKernel || kind == "" {
+		if _, err := r.send(ctx, emptyRequest); err != nil {
+			return false, err
+		}
 	}
 	stopped = r.endsWithin(ctx, work, stopWait)
 	if gone(r.client.Status()) {
@@ -104,23 +111,42 @@ func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Wo
 
 // deliver prefers a signal where that is safe: a request makes the kernel publish an idle, on
 // which a server may cull a cell that goes on, and is not read while native code holds the GIL.
-func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel) error {
-	switch kernel.Kind {
-	case discovery.KindXeusPython:
+func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind inspect.Kind) error {
+	// Only a process that was itself recognised is known to be the kernel, and not what launched it.
+	recognised := kernel.Kind == discovery.KindIPykernel || kernel.Kind == discovery.KindIRkernel
+	switch {
+	case kind == inspect.XeusPython:
 		return fault.New(fault.Unsupported, "xeus-python ignores an interrupt request and dies of a signal, so nothing was sent. Wait for the cell, or restart the kernel in Jupyter.")
-	case discovery.KindIPykernel, discovery.KindIRkernel:
-		if kernel.Running && kernel.PID > 0 && signalInterrupt(kernel.PID) == nil {
-			return nil
-		}
-		if kernel.Kind == discovery.KindIRkernel || kernel.PID > 0 && !hasSignals {
-			return fault.New(fault.Unsupported, "This kernel can be interrupted only through its process, which is out of reach from here. Use the stop button in Jupyter.")
-		}
+	case r.InterruptByServer != nil:
+		return r.InterruptByServer(ctx)
+	case recognised && kernel.Running && kernel.PID > 0 && signalInterrupt(kernel.PID) == nil:
+		return nil
+	case kind == inspect.IRKernel || recognised && kernel.PID > 0 && !hasSignals || kind == "" && kernel.Language == "r":
+		return fault.New(fault.Unsupported, "This kernel can be interrupted only through its process, which is out of reach from here. Use the stop button in Jupyter.")
 	}
 	call, err := r.client.Send(ctx, kernelproto.Control, "interrupt_request", nil)
 	if err == nil {
 		call.Forget()
 	}
 	return err
+}
+
+// mayBeXeusPython asks on control, where xeus-python answers whatever its cell is doing. The kernels
+// that stay silent there, IRkernel and ipykernel in native code, are those that a signal is for.
+func (r *Runner) mayBeXeusPython(ctx context.Context, kernel discovery.Kernel) bool {
+	if probecall.NamesXeusPython(kernel.SpecName) {
+		return true
+	}
+	if r.InterruptByServer == nil {
+		return false // no signal will be sent
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	var info struct {
+		Implementation inspect.Kind `json:"implementation"`
+	}
+	reply, err := r.client.Request(ctx, kernelproto.Control, "kernel_info_request", nil)
+	return err == nil && reply.Decode(&info) == nil && info.Implementation == inspect.XeusPython
 }
 
 func (r *Runner) endsWithin(ctx context.Context, work Work, wait time.Duration) bool {

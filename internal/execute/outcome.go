@@ -50,7 +50,7 @@ func (r *Runner) outcome(sent *request, code string) Outcome {
 	}
 	run := &outcome.Run
 	if sent.lost {
-		run.Status, outcome.KernelEnded = capture.StatusLost, true
+		run.Status, outcome.KernelEnded = capture.StatusLost, sent.fatal
 		return outcome
 	}
 	for _, p := range sent.reply.Payloads {

@@ -1,12 +1,13 @@
 // Package execute runs an agent's code in a person's kernel, and interrupts it.
 //
-// Code is held here while a cell runs. In ipykernel it is then sent with a short deadline, which the
-// probe's guard enforces, so a request that lands behind cells that nobody could see never runs late.
+// Code is held here while a cell runs. It is then sent with a short deadline, which a guard enforces in
+// ipykernel, xeus-python and IRkernel, so a request that lands behind cells that nobody could see never runs late.
 package execute
 
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,8 @@ var (
 type Runner struct {
 	// Withdrawn, if set before the first use, reports that the person has disconnected the kernel.
 	Withdrawn func() bool
+	// InterruptByServer, if set before the first use, is the only way in which the kernel is interrupted.
+	InterruptByServer func(context.Context) error
 
 	client    *kernelproto.Client
 	watch     *Watch
@@ -160,6 +163,9 @@ func (r *Runner) attempt(ctx context.Context, code string) (*request, error) {
 	if err := r.awaitChance(ctx); err != nil {
 		return nil, err
 	}
+	if r.guard.route == byWrapper && strings.ContainsRune(code, 0) {
+		return nil, fault.New(fault.InvalidInput, "The code holds a NUL character, which R cannot read. Remove it.")
+	}
 	content, expires := r.guard.wrap(code)
 	sent, err := r.send(ctx, content)
 	if err != nil {
@@ -173,7 +179,7 @@ func (r *Runner) attempt(ctx context.Context, code string) (*request, error) {
 		last, cancel := context.WithDeadline(r.life, expires.Add(announceGrace))
 		defer cancel()
 		if !r.awaitStart(last, sent) {
-			if r.guard.unavailable {
+			if r.guard.route == unguarded {
 				return nil, ErrMayRun
 			}
 			return nil, ErrNotRun
@@ -183,13 +189,15 @@ func (r *Runner) attempt(ctx context.Context, code string) (*request, error) {
 		return sent, nil
 	}
 	// Only a reply that proves that nothing ran allows another attempt.
-	_, unguarded := sent.reply.Expressions[guardName]
+	_, noGuard := sent.reply.Expressions[guardName]
 	switch reply := sent.reply; {
 	case reply.Status == "aborted": // as is all that is queued when a cell fails
 		pause(ctx, settle)
 	case reply.Guard != nil:
 		r.guard.setClock(reply.Guard.Clock)
-	case unguarded:
+	case r.guard.route == byWrapper && !reply.reported:
+		return nil, fault.New(fault.Unsupported, "The code did not run: what protects queued cells from its errors could not start. Check that the kernel has IRkernel 1.3, and that `::` is not redefined.")
+	case noGuard:
 		r.guard.forget()
 	default:
 		return sent, nil

@@ -14,12 +14,15 @@ import (
 )
 
 func attach(kernel *kerneltest.Kernel, kind inspect.Kind) (runner *Runner, detach func()) {
+	return attachWith(kernel, inspect.Options{Mode: inspect.Live, Kind: kind})
+}
+
+func attachWith(kernel *kerneltest.Kernel, options inspect.Options) (runner *Runner, detach func()) {
 	history, watch := capture.New(), NewWatch()
 	client := kernelproto.Attach(kernel.ConnectionFile, kernelproto.Options{OnMessage: func(m *kernelproto.Message) {
 		history.Add(m)
 		watch.Observe(m)
 	}})
-	options := inspect.Options{Mode: inspect.Live, Kind: kind}
 	inspector := inspect.New(client, options)
 	runner = NewRunner(client, watch, history, inspector, options)
 	return runner, func() {
@@ -60,7 +63,7 @@ func TestOtherKernels(t *testing.T) {
 		t.Fatalf("during a cell: %+v, %v", work, err)
 	}
 	_, err = runner.Interrupt(t.Context(), discovery.Kernel{Kind: discovery.KindXeusPython, PID: kernel.PID(), Running: true}, work)
-	if failure, ok := errors.AsType[*fault.Error](err); !ok || failure.Code != fault.Unsupported {
+	if !hasCode(err, fault.Unsupported) {
 		t.Errorf("xeus-python: %v", err)
 	}
 	if stopped, err := runner.Interrupt(t.Context(), discovery.Kernel{}, work); !stopped || err != nil || held.Wait().ErrorName != "KeyboardInterrupt" {

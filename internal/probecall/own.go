@@ -1,6 +1,9 @@
 package probecall
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 const (
 	// SilentMark starts the code of our silent requests, which some kernels broadcast like a cell's.
@@ -19,6 +22,11 @@ type Hints struct {
 	Busy     bool   // by its server's last word
 }
 
+// NamesXeusPython reports whether a kernelspec's name is like those that xeus-python installs.
+func NamesXeusPython(specName string) bool {
+	return strings.Contains(strings.ToLower(specName), "xpython")
+}
+
 // Package inspect sets these. Each takes an *inspect.Inspector.
 var (
 	// SetHints must be called before the first question.
@@ -29,4 +37,4 @@ var (
 
 // HeartbeatSocket returns the type of ZeroMQ socket behind a *kernelproto.Client's heartbeat,
 // or "" if that cannot be told. Package kernelproto sets it.
-var HeartbeatSocket = func(context.Context, any) string { return "" }
+var HeartbeatSocket func(ctx context.Context, client any) string

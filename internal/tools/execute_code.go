@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,7 +12,6 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/execute"
 	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/imaging"
 	"github.com/kerneltap/kerneltap/internal/targets"
 )
 
@@ -84,6 +82,8 @@ func executeCode(ctx context.Context, s *Session, target *targets.Target, argume
 		s.addImagesOf(ctx, target, run, text, &result)
 	}
 	switch {
+	case run.Status == capture.StatusLost:
+		text.line("The connection to the kernel was lost, and the code may still be running. Check the activity before sending it again.")
 	case run.ID == "":
 		text.line("The kernel's messages about this run were lost, so its output is missing.")
 	case run.Status != capture.StatusRunning:
@@ -115,42 +115,6 @@ func (s *Session) writeExecution(text *page, run capture.Run) {
 	}
 	if body := s.runBody(run, func(section string) string { return cutMiddle(section, pageChars/2, remedy) }); body != "" {
 		text.line(cutMiddle(body, pageChars, remedy))
-	}
-}
-
-// addImagesOf returns a run's newest images as get_images would.
-func (s *Session) addImagesOf(ctx context.Context, target *targets.Target, run capture.Run, text *page, result *Result) {
-	if len(run.ImageIDs) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, readingTimeout)
-	defer cancel()
-	kept := s.images(target)
-	var ids []string
-	for _, image := range kept {
-		if image.RunID == run.ID {
-			ids = append(ids, image.ID)
-		}
-	}
-	if len(ids) == 0 {
-		return
-	}
-	chosen, _ := s.claimImages(target, kept, imagesArguments{IDs: ids, Limit: defaultImages}) // all are kept
-	for _, image := range chosen {
-		picture, problem := s.render(ctx, image)
-		if problem != nil && ctx.Err() != nil {
-			s.withCursor(target, func(c *cursor) { delete(c.imagesHad, image.Seq) })
-			continue
-		}
-		ids = slices.DeleteFunc(ids, func(id string) bool { return id == image.ID })
-		text.line("  " + imageData{ID: image.ID, Info: imaging.Describe(image)}.line(picture, problem))
-		result.Images = append(result.Images, image)
-		if picture.Data != nil {
-			result.Pictures = append(result.Pictures, picture)
-		}
-	}
-	if len(ids) > 0 && s.audience == Agent {
-		text.line("Still pending, for get_images: " + strings.Join(ids, ", "))
 	}
 }
 

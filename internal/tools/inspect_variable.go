@@ -43,7 +43,10 @@ func inspectVariable(ctx context.Context, s *Session, target *targets.Target, ar
 	}
 
 	text := answered(target, value.Answer)
-	text.linef("Name: %s\nType: %s", value.Name, value.Type)
+	text.line("Name: " + value.Name)
+	if value.Type != "" { // a kernel without a probe does not tell it
+		text.line("Type: " + value.Type)
+	}
 	if strings.Contains(value.Repr, "\n") {
 		text.line("Value:\n" + value.Repr) // on its own lines, a table stays aligned
 	} else {

@@ -1,0 +1,53 @@
+"""Run an agent's code in xeus-python, from a user expression of an empty silent request.
+
+That kernel gives the next number to every request that is not silent, and announces no other.
+So the run announces itself and its error, in displays that stand for those messages.
+"""
+
+from __future__ import annotations
+
+import json
+from time import monotonic
+from typing import Any
+
+from .boot import leave, state_of
+from .idle import answer_as_value
+from .traces import unrecorded
+
+_MESSAGE_MIME = "application/vnd.kerneltap.message+json"  # probecall.MessageMIME
+_REPLY_MIME = "application/vnd.kerneltap+json"
+
+
+def run_once(shell: Any, encoded_order: bytes, *, takes_probe_along: bool) -> None:
+    """Run an order's code unless it is late, and make the reply the expression's value."""
+    state_of(shell).pop("runner", None)
+    if takes_probe_along:
+        leave(shell)
+    order = json.loads(encoded_order)
+    if monotonic() <= order["deadline"]:
+        reply = _run(shell, order["code"])
+    else:
+        reply = {"status": "ok", "kerneltap": {"clock": monotonic()}}
+    answer_as_value(shell, {_REPLY_MIME: reply})
+
+
+def _run(shell: Any, code: str) -> dict[str, Any]:
+    _publish(shell, "execute_input", {"code": code, "execution_count": 0})
+    try:
+        with unrecorded(shell, code):
+            result = shell.run_cell(code, store_history=False)
+        error = result.error_before_exec or result.error_in_exec
+    except BaseException as escaped:
+        error = escaped
+    reply: dict[str, Any] = {"status": "ok", "payload": shell.payload_manager.read_payload()}
+    shell.payload_manager.clear_payload()  # or the person's next cell would get them
+    if error is not None:
+        _, value, traceback = shell.last_error or ("", str(error), [])
+        failure = {"ename": type(error).__name__, "evalue": value, "traceback": traceback}
+        _publish(shell, "error", failure)
+        reply.update(failure, status="error")
+    return reply
+
+
+def _publish(shell: Any, message_type: str, content: dict[str, Any]) -> None:
+    shell.display_pub.publish({_MESSAGE_MIME: {"type": message_type, "content": content}}, {})
