@@ -1,0 +1,94 @@
+# One line about a value, with work that is bounded by the room for it.
+
+preview <- function(x, room = 100) {
+  if (room < 8) {
+    return("...")
+  }
+  text <- switch(kind_of(x),
+    null = "NULL",
+    vector = show_vector(x, room),
+    array = paste0(paste(whole(extents(x)), collapse = " x "), " ", typeof(x), ": [", show_first(x, room), "]"),
+    frame = show_frame(x, room),
+    list = show_list(x, room),
+    record = show_record(x, room),
+    "function" = signature_of(x, room),
+    code = show_code(x, room),
+    environment = show_environment(x),
+    show_object(x)
+  )
+  shorten(text, room)
+}
+
+show_object <- function(x) paste0("<", type_name(x), " object>")
+
+with_names <- function(texts, names) {
+  named <- nzchar(names)
+  if (any(named)) texts[named] <- paste(line(names[named], 100), "=", texts[named])
+  texts
+}
+
+names_of <- function(x) attribute(x, "names") # also those of a table of one dimension
+
+show_first <- function(x, room) {
+  # Each takes three characters or more, and a string may take them all.
+  at <- seq_len(min(size(x), room %/% 3 + 1))
+  commas(with_names(show_values(values_at(x, at), traits_of(x), room), labels_at(names_of(x), at)))
+}
+
+show_vector <- function(x, room) {
+  length <- size(x)
+  if (length == 1) {
+    return(show_first(x, room))
+  }
+  levels <- if (has_class(x, "factor")) paste0(", ", count(size(attribute(x, "levels")), "level"))
+  paste0(count(length, "value"), levels, if (length) paste0(": [", show_first(x, room), "]"))
+}
+
+show_frame <- function(x, room) {
+  names <- labels_at(names_of(x), seq_len(min(size(x), room %/% 3 + 1)))
+  paste0(
+    count(row_count(x), "row"), " x ", count(size(x), "column"),
+    if (length(names)) paste0(": ", commas(line(names, room)))
+  )
+}
+
+show_list <- function(x, room) {
+  length <- size(x)
+  text <- if (length > 10) paste0(count(length, "item"), ": list(") else "list("
+  for (i in seq_len(min(length, room))) {
+    left <- room - nchar(text)
+    if (left < 0) break
+    item <- with_names(preview(.subset2(x, i), left), labels_at(names_of(x), i))
+    text <- paste0(text, if (i > 1) ", ", item)
+  }
+  paste0(text, ")")
+}
+
+# A fitted model is best known by the call that made it.
+show_record <- function(x, room) {
+  at <- match("call", labels_at(names_of(x), seq_len(min(size(x), 100))))
+  if (!is.na(at) && is.call(.subset2(x, at))) show_code(.subset2(x, at), room) else show_object(x)
+}
+
+# backtick is given because its default is found by dispatch.
+source_lines <- function(code, most, control = NULL) {
+  deparse(code, width.cutoff = 100L, backtick = TRUE, control = control, nlines = most)
+}
+
+show_code <- function(code, room) {
+  lines <- start_of(source_lines(code, room %/% 10 + 1), room + 1)
+  line(paste(sub("^ +", "", lines), collapse = " "), room)
+}
+
+signature_of <- function(x, room) {
+  arguments <- formals(if (is.primitive(x)) args(x) %or% function(...) NULL else x)
+  sub(" NULL$", "", show_code(call("function", arguments, NULL), room + 5))
+}
+
+show_environment <- function(x) {
+  if (is.object(x)) {
+    return(show_object(x))
+  }
+  name <- line(labels_at(environmentName(x), 1) %or% "", 60)
+  if (nzchar(name)) paste0("<environment ", name, ">") else "<environment>"
+}

@@ -1,0 +1,110 @@
+# One value in depth.
+
+head_room <- 4000
+
+inspect_value <- function(request, deadline) {
+  offset <- request[["offset"]]
+  limit <- request[["limit"]]
+  if (offset < 0 || limit < 0) {
+    refuse("INVALID_INPUT", "offset is ", whole(offset), " and limit is ", whole(limit), ". Neither may be negative.")
+  }
+  if (!is.null(request[["frame"]])) {
+    refuse("UNSUPPORTED", "R is asked only between cells, when it has no frames. Leave frame out.")
+  }
+  wanted <- paste0(request[["columns"]]) # IRkernel's JSON reader takes "NA" for a missing value
+  wants_stats <- request[["stats"]]
+  wants_page <- request[["page"]] || offset > 0 || limit > 0 || (length(wanted) > 0 && !wants_stats)
+  view <- list(offset = offset, limit = limit, wanted = wanted, page = wants_page, stats = wants_stats)
+  name <- list(name = line(trimws(request[["name"]]), 1000))
+  until(deadline, c(name, describe_value(resolve(request[["name"]])[[1]], view, deadline)))
+}
+
+describe_value <- function(x, view, deadline) {
+  grid <- grid_of(x)
+  answer <- c(list(type = type_name(x), value = preview(x)), details(x, grid))
+  more <- if (view$page || view$stats) tables_of(x, grid, view, answer, deadline) else whole_of(x, grid)
+  answer[names(more)] <- more
+  if (length(answer$notes)) answer$notes <- json_array(unique.default(answer$notes))
+  answer
+}
+
+is_string <- function(x) is.character(x) && size(x) == 1 && !is.na(elements(x, 1))
+
+tables_of <- function(x, grid, view, answer, deadline) {
+  if (is.null(grid)) {
+    return(list(notes = paste0("No rows were read: a value of type ", type_name(x), " has none.")))
+  }
+  if (view$page && is_string(x)) {
+    return(text_page(elements(x, 1), view$offset, view$limit))
+  }
+  # The columns and their types are sent too, and share the reply's room.
+  listed <- sum(nchar(c(answer[["keys"]], answer[["columns"]], answer[["dtypes"]])) + 2)
+  room <- max(page_room - max(listed - 2000, 0), 4000) %/% (view$page + view$stats)
+  rows <- if (view$page) page(grid, view$offset, view$limit, view$wanted, room)
+  figures <- if (view$stats) column_stats(grid, view$wanted, room, deadline)
+  list(
+    page = if (view$page) as_table(rows$cells, view$offset, grid$length),
+    stats = if (view$stats) as_table(figures$cells, 0, nrow(figures$cells) - 1),
+    notes = c(rows$notes, figures$notes)
+  )
+}
+
+whole_of <- function(x, grid) {
+  kind <- kind_of(x)
+  if (kind %in% c("function", "code")) {
+    return(long_text(source_of(x), "Read the rest in the cell or file that made it."))
+  }
+  if (is_string(x)) {
+    return(long_text(quoted(elements(x, 1), text_room + 1), "Use offset and limit for more."))
+  }
+  printed <- if (kind == "record") printed_model(x)
+  if (length(printed)) {
+    return(long_text(printed, "Inspect one of its items for more."))
+  }
+  if (!is.null(grid)) head_of(x, grid, kind)
+}
+
+long_text <- function(lines, way) {
+  text <- paste(start_of(lines, text_room + 1), collapse = "\n")
+  list(
+    value = shorten(text, text_room),
+    notes = if (nchar(text) > text_room) paste("The value is cut at", text_room, "characters.", way)
+  )
+}
+
+source_of <- function(x) source_lines(x, text_room %/% 2, c("useSource", "keepInteger", "niceNames"))
+
+# Only the print methods of stats are called. Any other may draw, write, sleep or change its object,
+# and R has no second thread in which to abandon it.
+printed_model <- function(x) {
+  if (!isNamespaceLoaded("stats")) {
+    return(NULL)
+  }
+  methods <- paste0("print.", bare(oldClass(x)))
+  known <- methods[vapply(methods, is_bound, NA, home = asNamespace("stats"))]
+  if (!length(known)) {
+    return(NULL)
+  }
+  before <- options(max.print = 1000, width = 100)
+  on.exit(options(before))
+  print_it <- asNamespace("stats")[[known[[1]]]]
+  lines <- tryCatch(utils::capture.output(invisible(print_it(x))), error = function(malformed) NULL)
+  if (length(lines)) trimws(paste(first(lines, text_room), collapse = "\n"), whitespace = "\n")
+}
+
+head_of <- function(x, grid, kind) {
+  title <- preview(x)
+  says_all <- kind == "vector" && nchar(title) < 100
+  if (says_all || !grid$length || !grid$width) {
+    return(NULL)
+  }
+  rows <- page(grid, 0, if (grid$width == 1) 20 else 10, NULL, head_room)
+  shown <- nrow(rows$cells) - 1
+  title <- if (kind == "list") count(grid$length, "item") else if (kind == "record") title else sub(": .*", "", title)
+  list(value = shorten(paste0(title, "\n", as_text(rows$cells)), text_room), notes = c(
+    rows$notes,
+    if (shown < grid$length) {
+      paste0("Showing ", shown, " of ", whole(grid$length), " rows. Continue with offset ", shown, ".")
+    }
+  ))
+}
