@@ -25,10 +25,15 @@ func (p place) area() key {
 }
 
 // trackWidget follows ipywidgets' Output, which sets its msg_id to a request's id to take that request's output.
-func (s *state) trackWidget(m *kernelproto.Message, content rawJSON) {
-	if len(content) > maxCaptureMessage {
-		return
+// It reports whether the widget showed a new image.
+func (s *state) trackWidget(m *kernelproto.Message, content rawJSON) bool {
+	if len(content) <= maxCaptureMessage {
+		s.trackCapture(m, content)
 	}
+	return s.trackOutputs(m, content)
+}
+
+func (s *state) trackCapture(m *kernelproto.Message, content rawJSON) {
 	target := content.get("data", "state", "msg_id")
 	if !target.is('"') {
 		return
@@ -54,8 +59,10 @@ func (s *state) widgetFor(m *kernelproto.Message) key {
 }
 
 // open returns the place for a message's output, after any clear that was waiting for it.
-func (s *state) open(m *kernelproto.Message) place {
-	at := place{run: s.runFor(m), widget: s.widgetFor(m)}
+func (s *state) open(m *kernelproto.Message) place { return s.openIn(m, s.widgetFor(m)) }
+
+func (s *state) openIn(m *kernelproto.Message, widget key) place {
+	at := place{run: s.runFor(m), widget: widget}
 	if slices.Contains(s.Life.Clears, at.area()) {
 		s.clearArea(at)
 	}

@@ -21,45 +21,71 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/jpg", "image/gif", "
 // bundle is one output in each of its MIME types.
 type bundle map[string]rawJSON
 
+func readBundle(value rawJSON) bundle {
+	data := bundle{}
+	for mime, encoded := range value.members() {
+		if len(data) < maxFormats {
+			data[strings.ToLower(mime)] = encoded
+		}
+	}
+	return data
+}
+
 // shown is what a display message says.
 type shown struct {
 	display   key
 	count     int
 	encodings []encoding
+	chart     string // a chart's summary
 	text      termtext.Buffer
+	listed    key    // see image.Listed
 	note      string // on an image that was not kept
 }
 
 func readDisplay(content rawJSON) shown {
 	var out shown
-	data := bundle{}
+	var data bundle
 	for name, value := range content.members() {
 		switch name {
 		case "data":
-			for mime, encoded := range value.members() {
-				if len(data) < maxFormats {
-					data[strings.ToLower(mime)] = encoded
-				}
-			}
+			data = readBundle(value)
 		case "transient":
 			out.display = value.get("display_id").key()
 		case "execution_count":
 			out.count = value.count()
 		}
 	}
-	out.encodings, out.note = data.images(cap(content))
-	out.text = data.text(len(out.encodings) > 0 || out.note != "")
+	out.read(data, cap(content))
 	return out
 }
 
-// images returns the formats that fit, or else a note if there were any.
-func (b bundle) images(messageBytes int) (kept []encoding, note string) {
-	total := 0
+func (out *shown) read(data bundle, messageBytes int) {
+	chart := data.chart()
+	out.encodings, out.note = data.images(chart, messageBytes)
+	if out.chart = chart.summary(); out.chart != "" {
+		out.text = outputText("[" + out.chart + "]")
+	} else {
+		out.text = data.text(len(out.encodings) > 0 || out.note != "")
+	}
+}
+
+func (b bundle) formats(chart encoding) (all []encoding) {
 	for _, mime := range imageTypes {
-		data, ok := b[mime]
-		if !ok {
-			continue
+		if data, ok := b[mime]; ok {
+			all = append(all, encoding{MIME: mime, Data: data})
 		}
+	}
+	if chart.Data != nil {
+		all = append(all, chart)
+	}
+	return all
+}
+
+// images returns the formats that fit, or else a note if there were any.
+func (b bundle) images(chart encoding, messageBytes int) (kept []encoding, note string) {
+	total := 0
+	for _, format := range b.formats(chart) {
+		mime, data := format.MIME, format.Data
 		if total+len(data) > MaxOneImageBytes {
 			note = fmt.Sprintf("[%s of %d MiB not kept: the limit is %d MiB; display a smaller image]", mime, len(data)>>20, MaxOneImageBytes>>20)
 			continue
@@ -118,7 +144,8 @@ func (s *state) display(m *kernelproto.Message, content rawJSON) bool {
 	r.Text.show(at.widget, out.display, out.text)
 	s.measure(r)
 	s.removeImage(s.imageOfDisplay(out.display))
-	s.addImage(m, at, out)
+	s.addImage(imageSeed(m, out), at, out)
+	s.noteShownInWidget(at.widget, out.encodings)
 	return true
 }
 
@@ -142,34 +169,37 @@ func (s *state) updateDisplay(m *kernelproto.Message, out shown) bool {
 	switch {
 	case img != nil && len(out.encodings) > 0:
 		s.ImageSeq++
-		img.Seq, img.Encodings = s.ImageSeq, out.encodings
+		img.Seq, img.Encodings, img.Chart = s.ImageSeq, out.encodings, out.chart
 		return true
 	case img != nil:
 		s.removeImage(img)
 	case at.run != nil:
-		s.addImage(m, at, out)
+		s.addImage(imageSeed(m, out), at, out)
 	}
 	return at.run != nil
 }
 
-func (s *state) addImage(m *kernelproto.Message, at place, out shown) {
+func imageSeed(m *kernelproto.Message, out shown) string {
+	if out.display != "" {
+		// A listener that first meets this display in an update must reach the same id.
+		return m.Header.Session + " " + string(out.display)
+	}
+	return m.Header.ID
+}
+
+func (s *state) addImage(seed string, at place, out shown) {
 	if len(out.encodings) == 0 {
 		return
 	}
 	area := at.area()
 	s.Images = slices.DeleteFunc(s.Images, func(img *image) bool { return img.Cleared && img.Area == area })
-	seed := m.Header.ID
-	if out.display != "" {
-		// A listener that first meets this display in an update must reach the same id.
-		seed = m.Header.Session + " " + string(out.display)
-	}
 	id := shortID("i", seed, func(id string) bool {
 		return slices.ContainsFunc(s.Images, func(img *image) bool { return img.ID == id })
 	})
 	s.ImageSeq++
 	s.Images = append(s.Images, &image{
-		Image:     Image{ID: id, Seq: s.ImageSeq, RunID: at.run.ID, Count: at.run.Count, Code: firstLine(at.run.Code)},
-		Encodings: out.encodings, Display: out.display, Area: area,
+		Image:     Image{ID: id, Seq: s.ImageSeq, RunID: at.run.ID, Count: at.run.Count, Code: firstLine(at.run.Code), Chart: out.chart},
+		Encodings: out.encodings, Display: out.display, Area: area, Listed: out.listed,
 	})
 }
 

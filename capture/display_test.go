@@ -103,7 +103,7 @@ func TestRichText(t *testing.T) {
 		"Vega-Lite":        {object{"application/vnd.vegalite.v5+json": jsonValue(vega)}, vegaLine},
 		"Altair":           {object{"text/html": "<script>(function(spec, embedOpt){vegaEmbed()})(" + vega + ", {});</script>"}, vegaLine},
 		"Plotly page": {object{"text/html": `<script>Plotly.newPlot( "id", [{"name": "n", "x": ["a", "b"], "y": [1, null, -2.5]}], {"title": "T"})</script>`},
-			`[Plotly chart "T": scatter "n", x (2 values), y (3 values, -2.5 to 1)]`},
+			`[Plotly chart "T": scatter "n", x (2 values: a, b), y (3 values, -2.5 to 1)]`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFeed()

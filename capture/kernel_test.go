@@ -134,7 +134,7 @@ func (w watched) pictures(t *testing.T) {
 
 func (w watched) describedImages(t *testing.T) {
 	for code, want := range map[string][]string{
-		`display(SVG('<svg xmlns="http://www.w3.org/2000/svg"><circle r="9"/></svg>'))`: {"svg, ", "display it as PNG"},
+		`display(SVG('<svg xmlns="http://www.w3.org/2000/svg"><circle r="9"/></svg>'))`: {"svg, "},
 		"raw('')":            {"empty"},
 		"raw('not base64!')": {"not base64"},
 		"raw('aGVsbG8=')":    {"not PNG, JPEG"},

@@ -24,9 +24,6 @@ var (
 
 // text returns the best text that a bundle has, which may be none.
 func (b bundle) text(hasImage bool) termtext.Buffer {
-	if summary := b.chart(); summary != "" {
-		return outputText(summary)
-	}
 	text := newOutputText()
 	for _, mime := range []string{"text/markdown", "text/latex"} {
 		if b[mime].resolve(&text); text.Size() > 0 {

@@ -29,6 +29,7 @@ type life struct {
 	Quiet    []request       `msgpack:"quiet"` // requests that began, and have shown no code
 	Captures []widgetCapture `msgpack:"captures"`
 	Clears   []key           `msgpack:"clears"` // areas to clear at their next output
+	Widgets  []widgetImages  `msgpack:"widgets,omitempty"`
 	// Settled is set once a cell was seen to start or end: no run from before we listened is still going.
 	Settled   bool `msgpack:"settled"`
 	Forgotten int  `msgpack:"forgotten"` // the highest count among dropped runs
@@ -63,6 +64,8 @@ type image struct {
 	Display   key        `msgpack:"display"`
 	Area      key        `msgpack:"area"`    // the run or widget that shows it
 	Cleared   bool       `msgpack:"cleared"` // the next image in its area replaces it
+	// Listed is the fingerprint of an image that came in a widget's list of outputs.
+	Listed key `msgpack:"listed,omitempty"`
 }
 
 type encoding struct {

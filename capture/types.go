@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -74,8 +75,9 @@ type Image struct {
 	// Seq numbers images from 1, and is renewed when an update replaces the picture.
 	Seq           uint64   `msgpack:"seq"`
 	RunID         string   `msgpack:"run_id"`
-	Count         int      `msgpack:"count"` // of the run; 0 when unknown
-	Code          string   `msgpack:"code"`  // the first line of the run's code
+	Count         int      `msgpack:"count"`           // of the run; 0 when unknown
+	Code          string   `msgpack:"code"`            // the first line of the run's code
+	Chart         string   `msgpack:"chart,omitempty"` // one line on a Plotly, Vega-Lite or Vega chart; else empty
 	Formats       []Format `msgpack:"-"`
 	BeforeRestart bool     `msgpack:"before_restart"`
 }
@@ -83,12 +85,16 @@ type Image struct {
 // Format is one encoding of an Image.
 type Format struct {
 	// MIME is the type that the kernel claimed; the bytes may be anything.
+	// A chart that came inside HTML has the type of its specification.
 	MIME    string
 	encoded rawJSON
 }
 
-// Bytes decodes the image file. Each call decodes it anew.
+// Bytes decodes the image file, or gives a chart's JSON. Each call decodes it anew.
 func (f Format) Bytes() ([]byte, error) {
+	if isChart(f.MIME) {
+		return bytes.Clone(f.encoded), nil
+	}
 	text := f.encoded.text(MaxOneImageBytes)
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("the data is empty")

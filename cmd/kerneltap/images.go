@@ -1,13 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/imaging"
 	"github.com/kerneltap/kerneltap/internal/targets"
@@ -22,13 +24,16 @@ func (a *app) imagesCommand() *cobra.Command {
 	command := a.toolCommand(toolSpec{
 		use: "images", short: "List or save a kernel's plots", tool: tools.GetImages,
 		run: func(ctx context.Context, session *tools.Session, arguments map[string]any) error {
+			if follow && arguments["variable"] != nil {
+				return fault.New(fault.InvalidInput, "Give --follow or --variable, not both.")
+			}
 			if folder != "" {
 				if err := os.MkdirAll(folder, 0o777); err != nil {
 					return fault.New(fault.StoreError, "Cannot use the folder given to --save: %v.", err)
 				}
 			}
 			show := func(result tools.Result) error {
-				if err := a.saveImages(folder, result.Images); err != nil {
+				if err := a.saveImages(ctx, session, folder, result); err != nil {
 					return err
 				}
 				return a.printLive(result)
@@ -58,21 +63,47 @@ func (a *app) imagesCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) saveImages(folder string, images []capture.Image) error {
+// unsafeInName matches what a variable's path may hold and a file's name should not.
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_]+`)
+
+// saveImages writes each original, and beside a chart's specification its picture.
+func (a *app) saveImages(ctx context.Context, session *tools.Session, folder string, result tools.Result) error {
 	if folder == "" {
 		return nil
 	}
-	for _, image := range images {
+	for _, image := range result.Images {
+		// A variable's image has no id, and the variable for its code.
+		name := cmp.Or(image.ID, strings.TrimRight(unsafeInName.ReplaceAllString(image.Code, "-"), "-"))
 		data, extension, err := imaging.Original(image)
 		if err != nil {
-			a.warn(image.ID + " was not saved: " + err.Error())
+			a.warn(name + " was not saved: " + err.Error())
 			continue
 		}
-		path := filepath.Join(folder, image.ID+extension)
-		if err := os.WriteFile(path, data, 0o666); err != nil {
-			return fault.New(fault.StoreError, "Cannot save an image: %v.", err)
+		if err := a.saveFile(filepath.Join(folder, name+extension), data); err != nil {
+			return err
 		}
-		a.warn("saved " + path)
+		if !imaging.Describe(image).IsChart() {
+			continue
+		}
+		drawing, err := session.Draw(ctx, result.Kernel, image)
+		if err != nil {
+			a.warn(name + " has no picture: " + err.Error())
+			continue
+		}
+		if drawing.Missing != "" {
+			a.warn(name + " is drawn " + drawing.Missing)
+		}
+		if err := a.saveFile(filepath.Join(folder, name+".png"), drawing.PNG); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (a *app) saveFile(path string, data []byte) error {
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		return fault.New(fault.StoreError, "Cannot save an image: %v.", err)
+	}
+	a.warn("saved " + path)
 	return nil
 }

@@ -10,29 +10,47 @@ import (
 	"image"
 	_ "image/gif" // registers the decoder
 	"slices"
+	"strings"
 
 	_ "golang.org/x/image/webp" // registers the decoder
 
 	"github.com/kerneltap/kerneltap/capture"
 )
 
+// The formats that only a renderer can turn into pixels.
+const (
+	FormatSVG      = "svg"
+	FormatPlotly   = "plotly"
+	FormatVegaLite = "vega-lite"
+	FormatVega     = "vega"
+)
+
 const (
 	formatPNG  = "png"
 	formatJPEG = "jpeg"
-	formatSVG  = "svg"
 )
 
-// preference puts lossless formats first, and last the one that cannot be drawn.
-var preference = []string{formatPNG, "gif", "webp", formatJPEG, formatSVG, ""}
+// preference puts lossless formats first, and last those that need a renderer.
+var preference = []string{formatPNG, "gif", "webp", formatJPEG, FormatSVG, FormatPlotly, FormatVegaLite, FormatVega, ""}
+
+// chartFormats has the start of each MIME type, and the extension that the library's own tools know.
+var chartFormats = map[string]struct{ mime, extension string }{
+	FormatPlotly:   {"application/vnd.plotly.", ".plotly.json"},
+	FormatVegaLite: {"application/vnd.vegalite.", ".vl.json"},
+	FormatVega:     {"application/vnd.vega.", ".vg.json"},
+}
 
 // Info is what an image's own bytes say of it.
 type Info struct {
-	Format  string `json:"format,omitempty"` // png, jpeg, gif, webp or svg; empty when unreadable
-	Width   int    `json:"width,omitzero"`   // 0 for an SVG that states no size
+	Format  string `json:"format,omitempty"` // png, jpeg, gif, webp, svg, plotly, vega-lite or vega; empty when unreadable
+	Width   int    `json:"width,omitzero"`   // 0 for a chart, and an SVG that states no size
 	Height  int    `json:"height,omitzero"`
 	Bytes   int    `json:"bytes"`
 	Problem string `json:"problem,omitempty"` // why it is unreadable
 }
+
+// IsChart reports whether the format is a specification, which no browser shows as an image.
+func (i Info) IsChart() bool { return chartFormats[i.Format].mime != "" }
 
 // String is like "png 640x480, 23 kB".
 func (i Info) String() string {
@@ -69,7 +87,7 @@ func Original(img capture.Image) (data []byte, extension string, err error) {
 	case formatJPEG:
 		return best.data, ".jpg", nil
 	}
-	return best.data, "." + best.Format, nil
+	return best.data, cmp.Or(chartFormats[best.Format].extension, "."+best.Format), nil
 }
 
 // files returns at least one file, the best first.
@@ -90,14 +108,20 @@ func files(img capture.Image) []file {
 func identify(format capture.Format) file {
 	data, err := format.Bytes()
 	f := file{Info: Info{Bytes: len(data)}, data: data}
+	for name, chart := range chartFormats {
+		if strings.HasPrefix(format.MIME, chart.mime) {
+			f.Format = name
+			return f
+		}
+	}
 	if err == nil {
 		var config image.Config
 		var name string
 		config, name, err = image.DecodeConfig(bytes.NewReader(data))
 		switch {
 		case errors.Is(err, image.ErrFormat):
-			if f.Width, f.Height, err = svgSize(data); err == nil {
-				f.Format = formatSVG
+			if f.Width, f.Height, err = SVGSize(data); err == nil {
+				f.Format = FormatSVG
 			}
 		case err == nil && (config.Width <= 0 || config.Height <= 0):
 			err = errors.New("it has no pixels")

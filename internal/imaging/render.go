@@ -35,21 +35,23 @@ type Rendered struct {
 }
 
 // ForModel returns the image within the limits, untouched if one of its formats already is.
-// The error's text describes the image, to be shown in its place.
+// The error's text describes the image, to be shown in its place. It is an *Undrawn if a renderer could do better.
 func ForModel(ctx context.Context, img capture.Image) (Rendered, error) {
 	all := files(img)
 	ready := slices.DeleteFunc(slices.Clone(all), func(f file) bool { return !f.fits() })
 	var failure error
 	for _, f := range append(ready, slices.DeleteFunc(all, file.fits)...) {
+		if f.Format == FormatSVG || f.IsChart() {
+			return Rendered{}, undrawn(ctx, f, img)
+		}
 		rendered, err := f.render(ctx)
 		if err == nil {
 			return rendered, nil
 		}
-		if ctx.Err() != nil && f.Format != formatSVG {
+		if ctx.Err() != nil {
 			return Rendered{}, fmt.Errorf("%s: not converted in time; ask for it alone (%w)", f, ctx.Err())
 		}
-		// An SVG's labels tell more than why another format is broken.
-		if failure == nil || f.Format == formatSVG {
+		if failure == nil {
 			failure = err
 		}
 	}
@@ -60,21 +62,27 @@ func (f file) fits() bool {
 	return (f.Format == formatPNG || f.Format == formatJPEG) && max(f.Width, f.Height) <= MaxSide && f.Bytes <= maxFileBytes
 }
 
-func (f file) render(ctx context.Context) (Rendered, error) {
+func (f file) decode(ctx context.Context) (image.Image, error) {
 	switch {
 	case f.Format == "":
-		return Rendered{}, errors.New(f.String())
-	case f.Format == formatSVG:
-		return Rendered{}, errors.New(describeSVG(ctx, f))
+		return nil, errors.New(f.String())
 	case max(f.Width, f.Height) > maxSourceSide || int64(f.Width)*int64(f.Height) > MaxPixels:
-		return Rendered{}, fmt.Errorf("%s: too large to decode (the limit is %d million pixels); display a smaller image", f, MaxPixels/1_000_000)
+		return nil, fmt.Errorf("%s: too large to decode (the limit is %d million pixels); display a smaller image", f, MaxPixels/1_000_000)
 	}
 	source, _, err := image.Decode(contextReader{ctx, bytes.NewReader(f.data)})
 	if err == nil && source.Bounds().Empty() {
 		err = errors.New("no pixels")
 	}
 	if err != nil {
-		return Rendered{}, fmt.Errorf("%s: cannot be decoded (%w)", f, err)
+		return nil, fmt.Errorf("%s: cannot be decoded (%w)", f, err)
+	}
+	return source, nil
+}
+
+func (f file) render(ctx context.Context) (Rendered, error) {
+	source, err := f.decode(ctx)
+	if err != nil {
+		return Rendered{}, err
 	}
 	if f.fits() {
 		return Rendered{MIME: "image/" + f.Format, Data: f.data, Width: f.Width, Height: f.Height, Original: f.Info}, nil

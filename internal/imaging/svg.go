@@ -27,16 +27,18 @@ var errNotAnImage = errors.New("the data is not PNG, JPEG, GIF, WebP or SVG")
 // pixelsPer holds the CSS units of absolute length.
 var pixelsPer = map[string]float64{"": 1, "px": 1, "pt": 96.0 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4}
 
-func svgDecoder(r io.Reader) *xml.Decoder {
-	decoder := xml.NewDecoder(r)
-	decoder.Strict = false
+// SVGDecoder reads as leniently as a page does, until ctx ends.
+func SVGDecoder(ctx context.Context, data []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(contextReader{ctx, bytes.NewReader(data)})
+	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
 	// The text came through JSON, so it is UTF-8 whatever it declares.
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	return decoder
 }
 
-func svgSize(data []byte) (width, height int, err error) {
-	decoder := svgDecoder(bytes.NewReader(data[:min(len(data), maxPrologue)]))
+// SVGSize returns the size in pixels, with 0 for a side that is not stated.
+func SVGSize(data []byte) (width, height int, err error) {
+	decoder := SVGDecoder(context.Background(), data[:min(len(data), maxPrologue)])
 	for {
 		token, err := decoder.RawToken()
 		if err != nil {
@@ -46,7 +48,7 @@ func svgSize(data []byte) (width, height int, err error) {
 		if !ok {
 			continue
 		}
-		if root.Name.Local != formatSVG {
+		if root.Name.Local != FormatSVG {
 			return 0, 0, errNotAnImage
 		}
 		width, height = pixels(attribute(root, "width")), pixels(attribute(root, "height"))
@@ -77,12 +79,12 @@ func pixels(length string) int {
 	return 0
 }
 
-func describeSVG(ctx context.Context, f file) string {
-	description := f.String() + ": SVG cannot be sent as a picture; display it as PNG to see it."
-	labels, more := svgLabels(ctx, f.data)
-	if len(labels) > 0 {
-		description += " Its text: " + strings.Join(labels, " | ")
+func describeSVG(ctx context.Context, data []byte) string {
+	labels, more := svgLabels(ctx, data)
+	if len(labels) == 0 {
+		return ""
 	}
+	description := "Its text: " + strings.Join(labels, " | ")
 	if more > 0 {
 		description += fmt.Sprintf(" | and %d more", more)
 	}
@@ -101,7 +103,7 @@ func svgLabels(ctx context.Context, data []byte) (labels []string, more int) {
 			labels, total = append(labels, label), total+len(label)
 		}
 	}
-	decoder := svgDecoder(contextReader{ctx, bytes.NewReader(data)})
+	decoder := SVGDecoder(ctx, data)
 	var text strings.Builder
 	// matplotlib draws letters as paths, and puts the words in a comment in a group named text_N.
 	var inText, inOutlinedText bool

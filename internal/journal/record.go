@@ -34,6 +34,7 @@ type message struct {
 	Header   messageHeader `msgpack:"header"`
 	Parent   messageHeader `msgpack:"parent"`
 	Content  []byte        `msgpack:"content"`
+	Buffers  [][]byte      `msgpack:"buffers,omitempty"` // an Output widget's images
 	Received time.Time     `msgpack:"received"`
 }
 
@@ -46,17 +47,17 @@ type messageHeader struct {
 	Date     time.Time `msgpack:"date,omitempty"`
 }
 
-// Message returns the record of an IOPub message. It shares m.Content.
+// Message returns the record of an IOPub message. It shares m.Content and m.Buffers.
 func Message(m *kernelproto.Message) Record {
 	return Record{Kind: KindMessage, Message: &message{
-		Header: messageHeader(m.Header), Parent: messageHeader(m.Parent), Content: m.Content, Received: m.Received,
+		Header: messageHeader(m.Header), Parent: messageHeader(m.Parent), Content: m.Content, Buffers: m.Buffers, Received: m.Received,
 	}}
 }
 
 func (m *message) restore() *kernelproto.Message {
 	return &kernelproto.Message{
 		Channel: kernelproto.IOPub, Header: kernelproto.Header(m.Header), Parent: kernelproto.Header(m.Parent),
-		Content: m.Content, Received: m.Received,
+		Content: m.Content, Buffers: m.Buffers, Received: m.Received,
 	}
 }
 
@@ -74,7 +75,11 @@ func (r Record) Size() int {
 	if r.Message == nil {
 		return overhead
 	}
-	return overhead + len(r.Message.Content)
+	size := overhead + len(r.Message.Content)
+	for _, buffer := range r.Message.Buffers {
+		size += len(buffer)
+	}
+	return size
 }
 
 // Matters reports whether a message can change a History. It looks at nothing but the message,
@@ -92,7 +97,7 @@ func Matters(m *kernelproto.Message) bool {
 		// The end of any request releases the Output widgets that were taking its output.
 		return m.Parent.Type == "execute_request" || !probe && bytes.Contains(m.Content, []byte("idle"))
 	case "comm_msg":
-		return bytes.Contains(m.Content, []byte(`"msg_id"`))
+		return bytes.Contains(m.Content, []byte(`"msg_id"`)) || bytes.Contains(m.Content, []byte(`"outputs"`))
 	}
 	return false
 }

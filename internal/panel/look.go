@@ -96,6 +96,7 @@ func (p *Panel) images(r *http.Request) (any, error) {
 	result, err := p.look(r, tools.GetImages, object{}, &list)
 	for i, image := range list.Images {
 		image["version"] = result.Images[i].Seq // an updated display keeps its id
+		image["drawn"] = imaging.Describe(result.Images[i]).IsChart()
 	}
 	slices.Reverse(list.Images)
 	return list, err
@@ -109,7 +110,7 @@ func (p *Panel) original(w http.ResponseWriter, r *http.Request) {
 	}
 	var data []byte
 	if err == nil {
-		data, _, err = imaging.Original(result.Images[0])
+		data, err = p.fileOf(r, result)
 	}
 	if err != nil {
 		writeError(w, err)
@@ -118,4 +119,15 @@ func (p *Panel) original(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", "attachment")
 	_, _ = w.Write(data)
+}
+
+// fileOf gives a chart as a picture, so that its specification never reaches the page.
+func (p *Panel) fileOf(r *http.Request, result tools.Result) ([]byte, error) {
+	image := result.Images[0]
+	if imaging.Describe(image).IsChart() {
+		drawing, err := p.registry.Draw(r.Context(), result.Kernel, image)
+		return drawing.PNG, err
+	}
+	data, _, err := imaging.Original(image)
+	return data, err
 }

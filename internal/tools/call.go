@@ -70,6 +70,7 @@ func (s *Session) CallAs(ctx context.Context, caller Caller, tool *Tool, argumen
 }
 
 func (c *call) attempt(ctx context.Context) (Result, error) {
+	ctx = context.WithValue(ctx, unhurriedKey{}, ctx)
 	if !c.tool.Waits {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, readingTimeout)

@@ -2,12 +2,12 @@ package tools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/charts"
 	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/imaging"
 	"github.com/kerneltap/kerneltap/internal/targets"
@@ -18,15 +18,16 @@ import (
 var GetImages = liveTool[imagesArguments]{
 	Tool: Tool{
 		Name: "get_images", Title: "Get plots and images", ReadOnly: true, Stateful: true,
-		Description: "Get the newest plots and images that the kernel displayed and you have not had yet. They are captured automatically; the newest 20 are kept.",
+		Description: "Get the newest plots, charts and images that the kernel displayed and you have not had yet. They are captured automatically; the newest 20 are kept.",
 	},
 	empty: imageList{},
 	run:   getImages,
 }.define()
 
 type imagesArguments struct {
-	IDs   []string `json:"ids" help:"Fetch these kept images, again if need be"`
-	Limit int      `json:"limit" min:"1" max:"20" help:"How many; default 4"`
+	IDs      []string `json:"ids" help:"Fetch these kept images, again if need be"`
+	Limit    int      `json:"limit" min:"1" max:"20" help:"How many; default 4"`
+	Variable string   `json:"variable" help:"Draw this figure, image or chart instead; only while the kernel is idle"`
 }
 
 type imageList struct {
@@ -36,8 +37,9 @@ type imageList struct {
 }
 
 type imageData struct {
-	ID string `json:"id"`
+	ID string `json:"id"` // empty for a variable's, which is not kept
 	imaging.Info
+	Chart         string `json:"chart,omitempty"` // a chart's summary
 	Run           string `json:"run"`
 	Count         int    `json:"count,omitzero"`
 	Code          string `json:"code"`
@@ -47,6 +49,9 @@ type imageData struct {
 const defaultImages = 4
 
 func getImages(ctx context.Context, s *Session, target *targets.Target, arguments imagesArguments) (Result, error) {
+	if arguments.Variable != "" {
+		return s.imageOfVariable(ctx, target, arguments)
+	}
 	kept := s.images(target)
 	chosen, err := s.claimImages(target, kept, arguments)
 	if err != nil {
@@ -56,19 +61,10 @@ func getImages(ctx context.Context, s *Session, target *targets.Target, argument
 	var result Result
 	var lines []string
 	list := imageList{DroppedImages: target.History.Summary().DroppedImages}
-	for _, image := range slices.Backward(chosen) { // the newest matter most if time runs out
-		picture, problem := s.render(ctx, image)
-		if problem != nil && ctx.Err() != nil {
-			s.withCursor(target, func(c *cursor) { delete(c.imagesHad, image.Seq) })
-			continue
-		}
-		data := imageData{image.ID, imaging.Describe(image), image.RunID, image.Count, image.Code, image.BeforeRestart}
-		lines = slices.Insert(lines, 0, data.line(picture, problem))
-		list.Images = slices.Insert(list.Images, 0, data)
-		result.Images = slices.Insert(result.Images, 0, image)
-		if picture.Data != nil {
-			result.Pictures = slices.Insert(result.Pictures, 0, picture)
-		}
+	for _, image := range s.showClaimed(ctx, target, chosen) {
+		data := imageDataOf(image.Image)
+		lines, list.Images = append(lines, data.line(image)), append(list.Images, data)
+		result.add(image)
 	}
 
 	text := &page{}
@@ -81,6 +77,29 @@ func getImages(ctx context.Context, s *Session, target *targets.Target, argument
 	}
 	s.writeOtherImages(text, target, kept, list)
 	result.Text, result.Data = text.String(), list
+	return result, nil
+}
+
+func (s *Session) imageOfVariable(ctx context.Context, target *targets.Target, arguments imagesArguments) (Result, error) {
+	if len(arguments.IDs) > 0 {
+		return Result{}, fault.New(fault.InvalidInput, "Give ids or variable, not both.")
+	}
+	drawing, cancel := forDrawing(ctx, drawingTimeout)
+	defer cancel()
+	inKernel, cancel := context.WithTimeout(drawing, charts.Deadline)
+	defer cancel()
+	drawn, err := drawVariable(inKernel, target, arguments.Variable)
+	if err != nil {
+		return Result{}, err
+	}
+	name := termtext.Line(s.mask(arguments.Variable), 80)
+	image := s.show(drawing, drawing, target, []capture.Image{{Code: name, Chart: s.mask(drawn.Chart), Formats: drawn.Formats}})[0]
+	data := imageDataOf(image.Image)
+	result := Result{
+		Text: "Drew " + name + ": " + data.outcome(image),
+		Data: imageList{Images: []imageData{data}, DroppedImages: target.History.Summary().DroppedImages},
+	}
+	result.add(image)
 	return result, nil
 }
 
@@ -119,18 +138,6 @@ func (s *Session) claimImages(target *targets.Target, kept []capture.Image, argu
 	return chosen, nil
 }
 
-// render does nothing for a person, who gets the originals.
-func (s *Session) render(ctx context.Context, image capture.Image) (imaging.Rendered, error) {
-	if s.audience == Person {
-		return imaging.Rendered{}, nil
-	}
-	picture, problem := imaging.ForModel(ctx, image)
-	if problem != nil {
-		problem = errors.New(s.mask(problem.Error())) // it quotes an SVG's labels
-	}
-	return picture, problem
-}
-
 func imageHeadingEnd(returned, kept int) string {
 	switch {
 	case returned > 0:
@@ -141,18 +148,29 @@ func imageHeadingEnd(returned, kept int) string {
 	return "."
 }
 
-func (d imageData) line(picture imaging.Rendered, problem error) string {
-	line := "  " + d.ID + " "
+func imageDataOf(image capture.Image) imageData {
+	return imageData{image.ID, imaging.Describe(image), image.Chart, image.RunID, image.Count, image.Code, image.BeforeRestart}
+}
+
+func (d imageData) outcome(image shownImage) string {
+	picture, original := image.picture, image.picture.Original
 	switch {
-	case problem != nil:
-		line += "not shown: " + termtext.Line(problem.Error(), 450)
-	case picture.Data != nil && (picture.Width != picture.Original.Width || picture.Height != picture.Original.Height):
-		line += fmt.Sprintf("%s, scaled to %dx%d", picture.Original, picture.Width, picture.Height)
-	case picture.Data != nil:
-		line += picture.Original.String()
-	default:
-		line += d.String()
+	case picture.Data == nil && image.remark != "":
+		return "not shown: " + image.remark
+	case picture.Data == nil && d.Chart != "":
+		return d.String() + " [" + d.Chart + "]"
+	case picture.Data == nil:
+		return d.String()
+	case original.IsChart() || original.Format == imaging.FormatSVG:
+		return strings.TrimSpace(fmt.Sprintf("%s, drawn at %dx%d %s", original, picture.Width, picture.Height, image.remark))
+	case picture.Width != original.Width || picture.Height != original.Height:
+		return fmt.Sprintf("%s, scaled to %dx%d", original, picture.Width, picture.Height)
 	}
+	return original.String()
+}
+
+func (d imageData) line(image shownImage) string {
+	line := "  " + d.ID + " " + d.outcome(image)
 	if d.BeforeRestart {
 		line += ", from before the restart"
 	}

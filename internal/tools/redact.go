@@ -24,6 +24,14 @@ func (r *Registry) mask(text string) string {
 	return secrets.MaskCut(text)
 }
 
+// maskWhole is mask for text that was never cut.
+func (r *Registry) maskWhole(text string) string {
+	if !r.settings.Security.Redact {
+		return text
+	}
+	return secrets.Mask(text)
+}
+
 // maskNamed masks a value that goes by a name.
 func maskNamed(name, text string) string {
 	return secrets.MaskValue(name, termtext.Clean(text))
@@ -104,7 +112,7 @@ func (r *Registry) environment(ctx context.Context, target *targets.Target, requ
 // images masks the captions. The pictures stay as they are.
 func (r *Registry) images(target *targets.Target) []capture.Image {
 	return each(target.History.Images(), func(image capture.Image) capture.Image {
-		image.Code = r.mask(image.Code)
+		image.Code, image.Chart = r.mask(image.Code), r.mask(image.Chart)
 		return image
 	})
 }

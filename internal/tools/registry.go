@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/charts"
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/discovery"
 	"github.com/kerneltap/kerneltap/internal/policy"
@@ -41,6 +42,7 @@ type Registry struct {
 	options  Options
 	policy   policy.Policy
 
+	charts    *charts.Renderer
 	tickets   tickets
 	logFailed sync.Once
 }
@@ -71,10 +73,12 @@ func NewRegistryWith(config settings.Settings, audience Audience, options Option
 	set := targets.NewSet(targets.Options{
 		Workspace: workspace, Probe: inspect.Mode(config.Probe), Finder: discovery.NewFinder(discovery.RuntimeDirs()), Store: store,
 	})
-	return &Registry{
+	registry := &Registry{
 		Targets: set, settings: config, audience: audience, options: options,
 		policy: policy.Policy{Security: config.Security, Execute: options.Execute},
 	}
+	registry.charts = charts.New(config.Workspace, registry.maskWhole)
+	return registry
 }
 
 // Close stops listening to kernels.

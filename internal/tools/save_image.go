@@ -41,7 +41,7 @@ type savedData struct {
 	Bytes int    `json:"bytes"`
 }
 
-func saveImage(_ context.Context, s *Session, target *targets.Target, arguments saveArguments) (Result, error) {
+func saveImage(ctx context.Context, s *Session, target *targets.Target, arguments saveArguments) (Result, error) {
 	path, inside := s.settings.Inside(arguments.Path)
 	switch {
 	case s.settings.WorkspaceTooWide():
@@ -66,7 +66,7 @@ func saveImage(_ context.Context, s *Session, target *targets.Target, arguments 
 	if err := refuseToOverwrite(root, path); err != nil {
 		return Result{}, err
 	}
-	data, err := formatFor(kept[index], filepath.Ext(path))
+	data, missing, err := s.formatFor(ctx, target, kept[index], strings.ToLower(path))
 	if err != nil {
 		return Result{}, err
 	}
@@ -74,7 +74,8 @@ func saveImage(_ context.Context, s *Session, target *targets.Target, arguments 
 		return Result{}, storeError(err)
 	}
 	saved := savedData{kept[index].ID, filepath.ToSlash(path), len(data)}
-	return Result{Text: fmt.Sprintf("Saved %s to %s (%s).", saved.ID, saved.Path, byteSize(int64(saved.Bytes))), Data: saved}, nil
+	text := fmt.Sprintf("Saved %s to %s (%s) %s", saved.ID, saved.Path, byteSize(int64(saved.Bytes)), missing)
+	return Result{Text: strings.TrimSpace(text) + ".", Data: saved}, nil
 }
 
 func storeError(err error) error {
@@ -82,23 +83,34 @@ func storeError(err error) error {
 }
 
 // formatFor insists on an image's extension, so that no SVG's text can become a script or a settings file.
-func formatFor(image capture.Image, wanted string) ([]byte, error) {
-	spelling := strings.NewReplacer(".jpeg", ".jpg")
+// For the same reason a chart needs all of its extension, and not ".json" alone.
+func (s *Session) formatFor(ctx context.Context, target *targets.Target, image capture.Image, path string) (data []byte, missing string, err error) {
 	var available []string
 	for _, format := range image.Formats {
 		data, extension, err := imaging.Original(capture.Image{Formats: []capture.Format{format}})
 		if err != nil {
 			continue
 		}
-		if spelling.Replace(extension) == spelling.Replace(strings.ToLower(wanted)) {
-			return data, nil
+		if strings.HasSuffix(path, extension) || extension == ".jpg" && strings.HasSuffix(path, ".jpeg") {
+			return data, "", nil
 		}
 		available = append(available, extension)
 	}
 	if len(available) == 0 {
-		return nil, fault.New(fault.Unsupported, "%s cannot be saved: %s.", image.ID, imaging.Describe(image).Problem)
+		return nil, "", fault.New(fault.Unsupported, "%s cannot be saved: %s.", image.ID, imaging.Describe(image).Problem)
 	}
-	return nil, fault.New(fault.InvalidInput, "End the path with %s: that is what the kernel sent for %s.", strings.Join(available, " or "), image.ID)
+	advice := fmt.Sprintf("End the path with %s: that is what the kernel sent for %s.", strings.Join(available, " or "), image.ID)
+	chart := imaging.Drawable(image)
+	if chart != nil && strings.HasSuffix(path, ".png") {
+		ctx, cancel := forDrawing(ctx, drawingTimeout)
+		defer cancel()
+		drawing, err := s.draw(ctx, localPID(target), chart)
+		return drawing.PNG, drawing.Missing, err
+	}
+	if chart != nil && !slices.Contains(available, ".png") {
+		advice += " Or end it with .png to have it drawn."
+	}
+	return nil, "", fault.New(fault.InvalidInput, "%s", advice)
 }
 
 func refuseToOverwrite(root *os.Root, path string) error {

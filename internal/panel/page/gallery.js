@@ -4,7 +4,7 @@ import { followKernel } from "./follow.js";
 
 /**
  * @typedef {import("./follow.js").Kernel} Kernel
- * @typedef {{id: string, version: number, format?: string, width?: number, height?: number, problem?: string, count?: number, code: string}} Plot
+ * @typedef {{id: string, version: number, format?: string, drawn: boolean, width?: number, height?: number, problem?: string, count?: number, code: string}} Plot
  */
 
 const element = find("#gallery");
@@ -20,6 +20,22 @@ dialog.onclick = (/** @type {MouseEvent} */ event) => {
 /** @type {(kernel: Kernel, plot: Plot) => Promise<Blob>} */
 const original = async (kernel, plot) => (await request(kernelPath(kernel, `images/${encodeURIComponent(plot.id)}`))).blob();
 
+/** A chart comes as a picture. @type {(plot: Plot) => string | undefined} */
+const fileType = (plot) => (plot.drawn ? "png" : plot.format);
+
+/** @type {Promise<unknown>} */
+let lastDrawing = Promise.resolve();
+
+/**
+ * Charts are slow, and asked for all at once they would take every connection that the browser allows.
+ * @type {(kernel: Kernel, plot: Plot, wanted: () => boolean) => Promise<Blob | undefined>}
+ */
+function drawInTurn(kernel, plot, wanted) {
+  const drawing = lastDrawing.then(() => (wanted() ? original(kernel, plot) : undefined));
+  lastDrawing = drawing.catch(() => undefined); // its own card shows the failure
+  return drawing;
+}
+
 /**
  * An SVG in an <img> runs nothing, and a data URL has no origin even if it is opened in a tab.
  * @type {(bytes: Blob, plot: Plot) => Promise<string>}
@@ -29,7 +45,7 @@ function dataURL(bytes, plot) {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result));
     reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(new Blob([bytes], { type: `image/${plot.format === "svg" ? "svg+xml" : plot.format}` }));
+    reader.readAsDataURL(new Blob([bytes], { type: `image/${plot.format === "svg" ? "svg+xml" : fileType(plot)}` }));
   });
 }
 
@@ -38,7 +54,7 @@ async function save(kernel, plot) {
   try {
     const link = document.createElement("a");
     link.href = URL.createObjectURL(await original(kernel, plot));
-    link.download = `${plot.id}.${plot.format}`;
+    link.download = `${plot.id}.${fileType(plot)}`;
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   } catch (error) {
@@ -52,14 +68,18 @@ async function load(card, kernel, plot) {
   if (card.dataset.version === version) return;
   card.dataset.version = version;
   const problem = find(".problem", card);
-  setText(problem, plot.problem);
+  setText(problem, plot.drawn ? "Drawing…" : plot.problem);
   if (!plot.format) return;
   pictureIn(card).onerror = () => setText(problem, "The browser cannot show this image.");
   try {
-    const url = await dataURL(await original(kernel, plot), plot);
-    if (card.dataset.version === version) pictureIn(card).src = url;
+    const current = () => card.dataset.version === version;
+    const bytes = await (plot.drawn ? drawInTurn(kernel, plot, () => card.isConnected && current()) : original(kernel, plot));
+    const url = bytes && (await dataURL(bytes, plot));
+    if (!url || !current()) return;
+    pictureIn(card).src = url;
+    setText(problem, "");
   } catch (error) {
-    delete card.dataset.version; // to try again at the next update
+    if (!plot.drawn) delete card.dataset.version; // to try again at the next update, where that is cheap
     setText(problem, messageOf(error));
   }
 }
