@@ -217,6 +217,9 @@ func (c *Client) receive(m *Message) {
 		c.answer(m)
 		return
 	}
+	if m = asMeant(m); m == nil {
+		return
+	}
 	if c.options.OnMessage != nil {
 		c.options.OnMessage(m)
 	}

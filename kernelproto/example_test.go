@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"os/signal"
+	"time"
 
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -29,6 +31,24 @@ func Example() {
 	if err := client.Wait(ctx, func(s kernelproto.Status) bool { return s.State == kernelproto.Dead }); err != nil {
 		log.Print(err)
 	}
+}
+
+// Ask a kernel on a JupyterHub what it is.
+func ExampleAttachWebsocket() {
+	client := kernelproto.AttachWebsocket(kernelproto.Websocket{
+		URL:    "https://hub.example.org/user/ada/api/kernels/" + os.Getenv("KERNEL_ID") + "/channels",
+		Header: http.Header{"Authorization": {"token " + os.Getenv("JUPYTER_TOKEN")}},
+	}, kernelproto.Options{})
+	defer client.Close() // the server culls no kernel that has a websocket
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	reply, err := client.Request(ctx, kernelproto.Shell, "kernel_info_request", nil)
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	fmt.Printf("%s\n", reply.Content)
 }
 
 func ExampleMessage_Decode() {

@@ -114,6 +114,8 @@ func (r *wsRoute) listen(ctx context.Context, end context.CancelCauseFunc, conn 
 		switch r.process.judge(m) {
 		case rateLimited:
 			r.client.update(func() { r.client.status.RateLimited++ })
+			fallthrough
+		case relayed:
 			m.Header.Session = "" // the server's, which must not pass for a new kernel's
 		case givenUp:
 			end(errKernelDead)

@@ -15,6 +15,7 @@ type verdict int
 
 const (
 	ordinary    verdict = iota
+	relayed             // a status that the server may have made itself
 	rateLimited         // the server is leaving output out
 	ended               // the process is gone or going
 	givenUp             // the server will start no other
@@ -31,6 +32,8 @@ func (p *process) judge(m *Message) verdict {
 	case state == "restarting" || state == "autorestarting":
 		p.ended = true
 		return ended
+	case state != "" && state != "starting":
+		return relayed
 	case m.Header.Type == "shutdown_reply":
 		p.note(m)
 		p.ended = true
