@@ -42,14 +42,18 @@ func serverBox(number uint64, flags byte, body []byte) []byte {
 }
 
 // hear returns what a client makes of a server's bytes, up to the error that ends them.
-func hear(wire []byte) (heard []string, err error) {
+func hear(wire []byte) ([]string, error) {
 	client := &curve{keys: &Keys{serverPair.public, clientTransient}, transient: clientTransient}
 	reader := bufio.NewReader(bytes.NewReader(wire))
 	metadata, err := client.handshake(commands{reader, io.Discard}, nil)
 	if err != nil {
 		return nil, err
 	}
-	for heard = []string{string(metadata)}; ; {
+	return hearBoxes(client, reader, string(metadata))
+}
+
+func hearBoxes(client *curve, reader *bufio.Reader, heard ...string) ([]string, error) {
+	for {
 		switch frames, command, err := readMessage(reader, client, 300); {
 		case errors.Is(err, ErrTooLarge):
 			heard = append(heard, "too large")
@@ -80,11 +84,18 @@ func TestBoxesOpen(t *testing.T) {
 }
 
 func TestEveryByteIsChecked(t *testing.T) {
+	boxesAt := len(serverHandshake(serverTransient.public))
 	for i := range conversation {
 		altered := slices.Clone(conversation)
 		altered[i] ^= 0x10
 		for _, wire := range [][]byte{altered, conversation[:i]} {
-			if heard, _ := hear(wire); len(heard) == len(transcript) || !isStartOfTranscript(heard) {
+			var heard []string
+			if i < boxesAt {
+				heard, _ = hear(wire)
+			} else { // spare the costly handshake
+				heard, _ = hearBoxes(&curve{session: sessionKey, received: 1}, bufio.NewReader(bytes.NewReader(wire[boxesAt:])), transcript[0])
+			}
+			if len(heard) == len(transcript) || !isStartOfTranscript(heard) {
 				t.Fatalf("with byte %d altered or the first missing, heard %q", i, heard)
 			}
 		}
