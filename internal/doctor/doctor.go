@@ -1,5 +1,5 @@
-// Package doctor explains what an agent would see, and why. It dials no kernel, starts no
-// program that a host's file names, and leaves every file as it was.
+// Package doctor explains what an agent would see, and why. It dials no kernel, and starts
+// no program that a host's file names.
 package doctor
 
 import (
@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/charts"
 	"github.com/kerneltap/kerneltap/internal/discovery"
 	"github.com/kerneltap/kerneltap/internal/secrets"
 	"github.com/kerneltap/kerneltap/internal/settings"
@@ -18,17 +19,18 @@ import (
 
 // Report is all that was found.
 type Report struct {
-	OK            bool      `json:"ok"` // the checks ran; Problems says how they went
-	Version       string    `json:"version"`
-	Workspace     string    `json:"workspace"`
-	SettingsFiles []string  `json:"settingsFiles"`
-	Probe         string    `json:"probe"` // "" if the settings cannot be loaded
-	StateDir      string    `json:"stateDir"`
-	RuntimeDirs   []Dir     `json:"runtimeDirs"`
-	Kernels       []Kernel  `json:"kernels"`
-	StaleFiles    int       `json:"staleFiles"`
-	Hosts         []Host    `json:"hosts"`
-	Problems      []Problem `json:"problems"`
+	OK            bool             `json:"ok"` // the checks ran; Problems says how they went
+	Version       string           `json:"version"`
+	Workspace     string           `json:"workspace"`
+	SettingsFiles []string         `json:"settingsFiles"`
+	Probe         string           `json:"probe"` // "" if the settings cannot be loaded
+	StateDir      string           `json:"stateDir"`
+	RuntimeDirs   []Dir            `json:"runtimeDirs"`
+	Kernels       []Kernel         `json:"kernels"`
+	StaleFiles    int              `json:"staleFiles"`
+	Renderers     charts.Installed `json:"renderers"`
+	Hosts         []Host           `json:"hosts"`
+	Problems      []Problem        `json:"problems"`
 
 	hostsChecked bool
 }
@@ -57,6 +59,7 @@ func Examine(ctx context.Context, options settings.Options) *Report {
 	r.checkStateDir()
 	r.checkRuntimeDirs(discovery.RuntimeDirs())
 	r.checkKernels(ctx, workspace)
+	r.checkRenderers(ctx)
 	r.checkHosts(string(workspace))
 	return r
 }

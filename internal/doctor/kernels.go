@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/discovery"
@@ -17,14 +18,16 @@ import (
 type Kernel struct {
 	ID          string `json:"id"`
 	Notebook    string `json:"notebook"`
+	Server      string `json:"server,omitempty"` // of a remote kernel
 	Target      bool   `json:"target"`
 	Reason      string `json:"reason"`
-	Encrypted   bool   `json:"encrypted"`
 	Recorded    bool   `json:"recorded"`
+	Encrypted   bool   `json:"encrypted"`
 	Probe       string `json:"probe"` // a value of the setting, probeNone or probeUnknown
 	ProbeReason string `json:"probeReason"`
 
 	label string
+	pid   int
 }
 
 const (
@@ -34,7 +37,7 @@ const (
 
 func (r *Report) checkKernels(ctx context.Context, workspace targets.Workspace) {
 	store, _ := connections.Open() // checkStateDir has said why, if there is none
-	found := targets.Survey(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store)
+	found := targets.AskServers(ctx, targets.Survey(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store))
 	var ids []string
 	for _, kernel := range found {
 		ids = append(ids, kernel.ID)
@@ -53,6 +56,7 @@ func (r *Report) checkKernel(kernel targets.Sighting, shortID string, workspace 
 	row := Kernel{
 		ID: kernel.ID, Notebook: workspace.Display(kernel.Notebook), Target: kernel.IsTarget(workspace),
 		Reason: targetReason(kernel, workspace), Recorded: recording.Running && recording.Problem == "",
+		Server: kernel.Server, pid: kernel.PID,
 	}
 	row.label = targets.Label(shortID, row.Notebook)
 	row.Probe, row.ProbeReason = probeRoute(r.Probe, kernel.Kernel)
@@ -71,7 +75,7 @@ func (r *Report) checkKernel(kernel targets.Sighting, shortID string, workspace 
 	case recording.Problem != "":
 		r.problem(areaKernel, "remove the cause, then run `kerneltap disconnect "+shellWord(shortID)+"`, which deletes the recording, and "+connect,
 			"%s is not being recorded: %s", row.label, recording.Problem)
-	case !recording.Running:
+	case !recording.Running && !kernel.IsRemote(): // a remote one is recorded only on request
 		r.problem(areaKernel, "run "+connect, "%s is connected, but its recorder is not running", row.label)
 	}
 	r.Kernels = append(r.Kernels, row)
@@ -79,6 +83,8 @@ func (r *Report) checkKernel(kernel targets.Sighting, shortID string, workspace 
 
 func targetReason(kernel targets.Sighting, workspace targets.Workspace) string {
 	switch {
+	case kernel.Choice == connections.Connected && kernel.Server != "":
+		return "you connected it, at " + kernel.Server
 	case kernel.Choice == connections.Connected:
 		return "you connected it"
 	case kernel.Choice == connections.Disconnected:
@@ -97,8 +103,14 @@ func targetReason(kernel targets.Sighting, workspace targets.Workspace) string {
 	return "its notebook and working directory are unknown"
 }
 
-// transport goes by the connection file. Its obstacle says why not even listening would work.
+// transport goes by the connection file, or the server's answer. The obstacle says why not even listening would work.
 func transport(kernel targets.Sighting, connect string) (encrypted bool, obstacle, fix string) {
+	if kernel.IsRemote() {
+		if kernel.Problem != nil {
+			obstacle, fix = kernel.Problem.Error(), "do as that says, or forget the kernel with `kerneltap disconnect "+shellWord(kernel.ID)+"`"
+		}
+		return strings.HasPrefix(kernel.Server, "https:"), obstacle, fix
+	}
 	info, err := kernelproto.ReadConnectionFile(kernel.ConnectionFile)
 	switch {
 	case err != nil:

@@ -39,6 +39,10 @@ func (r *Report) Text() string {
 	if r.StaleFiles > 0 {
 		add("stale", "%d connection file(s) of ended kernels, ignored", r.StaleFiles)
 	}
+	const vlConvert = "none, so only a summary; `pip install vl-convert-python` installs one"
+	add("renderer", "SVG: %s", cmp.Or(r.Renderers.SVG, vlConvert))
+	add("", "Vega-Lite and Altair: %s", cmp.Or(r.Renderers.Vega, vlConvert))
+	add("", "Plotly, which also needs Chrome: %s", cmp.Or(r.Renderers.Plotly, "none, so only a summary; `pip install kaleido plotly` installs one"))
 	for _, host := range r.Hosts {
 		add("host", "%s (%s): %s%s", host.Name, targets.Workspace(r.Workspace).Display(host.File), host.Status, either(host.Note == "", "", "; "+host.Note))
 	}
