@@ -49,11 +49,6 @@ var (
 		"Check that it has Python 3.9 and ipykernel 6, or later ones."}
 )
 
-func unsupportedKernel(implementation string) error {
-	return &failure{kind: ErrUnsupported, message: "This is not supported in this kernel (" + implementation +
-		"). Its output and images can still be read, and code can be run in it."}
-}
-
 var kindsByCode = map[string]error{
 	"NOT_FOUND":     ErrNotFound,
 	"INVALID_INPUT": ErrInvalid,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -91,7 +92,7 @@ func (p *plainAsker) describe(ctx context.Context, name string) (string, error) 
 	switch {
 	case content.Found && text != "":
 		return strings.TrimSpace(termtext.Bounded(text, maxDescriptionBytes*2/3, maxDescriptionBytes/3)), nil
-	case p.name == "Deno kernel": // which answers every name so
+	case p.name == probecall.DenoKind: // which answers every name so
 		return "", &failure{kind: ErrUnsupported, message: "Deno's kernel describes no variables. Run code that prints the value."}
 	}
 	return "", &failure{kind: ErrNotFound, message: fmt.Sprintf("The kernel (%s) has no description of %.100s: "+

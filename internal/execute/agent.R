@@ -10,8 +10,12 @@ report <- function(executor, reply) {
   executor$payload <- c(executor$payload, list(list(source = "kerneltap", kerneltap = reply)))
 }
 
-refuse_input <- function(...) {
-  stop("An agent's code cannot ask for input.", call. = FALSE)
+# The kernel would wait for input that nobody can give, and its `quit` only asks the client to go.
+unless_refused <- function(name, value) {
+  if (!name %in% c("readline", "getPass", "quit", "q")) {
+    return(value)
+  }
+  function(...) stop(name, "() is not available to an agent's code.", call. = FALSE)
 }
 
 # Return the kernel's `execute` with some of what it calls replaced. Nothing is patched.
@@ -22,12 +26,12 @@ tamed_execute <- function(executor) {
     send_response = function(type, ...) {
       if (type != "execute_reply") executor$send_response(type, ...)
     },
-    # The kernel would wait for an answer that nobody can give. Each request sets these anew.
+    # Each request sets these functions anew.
     replace_in_package = function(package, name, value) {
-      kernel$replace_in_package(package, name, if (name == "readline") refuse_input else value)
+      kernel$replace_in_package(package, name, unless_refused(name, value))
     },
     add_to_user_searchpath = function(name, value, ...) {
-      kernel$add_to_user_searchpath(name, if (name == "getPass") refuse_input else value, ...)
+      kernel$add_to_user_searchpath(name, unless_refused(name, value), ...)
     }
   )
   execute <- executor$execute

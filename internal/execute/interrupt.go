@@ -84,8 +84,8 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 // Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
 func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Work) (stopped bool, err error) {
 	kind := cmp.Or(inspect.Kind(kernel.Kind), r.kind())
-	if kind == "" && r.mayBeXeusPython(ctx, kernel) {
-		kind = inspect.XeusPython
+	if kind == "" {
+		kind = r.fragileKind(ctx, kernel)
 	}
 	if r.endsWithin(ctx, work, 0) {
 		return true, nil
@@ -117,6 +117,8 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind insp
 	switch {
 	case kind == inspect.XeusPython:
 		return fault.New(fault.Unsupported, "xeus-python ignores an interrupt request and dies of a signal, so nothing was sent. Wait for the cell, or restart the kernel in Jupyter.")
+	case kind == probecall.DenoKind:
+		return fault.New(fault.Unsupported, "Deno's kernel hangs for good if it is interrupted during an await, so nothing was sent. Wait for the cell, or use the stop button in Jupyter if it is in a loop.")
 	case r.InterruptByServer != nil:
 		return r.InterruptByServer(ctx)
 	case recognised && kernel.Running && kernel.PID > 0 && signalInterrupt(kernel.PID) == nil:
@@ -131,22 +133,22 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind insp
 	return err
 }
 
-// mayBeXeusPython asks on control, where xeus-python answers whatever its cell is doing. The kernels
-// that stay silent there, IRkernel and ipykernel in native code, are those that a signal is for.
-func (r *Runner) mayBeXeusPython(ctx context.Context, kernel discovery.Kernel) bool {
+// fragileKind returns the kind of an unidentified kernel if an interrupt would ruin it, or else "".
+// Those kernels answer on control whatever their cell is doing, unlike IRkernel and ipykernel in native code.
+func (r *Runner) fragileKind(ctx context.Context, kernel discovery.Kernel) inspect.Kind {
 	if probecall.NamesXeusPython(kernel.SpecName) {
-		return true
-	}
-	if r.InterruptByServer == nil {
-		return false // no signal will be sent
+		return inspect.XeusPython
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	var info struct {
-		Implementation inspect.Kind `json:"implementation"`
+		Kind inspect.Kind `json:"implementation"`
 	}
 	reply, err := r.client.Request(ctx, kernelproto.Control, "kernel_info_request", nil)
-	return err == nil && reply.Decode(&info) == nil && info.Implementation == inspect.XeusPython
+	if err == nil && reply.Decode(&info) == nil && (info.Kind == inspect.XeusPython || info.Kind == probecall.DenoKind) {
+		return info.Kind
+	}
+	return ""
 }
 
 func (r *Runner) endsWithin(ctx context.Context, work Work, wait time.Duration) bool {

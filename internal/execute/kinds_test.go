@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -37,7 +36,7 @@ var dialects = map[string]dialect{
 	"xeus-python": {
 		spec: kerneltest.Xeus, waitFor: "while not __import__('os').path.exists(%q): __import__('time').sleep(0.01)\n", print: `print("é \"\\ '")`,
 		fail: `raise ValueError("boom")`, unparsable: "x = })", ask: "input()", lastValue: "_", expires: true,
-		plot: "display({'image/png': '" + onePixel + "'}, raw=True)",
+		plot: "import matplotlib.pyplot as plt; plt.plot([1, 2]);",
 	},
 	"Deno": {
 		spec: kerneltest.Deno, waitFor: "for (;;) { try { Deno.statSync(%q); break } catch {} }\n", print: `console.log("é \"\\ '")`,
@@ -169,7 +168,7 @@ func wantLateCodeDropped(t *testing.T, kernel *kerneltest.Kernel, runner *Runner
 	}
 }
 
-func TestInterruptingR(t *testing.T) {
+func TestAgentCodeInR(t *testing.T) {
 	kernel := startOther(t, kerneltest.R)
 	runner, detach := attach(kernel, inspect.IRKernel)
 	defer detach()
@@ -177,6 +176,13 @@ func TestInterruptingR(t *testing.T) {
 	kernel.MustRun("local <- parse <- eval <- list <- function(...) stop('masked'); 4101")
 	if _, err := runner.Run(t.Context(), "'\x00'", time.Minute, func() {}); !hasCode(err, fault.InvalidInput) {
 		t.Errorf("a NUL: %v", err)
+	}
+
+	if outcome, err := runner.Run(t.Context(), "q()", time.Minute, func() {}); err != nil || outcome.KernelEnded || outcome.Run.Error == nil {
+		t.Errorf("quitting: %+v, %v", outcome, err)
+	}
+	if run := mustRun(t, runner, "ggplot2::ggplot(cars, ggplot2::aes(speed, dist)) + ggplot2::geom_point()"); len(run.ImageIDs) != 1 {
+		t.Errorf("a ggplot: %+v", run)
 	}
 
 	sleeping := begin(t, runner, "cat('before\\n')\nSys.sleep(600)")
@@ -202,28 +208,35 @@ func TestInterruptingR(t *testing.T) {
 	held := kernel.Hold("", "")
 	late, detachLate := attach(kernel, "")
 	defer detachLate()
-	late.InterruptByServer = func(context.Context) error { kernel.Signal(syscall.SIGINT); return nil }
+	late.InterruptByServer = func(context.Context) error { kernel.Signal(os.Interrupt); return nil }
 	if stopped, err := late.Interrupt(t.Context(), discovery.Kernel{}, mustWork(t, late)); !stopped || err != nil || held.Wait().Status == "ok" {
 		t.Errorf("by its server: %v, %v", stopped, err)
 	}
 }
 
-func TestXeusPythonIsNeverInterrupted(t *testing.T) {
-	kernel := startOther(t, kerneltest.Xeus)
-	held := kernel.Hold("", "")
-	for _, mode := range []inspect.Mode{inspect.Live, inspect.Idle, inspect.Off} {
-		runner, detach := attachWith(kernel, inspect.Options{Mode: mode})
-		runner.InterruptByServer = func(context.Context) error { return errors.New("the server was asked") }
-		if _, err := runner.Interrupt(t.Context(), discovery.Kernel{SpecName: "python3"}, mustWork(t, runner)); !hasCode(err, fault.Unsupported) {
-			t.Errorf("%s: %v", mode, err)
-		}
-		detach()
+func TestFragileKernelsAreNeverInterrupted(t *testing.T) {
+	for _, name := range []string{"xeus-python", "Deno"} {
+		t.Run(name, func(t *testing.T) {
+			kernel := startOther(t, dialects[name].spec)
+			held := kernel.Hold("", "")
+			for _, mode := range []inspect.Mode{inspect.Live, inspect.Idle, inspect.Off} {
+				runner, detach := attachWith(kernel, inspect.Options{Mode: mode})
+				runner.InterruptByServer = func(context.Context) error { return errors.New("the server was asked") }
+				if _, err := runner.Interrupt(t.Context(), discovery.Kernel{SpecName: "python3"}, mustWork(t, runner)); !hasCode(err, fault.Unsupported) {
+					t.Errorf("%s: %v", mode, err)
+				}
+				detach()
+			}
+			held.Release()
+			if result := held.Wait(); result.Status != "ok" {
+				t.Errorf("the cell: %+v", result)
+			}
+		})
 	}
-	held.Release()
-	if result := held.Wait(); result.Status != "ok" {
-		t.Errorf("the cell: %+v", result)
-	}
+}
 
+func TestXeusPythonWithLookingOff(t *testing.T) {
+	kernel := startOther(t, kerneltest.Xeus)
 	runner, detach := attachWith(kernel, inspect.Options{Mode: inspect.Off})
 	defer detach()
 	if outcome, err := runner.Run(t.Context(), "len?", time.Minute, func() {}); err != nil || !strings.Contains(outcome.Help, "number of items") {
@@ -231,20 +244,6 @@ func TestXeusPythonIsNeverInterrupted(t *testing.T) {
 	}
 	if result := kernel.MustRun("hasattr(get_ipython(), '_kerneltap')"); result.Value != "False" || len(result.Payloads) > 0 {
 		t.Errorf("left behind with looking off: %+v", result)
-	}
-}
-
-func TestInterruptingDeno(t *testing.T) {
-	kernel := startOther(t, kerneltest.Deno)
-	runner, detach := attach(kernel, "")
-	defer detach()
-	spinning := begin(t, runner, "console.log('spinning'); for (;;) {}")
-	queued := kernel.Start("1")
-	if stopped, err := runner.Interrupt(t.Context(), discovery.Kernel{PID: kernel.PID(), Running: true}, mustWork(t, runner)); !stopped || err != nil {
-		t.Fatalf("stopped: %v, %v", stopped, err)
-	}
-	if run, result := <-spinning, queued.Wait(); run.Status != capture.StatusError || result.Status != "ok" {
-		t.Errorf("the run: %+v; the queued cell: %+v", run, result)
 	}
 }
 

@@ -13,6 +13,8 @@ const (
 	MessageMIME = "application/vnd.kerneltap.message+json"
 	// ContactOperation is the operation that only identifies the kernel and enters it.
 	ContactOperation = "contact"
+	// DenoKind is what Deno's kernel calls its implementation.
+	DenoKind = "Deno kernel"
 )
 
 // Hints is what others say of a kernel whose kind is unknown. Any of it may be wrong.
