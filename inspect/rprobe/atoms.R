@@ -42,7 +42,7 @@ show_values <- function(values, traits, room) {
 show_plain <- function(values, room) {
   switch(typeof(values),
     character = quoted(values, room),
-    double = sprintf(ifelse(is.finite(values) & abs(values) >= 1e15 & abs(values) < 2^53, "%.0f", "%.15g"), values),
+    double = sprintf(c("%.15g", "%.0f")[1 + (is.finite(values) & abs(values) >= 1e15 & abs(values) < 2^53)], values),
     paste0(values)
   )
 }

@@ -29,8 +29,8 @@ digest <- function(x, depth, budget) {
     vector = , array = digest_vector(x),
     frame = , record = , list = digest_items(x, depth, budget),
     environment = digest_environment(environment_in(x), depth, budget),
-    "function" = list(address(x), source_lines(x, 20)),
-    code = source_lines(x, 20),
+    "function" = list(address(x), address(body(x))),
+    code = show_code(x, 1000),
     slots = NULL,
     address(x)
   )

@@ -23,7 +23,7 @@ keeping_random_state <- function(work) {
   home <- globalenv()
   seed <- home[[".Random.seed"]]
   on.exit(if (!identical(seed, home[[".Random.seed"]])) {
-    if (is.null(seed)) rm(".Random.seed", envir = home) else assign(".Random.seed", seed, envir = home)
+    if (is.null(seed)) rm(".Random.seed", envir = home) else home[[".Random.seed"]] <- seed
   })
   work
 }

@@ -70,21 +70,6 @@ show_record <- function(x, room) {
   if (!is.na(at) && is.call(.subset2(x, at))) show_code(.subset2(x, at), room) else show_object(x)
 }
 
-# backtick is given because its default is found by dispatch.
-source_lines <- function(code, most, control = NULL) {
-  deparse(code, width.cutoff = 100L, backtick = TRUE, control = control, nlines = most)
-}
-
-show_code <- function(code, room) {
-  lines <- start_of(source_lines(code, room %/% 10 + 1), room + 1)
-  line(paste(sub("^ +", "", lines), collapse = " "), room)
-}
-
-signature_of <- function(x, room) {
-  arguments <- formals(if (is.primitive(x)) args(x) %or% function(...) NULL else x)
-  sub(" NULL$", "", show_code(call("function", arguments, NULL), room + 5))
-}
-
 show_environment <- function(x) {
   if (is.object(x)) {
     return(show_object(x))

@@ -8,12 +8,15 @@ as_utf8 <- function(texts) {
   iconv(texts, "UTF-8", "UTF-8", sub = "byte")
 }
 
-# The first characters of each text, without reading the rest.
+# The first characters of each text, without decoding the rest.
 start_of <- function(texts, limit) {
   texts <- as.character(bare(texts))
   long <- which(nchar(texts, "bytes") > 4 * limit)
   if (length(long)) {
-    texts[long] <- tryCatch(substr(texts[long], 1, 4 * limit), error = function(invalid) texts[long])
+    # substr() would validate all of the text first.
+    starts <- sub(sprintf("(?s)^(.{%d}).*", 4 * limit), "\\1", texts[long], perl = TRUE, useBytes = TRUE)
+    Encoding(starts) <- Encoding(texts[long])
+    texts[long] <- starts
   }
   substr(as_utf8(texts), 1, limit)
 }

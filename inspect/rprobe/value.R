@@ -51,8 +51,9 @@ tables_of <- function(x, grid, view, answer, deadline) {
 
 whole_of <- function(x, grid) {
   kind <- kind_of(x)
-  if (kind %in% c("function", "code")) {
-    return(long_text(source_of(x), "Read the rest in the cell or file that made it."))
+  if (typeof(x) == "closure" || kind == "code") {
+    lines <- source_lines(if (kind == "code") x else definition_of(x), text_room)
+    return(long_text(lines, "Read the rest in the cell or file that made it."))
   }
   if (is_string(x)) {
     return(long_text(quoted(elements(x, 1), text_room + 1), "Use offset and limit for more."))
@@ -72,8 +73,6 @@ long_text <- function(lines, way) {
   )
 }
 
-source_of <- function(x) source_lines(x, text_room %/% 2, c("useSource", "keepInteger", "niceNames"))
-
 # Only the print methods of stats are called. Any other may draw, write, sleep or change its object,
 # and R has no second thread in which to abandon it.
 printed_model <- function(x) {
@@ -88,8 +87,14 @@ printed_model <- function(x) {
   before <- options(max.print = 1000, width = 100)
   on.exit(options(before))
   print_it <- asNamespace("stats")[[known[[1]]]]
-  lines <- tryCatch(utils::capture.output(invisible(print_it(x))), error = function(malformed) NULL)
+  lines <- tryCatch(utils::capture.output(invisible(print_it(with_pruned_call(x)))), error = function(malformed) NULL)
   if (length(lines)) trimws(paste(first(lines, text_room), collapse = "\n"), whitespace = "\n")
+}
+
+with_pruned_call <- function(model) {
+  parts <- unclass(model)
+  if (is.call(parts[["call"]])) parts[["call"]] <- pruned(parts[["call"]], 1000)
+  `oldClass<-`(parts, oldClass(model))
 }
 
 head_of <- function(x, grid, kind) {
