@@ -79,6 +79,9 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 			target := heard[index]
 			revisions[target] = l.revisionOf(target)
 			view.State, view.Revision = string(target.State()), revisions[target].number
+			if problem := target.Problem(); problem != nil {
+				view.Problem = fault.Of(problem, fault.Timeout).Message
+			}
 		}
 		views, ids = append(views, view), append(ids, view.ID)
 	}

@@ -60,6 +60,8 @@ func (s *Server) kernels(ctx context.Context) ([]Kernel, error) {
 
 // Interrupt has the server interrupt a kernel, in the way that its kernelspec asks for.
 func (s *Server) Interrupt(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+kernelPath(id)+"/interrupt", http.NoBody)
 	if err != nil {
 		return errNotURL

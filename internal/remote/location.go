@@ -31,6 +31,7 @@ type place struct {
 
 var (
 	withoutScheme = regexp.MustCompile(`^(\[[0-9a-fA-F:]+\]|[\w.-]+):\d+([/?#]|$)`)
+	hostName      = regexp.MustCompile(`^[\pL\pN._:-]+$`)
 	// A shell adds these when a URL is pasted, and they survive inside quotes.
 	shellEscapes = strings.NewReplacer(`\?`, "?", `\=`, "=", `\&`, "&", `\#`, "#")
 	schemes      = map[string]string{"http": "http", "https": "https", "ws": "http", "wss": "https"}
@@ -51,7 +52,7 @@ func ParseLocation(text string) (Location, error) {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || schemes[u.Scheme] == "" || u.Hostname() == "" || strings.Contains(u.Host, "%") {
+	if err != nil || schemes[u.Scheme] == "" || !hostName.MatchString(u.Hostname()) {
 		return Location{}, errNotURL
 	}
 	if u.User != nil {
@@ -117,7 +118,7 @@ func hubPlaces(origin string, segments []string) []place {
 	for i, segment := range segments {
 		prefix, rest := segments[:i], segments[i+1:]
 		switch {
-		case segment == "user":
+		case segment == "user", isFilePage(segments[i:]):
 			return nil
 		case segment == "user-redirect":
 		case segment != "hub":
@@ -136,6 +137,11 @@ func hubPlaces(origin string, segments []string) []place {
 		return []place{p}
 	}
 	return nil
+}
+
+func isFilePage(segments []string) bool {
+	p, _ := page(segments)
+	return p.path != ""
 }
 
 // page reads what follows a server's base URL.

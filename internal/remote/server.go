@@ -20,8 +20,10 @@ import (
 )
 
 const (
-	dialTimeout   = 10 * time.Second
-	answerTimeout = 30 * time.Second
+	dialTimeout = 10 * time.Second
+	idleTimeout = 30 * time.Second
+	// answerTimeout outlasts the minute for which a server may hold back a busy kernel's first websocket.
+	answerTimeout = 90 * time.Second
 )
 
 // Token is a credential. Formatting it shows nothing of it.
@@ -69,7 +71,7 @@ func NewServer(access Access) (*Server, error) {
 		TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout:    dialTimeout,
 		ResponseHeaderTimeout:  answerTimeout,
-		IdleConnTimeout:        answerTimeout,
+		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: 64 << 10,
 	}
 	// Without its cookie the server makes up a new user for each request, and some versions log that.

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -56,6 +57,8 @@ func (l *loader) setServers(v value) error {
 		var server Server
 		if item.node.Kind == yaml.ScalarNode {
 			err = keepText(&server.url)(l, item)
+		} else if slices.ContainsFunc(slices.Collect(slices.Chunk(item.node.Content, 2)), hasOddKey) {
+			err = item.errorf("%s must hold only url, token and caFile, each with a colon and a space after it", item.name)
 		} else {
 			err = keys{"url": keepText(&server.url), "token": keepText(&server.token), "caFile": keepText(&server.caFile)}.apply(l, item)
 		}
@@ -68,6 +71,12 @@ func (l *loader) setServers(v value) error {
 		l.Servers = append(l.Servers, server)
 	}
 	return nil
+}
+
+// hasOddKey finds a key that may be a token, as in {token:abc}.
+func hasOddKey(pair []*yaml.Node) bool {
+	const longestMisspelling = 12
+	return len(pair[0].Value) > longestMisspelling || strings.ContainsAny(pair[0].Value, ":= ")
 }
 
 func keepText(into **value) func(*loader, value) error {

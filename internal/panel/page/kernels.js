@@ -27,8 +27,8 @@ function fill(row, kernel) {
   const name = kernel.notebook || (kernel.directory ? `No notebook, in ${kernel.directory}` : "No notebook");
   setText(find(".name", row), name);
   setBadge(find(".badge", row), kernel.state);
-  setText(find(".identity", row), joinFacts(kernel.language, kernel.shortId));
-  setText(find(".access", row), joinFacts(describeAccess(kernel), kernel.recorded && "recorded", kernel.recordingProblem));
+  setText(find(".identity", row), joinFacts(kernel.language, kernel.shortId, kernel.server));
+  setText(find(".access", row), joinFacts(describeAccess(kernel), kernel.recorded && "recorded", kernel.recordingProblem, kernel.problem));
 
   const select = find(".select", row);
   select.ariaPressed = String(kernel === selection.kernel);
@@ -36,7 +36,7 @@ function fill(row, kernel) {
     sessionStorage.setItem("kernel", kernel.id);
     render();
   };
-  const offered = { connect: !(kernel.connected && kernel.recorded), disconnect: kernel.target || kernel.revision > 0 };
+  const offered = { connect: !(kernel.connected && (kernel.recorded || kernel.server)), disconnect: kernel.target || kernel.revision > 0 };
   for (const [verb, isOffered] of Object.entries(offered)) {
     const button = find(`.${verb}`, row);
     if (!isOffered && button === document.activeElement) select.focus();

@@ -1,0 +1,96 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/kerneltest"
+)
+
+func clientOf(t *testing.T, access Access) *Server {
+	t.Helper()
+	server, err := NewServer(access)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Close)
+	return server
+}
+
+func mockServer(t *testing.T, handler http.HandlerFunc) *Server {
+	t.Helper()
+	mock := httptest.NewServer(handler)
+	t.Cleanup(mock.Close)
+	return clientOf(t, Access{URL: mock.URL})
+}
+
+func TestASaveIsTimedByOurClock(t *testing.T) {
+	for _, lead := range []time.Duration{-time.Hour, 0, time.Hour} {
+		server := mockServer(t, func(w http.ResponseWriter, _ *http.Request) {
+			now := time.Now().Add(lead).UTC()
+			w.Header().Set("Date", now.Format(http.TimeFormat))
+			_, _ = fmt.Fprintf(w, `{"last_modified": %q, "content": {}}`, now.Format(time.RFC3339Nano))
+		})
+		_, saved, err := server.Notebook(t.Context(), "a.ipynb", 100)
+		if err != nil || time.Since(saved).Abs() > time.Minute {
+			t.Errorf("with a clock %v ahead, it was saved %v ago: %v", lead, time.Since(saved), err)
+		}
+	}
+}
+
+func TestANotebookOfUntoldSizeIsBounded(t *testing.T) {
+	server := mockServer(t, func(w http.ResponseWriter, r *http.Request) {
+		_, err := io.WriteString(w, `{"size": null}`)
+		for err == nil && r.URL.Query().Has("type") {
+			_, err = w.Write(make([]byte, 1<<16))
+		}
+	})
+	if _, _, err := server.Notebook(t.Context(), "a.ipynb", 100); err == nil || fault.Of(err, "").Code != fault.TooLarge {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerWithoutAToken(t *testing.T) {
+	sb := kerneltest.NewSandbox(t)
+	// The sandbox's own token flag cannot be repeated.
+	started := sb.StartServer(t, kerneltest.Current(t), "--ServerApp.identity_provider_class=jupyter_server.auth.identity.PasswordIdentityProvider", "--PasswordIdentityProvider.token=")
+	tokenless := clientOf(t, Access{URL: started.URL})
+	if err := tokenless.Interrupt(t.Context(), "0-0-0-0-0"); !errors.Is(err, ErrGone) {
+		t.Errorf("an interrupt did not get past the check for forged requests: %v", err)
+	}
+	if err := os.WriteFile(filepath.Join(sb.Workspace, "bad.ipynb"), []byte("{"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]fault.Code{"missing.ipynb": fault.NotFound, "bad.ipynb": fault.NotNotebook} {
+		if _, _, err := tokenless.Notebook(t.Context(), path, 100); err == nil || fault.Of(err, "").Code != want {
+			t.Errorf("%s: got %v, want %s", path, err, want)
+		}
+	}
+}
+
+// Every later release must read this.
+func TestFileFormat(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"a.remote": `{"format":1,"url":"https://example.org","token":"t","caFile":"/ca.pem","kernel":"k","notebook":"a.ipynb","specName":"ir","language":"r","kind":"irkernel"}`,
+		"b.remote": `{"format":2,"url":"https://example.org","kernel":"k"}`,
+		"c.remote": `{"format":1,"url"`,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	all := List(dir)
+	want := File{1, Access{exampleHost, "t", "/ca.pem"}, "k", Description{"a.ipynb", "ir", "r", "irkernel"}}
+	if len(all) != 3 || all[0].File != want || all[1].Damage == nil || all[2].Damage == nil {
+		t.Errorf("got %+v", all)
+	}
+}
