@@ -29,6 +29,7 @@ OFFLINE = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--disable-background-networking",
+    "--disable-extensions",
 ]
 
 
@@ -54,7 +55,7 @@ def need(name: str) -> Any:
         sys.exit(NOT_INSTALLED)
 
 
-def offline_kaleido() -> Any:
+def offline_kaleido(sandbox: bool) -> Any:
     plotly, kaleido = need("plotly"), need("kaleido")
     chromium = need("choreographer.browsers").Chromium  # Kaleido before 1.0 has none
     # Given its path, Kaleido does not fall back on a copy from the network.
@@ -70,8 +71,10 @@ def offline_kaleido() -> Any:
         return {**chromium.get_popen_args(self), "start_new_session": False}
 
     browser = type("Offline", (chromium,), {"get_cli": get_cli, "get_popen_args": get_popen_args})
-    sandbox = sys.platform == "win32" or os.geteuid() != 0  # Chrome has none for root
-    return kaleido.Kaleido(page_generator=page, browser_cls=browser, enable_sandbox=sandbox)
+    drawer = kaleido.Kaleido(page_generator=page, browser_cls=browser, enable_sandbox=sandbox)
+    # Reloading the page for a next chart takes a fifth of the time, and there is none.
+    drawer._return_kaleido_tab = lambda tab: asyncio.sleep(0)
+    return drawer
 
 
 async def draw_plotly(figure: dict[str, Any]) -> bytes:
@@ -81,7 +84,8 @@ async def draw_plotly(figure: dict[str, Any]) -> bytes:
     height = min(layout.get("height") or 500, MAX_LAYOUT_SIDE)
     scale = min(1, MAX_SIDE / max(width, height))
     options = {"format": "png", "width": width, "height": height, "scale": scale}
-    async with offline_kaleido() as browser:
+    sandbox = sys.platform == "win32" or os.geteuid() != 0  # Chrome has none for root
+    async with offline_kaleido(sandbox) as browser:
         return bytes(await browser.calc_fig(figure, opts=options))
 
 

@@ -106,10 +106,12 @@ out.append_display_data(PIL.Image.new("RGB", (12, 5)))`)
 		kerneltest.RequireProgram(t, "chromium", "chromium-browser", "google-chrome")
 		a.run(kernel, `figure = px.bar(df, x="city", y="sales", color_discrete_sequence=["blue"])
 figure.show(); figure.update_layout(width=400).show(renderer="notebook_connected")`)
-		r := a.call("get_images", nil)
-		r.t = t
-		for _, picture := range r.hasWidths(700, 400).pictures {
-			hasColour(t, picture, blue)
+		for _, width := range []int{400, 700} {
+			r := a.call("get_images", args{"limit": 1})
+			r.t = t
+			for _, picture := range r.hasWidths(width).pictures {
+				hasColour(t, picture, blue)
+			}
 		}
 	})
 }

@@ -57,9 +57,8 @@ func TestImages(t *testing.T) {
 		a.call("get_images", nil).has("scaled to 1x1568")
 
 		t.Log("what cannot be sent as it is")
-		a.run(kernel, `from IPython.display import SVG
-display(_pil.new('RGB', (9000, 300)))
-display(SVG('<svg xmlns="http://www.w3.org/2000/svg"><circle r="9"/></svg>'))
+		a.run(kernel, `display(_pil.new('RGB', (9000, 300)))
+display({'image/svg+xml': '<svg xmlns="http://www.w3.org/2000/svg"><circle r="9"'}, raw=True)
 display({'image/png': 'not base64!'}, raw=True)`)
 		r := a.call("get_images", nil).hasWidths(1568).has("9000x300", "scaled to 1568x")
 		if notes := strings.Count(r.text, "not shown: "); notes != 2 {

@@ -38,7 +38,6 @@ func hideCredentials(kernel *kerneltest.Kernel) {
 }
 
 const hidingPlaces = `import os, dataclasses, pandas as _pd
-from IPython.display import SVG as _SVG
 api_key = password = _p
 long_secret = _p * 3000
 plain, as_bytes, url = _t, _t.encode(), f'postgres://ana:{_p}@db/x'
@@ -110,7 +109,7 @@ func TestRedaction(t *testing.T) {
 		for _, code := range []string{
 			"api_key", "print(api_key)", "print('it is', cfg['password'])", `os.environ["X_TOKEN"]`, "%env X_TOKEN", "print(plain)", "flat", "users", "users.password", "print(record)",
 			"again = '" + seededToken() + "'", "raise ValueError(url)",
-			"display(_SVG(f'<svg xmlns=\"http://www.w3.org/2000/svg\"><text>{\"w \" * 30}{plain}</text></svg>'))  # " + seededToken(),
+			"display({'image/svg+xml': f'<svg><text>{\"w \" * 30}{plain}</text><unfinished'}, raw=True)  # " + seededToken(),
 			"def fail(password, other):\n    raise ValueError(other, '" + seededToken() + "')\nfail(_p, _t)",
 		} {
 			a.run(kernel, code)

@@ -18,6 +18,8 @@ import { find, setText } from "./dom.js";
  * @property {boolean} recorded
  * @property {boolean} [disconnected]
  * @property {string} [recordingProblem]
+ * @property {string} [server]
+ * @property {string} [problem]
  */
 
 const TICK_MS = 200;
