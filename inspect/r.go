@@ -48,8 +48,7 @@ type rCall struct {
 var (
 	errRStack = &failure{kind: ErrUnsupported, message: "R answers nothing while a cell runs, and keeps no " +
 		"frames after an error, so there is no stack to show. An error's traceback is in the kernel's activity."}
-	errRHistory = &failure{kind: ErrUnsupported, message: "IRkernel keeps no record of the cells that it " +
-		"has run. Only those that ran while kerneltap was listening are known, in the kernel's activity."}
+	errRHistory     = &failure{kind: ErrUnsupported, message: "IRkernel keeps no record of the cells that it has run."}
 	errRNul         = &failure{kind: ErrInvalid, message: "No text in R can hold a NUL character. Leave it out."}
 	errRInterrupted = &failure{kind: ErrBusy, unasked: true, message: "The kernel was interrupted " +
 		"as it answered. Try again."}
