@@ -25,8 +25,8 @@ type Websocket struct {
 	// HTTPClient sets TLS and proxies. It may be nil.
 	HTTPClient *http.Client
 	// Schedule decides when the websocket is open; if it is nil, always. It runs until ctx ends,
-	// and makes one call of open at a time, which connects and listens until its own context ends
-	// or it fails. Between those calls the Client is Attached, and requests fail at once.
+	// and makes one call of open at a time, which connects and listens until it fails, or returns nil
+	// once its own context ends. Between those calls the Client is Attached, and requests fail at once.
 	// If Schedule returns, the Client is Dead for that reason, and Schedule is run again later.
 	Schedule func(ctx context.Context, open func(context.Context) error) error
 }
@@ -82,14 +82,16 @@ type wsRoute struct {
 	connected bool // as the Client sees it
 }
 
-func (r *wsRoute) open(ctx context.Context) error {
-	ctx, end := context.WithCancelCause(ctx)
+func (r *wsRoute) open(wanted context.Context) error {
+	ctx, end := context.WithCancelCause(wanted)
 	defer end(nil)
 	conn, err := dialWebsocket(ctx, r.to, r.limits)
 	if err == nil {
 		err = r.listen(ctx, end, conn)
 	}
-	if ctx.Err() != nil {
+	if wanted.Err() != nil {
+		err = nil
+	} else if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	next := r.closed

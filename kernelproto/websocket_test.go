@@ -111,6 +111,11 @@ func checkRealWebsocket(t *testing.T, server *kerneltest.Server, protocol string
 	o.askKernelInfo(Shell)
 	o.awaitRestarts(3)
 
+	stranger := observeWebsocket(t, channelsOf(server.URL, "wrong", kernel.ID), limits)
+	if err := stranger.Heartbeat(testContext(t)); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "403") {
+		t.Errorf("a wrong token gave %v", err)
+	}
+
 	o.Close()
 	kernel.Shutdown()
 	gone := observeWebsocket(t, channelsOf(server.URL, server.Token, kernel.ID), limits)

@@ -51,6 +51,11 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("the server refused the websocket with HTTP %d %s", int(r), http.StatusText(int(r)))
 }
 
+// Is makes a refused token fail requests at once, as waiting will not mend it.
+func (r refusal) Is(target error) bool {
+	return target == ErrUnsupported && (r == http.StatusUnauthorized || r == http.StatusForbidden)
+}
+
 func dialWebsocket(ctx context.Context, to Websocket, limits wsLimits) (*wsConn, error) {
 	address, err := url.Parse(to.URL)
 	if err != nil {

@@ -65,9 +65,9 @@ func newPresence(path string, pace pace) *presence {
 // schedule returns once the kernel is gone.
 func (p *presence) schedule(ctx context.Context, open func(context.Context) error) error {
 	for wait := p.pace.poll; ctx.Err() == nil; {
-		called := p.calls.beginRound()
+		p.calls.beginRound()
 		seen, err := p.look(ctx)
-		began := time.Now()
+		called, began := p.calls.underWay(), time.Now()
 		switch {
 		case errors.Is(err, ErrGone), errors.Is(err, fs.ErrNotExist):
 			p.calls.refuse(err)

@@ -62,11 +62,15 @@ func (c *calls) hold(ctx context.Context) (release func(), err error) {
 	}
 }
 
-// beginRound reports whether a call is under way.
-func (c *calls) beginRound() bool {
+func (c *calls) beginRound() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.waiting, c.arrived = append(c.waiting, c.arrived...), nil
+}
+
+func (c *calls) underWay() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.holds > 0
 }
 

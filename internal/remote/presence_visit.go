@@ -30,10 +30,10 @@ type visit struct {
 }
 
 func (p *presence) visit(ctx context.Context, open func(context.Context) error, seen view) error {
-	leaveSeat, seated := p.shared.takeSeat()
 	if seen.busy() {
 		p.calls.explainDelay(errOpenWaits)
 	}
+	leaveSeat, seated := p.shared.takeSeat()
 
 	before := p.client.Status().Connection
 	isOpen := func(s kernelproto.Status) bool { return s.Connection > before }
@@ -45,6 +45,9 @@ func (p *presence) visit(ctx context.Context, open func(context.Context) error, 
 	}()
 	if p.client.Wait(socket, isOpen) != nil {
 		defer leaveSeat()
+		if seen.others > 0 {
+			p.shared.leaveBrowser(seen.idleSince())
+		}
 		return explainUnopened(<-closed)
 	}
 	p.calls.endRound(nil)
@@ -62,6 +65,9 @@ func (p *presence) visit(ctx context.Context, open func(context.Context) error, 
 }
 
 func explainUnopened(err error) error {
+	if err == nil {
+		return errDetached
+	}
 	if _, coded := errors.AsType[*fault.Error](err); coded {
 		return err
 	}
@@ -102,6 +108,9 @@ func (v *visit) works(ctx context.Context) bool {
 }
 
 func (v *visit) take(seen view) {
+	if seen.others != v.seen.others {
+		v.proven = 0
+	}
 	if seen.busy() || seen.others != v.seen.others || seen.idleSince() != v.seen.idleSince() {
 		v.stirred = time.Now()
 	}
