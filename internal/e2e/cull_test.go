@@ -15,24 +15,13 @@ func TestLookingDoesNotGetABusyKernelCulled(t *testing.T) {
 		sb := kerneltest.NewSandbox(t)
 		server := cullStartServer(t, sb, env)
 		kernel := server.StartSession("long.ipynb")
-		// The server's own subscription may start late, and miss a cell's "busy".
-		kerneltest.Eventually(t, "the server to follow the kernel", func() bool {
-			kernel.MustRun("pass")
-			return cullKernelState(server, kernel.ID) == "idle"
-		})
+		cullAwaitFollowing(t, server, kernel.Kernel)
 		cell := kernel.Hold("progress = 41", "progress + 1")
 		cullWriteFile(t, sb, "cull", nil)
 
 		requireSurvival := func(after string) {
 			t.Helper()
-			// This kernel's last activity is later than any that we caused. So
-			// by the time it is culled, ours would have been too.
-			var witness struct{ ID string }
-			server.API("POST", "/api/kernels", nil, &witness)
-			cullWaitUntilGone(t, server, witness.ID)
-			if state := cullKernelState(server, kernel.ID); state != "busy" {
-				t.Fatalf("after %s, the server has the busy kernel as %s", after, state)
-			}
+			cullRequireSurvival(t, server, kernel.ID, after)
 		}
 		requireSurvival("no look")
 
@@ -68,6 +57,27 @@ func cullStartServer(t *testing.T, sb *kerneltest.Sandbox, env kerneltest.Env) *
 		"--ServerApp.kernel_manager_class=gated_culler.GatedCuller",
 		"--MappingKernelManager.cull_idle_timeout=2",
 		"--MappingKernelManager.cull_interval=1")
+}
+
+// The server's own subscription may start late, and miss a cell's "busy".
+func cullAwaitFollowing(t *testing.T, server *kerneltest.Server, kernel *kerneltest.Kernel) {
+	t.Helper()
+	kerneltest.Eventually(t, "the server to follow the kernel", func() bool {
+		kernel.MustRun("pass")
+		return cullKernelState(server, kernel.ID) == "idle"
+	})
+}
+
+func cullRequireSurvival(t *testing.T, server *kerneltest.Server, id, after string) {
+	t.Helper()
+	// This kernel's last activity is later than any that we caused. So
+	// by the time it is culled, ours would have been too.
+	var witness struct{ ID string }
+	server.API("POST", "/api/kernels", nil, &witness)
+	cullWaitUntilGone(t, server, witness.ID)
+	if state := cullKernelState(server, id); state != "busy" {
+		t.Fatalf("after %s, the server has the busy kernel as %s", after, state)
+	}
 }
 
 func cullWriteFile(t *testing.T, sb *kerneltest.Sandbox, name string, data []byte) {

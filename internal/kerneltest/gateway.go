@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"os/exec"
 	"testing"
 )
 
@@ -28,13 +27,13 @@ func (sb *Sandbox) StartEnterpriseGateway(t testing.TB, args ...string) *Server 
 
 func (sb *Sandbox) startGateway(t testing.TB, envName, module, prefix, inherited string, args []string) *Server {
 	t.Helper()
-	port := freePort(t)
+	port := quietPort(t)
 	s := &Server{URL: "http://127.0.0.1:" + port, Token: rand.Text(), t: t, sandbox: sb, env: findEnv(t, envName, "make test-full")}
 	cmd := sb.Command(s.env.Python, append([]string{"-m", module}, args...)...)
 	cmd.Env = append(cmd.Env,
 		prefix+"IP=127.0.0.1", prefix+"RESPONSE_IP=127.0.0.1", prefix+"PORT="+port, prefix+"PORT_RETRIES=0",
 		prefix+"AUTH_TOKEN="+s.Token, inherited+"="+kernelVariables)
-	s.serve(module, cmd, "/api/kernelspecs")
+	s.awaitAnswer(module, sb.start(t, module, cmd, func() error { return askToExit(cmd.Process) }), "/api/kernelspecs")
 	return s
 }
 
@@ -47,16 +46,4 @@ func (sb *Sandbox) StartServerBefore(t testing.TB, env Env, gateway *Server) *Se
 	must(t, os.WriteFile(sb.path("before_gateway.py"), []byte(config), 0o600))
 	return sb.StartServer(t, env, "--config="+sb.path("before_gateway.py"),
 		"--gateway-url="+gateway.URL, "--GatewayClient.auth_token="+gateway.Token)
-}
-
-// serve runs cmd until the test ends, and returns once it answers at apiPath.
-func (s *Server) serve(name string, cmd *exec.Cmd, apiPath string) {
-	s.t.Helper()
-	running := s.sandbox.start(s.t, name, cmd, func() error { return askToExit(cmd.Process) })
-	Eventually(s.t, name+" to answer", func() bool {
-		if running.hasExited() {
-			s.t.Fatal(name + " exited")
-		}
-		return s.request("GET", apiPath, nil, nil) == nil
-	})
 }

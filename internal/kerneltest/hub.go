@@ -29,11 +29,11 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 	if !exists(proxyBin) {
 		skipMissing(t, "no hub-proxy environment: run `make test-full`")
 	}
-	address := func() string { return "http://127.0.0.1:" + freePort(t) }
-	public := address()
+	address := func() string { return "http://127.0.0.1:" + quietPort(t) }
+	public, private := address(), address()
 	h := &Hub{
 		Server: &Server{URL: public + "/user/" + userName, t: t, sandbox: sb, env: env},
-		admin:  &Server{URL: public + "/hub", Token: rand.Text(), t: t, sandbox: sb},
+		admin:  &Server{URL: private + "/hub", Token: rand.Text(), t: t, sandbox: sb},
 	}
 	variables := map[string]string{}
 	for _, entry := range sb.Environ() {
@@ -43,11 +43,11 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 	}
 	config, err := json.Marshal(arguments{
 		"JupyterHub": arguments{
-			"bind_url": public, "hub_bind_url": address(),
+			"bind_url": public, "hub_bind_url": private,
 			"authenticator_class": "null", "spawner_class": "simple",
 			"services":         []arguments{{"name": "tests", "api_token": h.admin.Token}},
 			"load_roles":       []arguments{{"name": "admin", "services": []string{"tests"}}},
-			"tornado_settings": arguments{"slow_spawn_timeout": patience.Seconds(), "slow_stop_timeout": patience.Seconds()},
+			"tornado_settings": arguments{"slow_spawn_timeout": patience.Seconds() / 2, "slow_stop_timeout": patience.Seconds()},
 		},
 		"Authenticator": arguments{"allowed_users": []string{userName}},
 		"ConfigurableHTTPProxy": arguments{
@@ -57,7 +57,7 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 		"Spawner": arguments{
 			"ip": "127.0.0.1", "environment": variables, "notebook_dir": sb.Workspace,
 			"cmd": []string{env.Python, "-m", "jupyterhub.singleuser"}, "args": []string{"--allow-root"},
-			"http_timeout": int(patience / time.Second),
+			"http_timeout": int(2 * patience / time.Second),
 		},
 		"SimpleLocalProcessSpawner": arguments{"home_dir_template": sb.path("home")},
 	})
@@ -67,11 +67,14 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 	must(t, os.WriteFile(filepath.Join(dir, "config.json"), config, 0o600))
 	cmd := sb.Command(env.Python, "-m", "jupyterhub", "--config=config.json")
 	cmd.Dir = dir
-	h.admin.serve("JupyterHub", cmd, "/api/users/"+userName)
+	hub := sb.start(t, "JupyterHub", cmd, func() error { return askToExit(cmd.Process) })
+	// Two waits, as the whole can outlast one on a loaded machine.
+	Eventually(t, "JupyterHub to start its proxy", func() bool { return exists(filepath.Join(dir, "jupyterhub-proxy.pid")) || hub.hasExited() })
+	h.admin.awaitAnswer("JupyterHub", hub, "/api/users/"+userName)
 
 	h.Token, _ = h.NewToken()
 	h.admin.API("POST", "/api/users/"+userName+"/server", nil, nil)
-	Eventually(t, "the person's server to answer", func() bool { return h.request("GET", "/api/status", nil, new(any)) == nil })
+	h.awaitAnswer("the person's server", hub, "/api/status")
 	return h
 }
 
