@@ -87,6 +87,25 @@ func redPicture(t *testing.T) (path, url string) {
 	return path, server.URL + "/red.png"
 }
 
+func svgRenderers(t *testing.T) []command {
+	t.Helper()
+	return append(findPrograms(t.Context(), 0).svg, scripts([]string{kerneltest.Current(t).Python}, imaging.FormatSVG, "")...)
+}
+
+func TestTextSurvivesAMissingFont(t *testing.T) {
+	const svg = `<svg width="200" height="40"><style>.a { font-family: Nowhere }</style><text y="20" fill="red">M</text>
+<text x="40" y="20" fill="blue" class="a">M</text><text x="80" y="20" fill="lime" style="font: 20px 'No Such'">M</text></svg>`
+	for _, renderer := range svgRenderers(t) {
+		drawing, err := New("", secrets.Mask).drawSVG(t.Context(), []byte(svg), []command{renderer})
+		must(t, err)
+		for _, colour := range []color.RGBA{red, blue, {G: 255, A: 255}} {
+			if !shows(t, drawing.PNG, colour) {
+				t.Errorf("%s lost the text in %v", renderer[0], colour)
+			}
+		}
+	}
+}
+
 func TestSVGLoadsNothing(t *testing.T) {
 	path, url := redPicture(t)
 	sheet := filepath.Join(t.TempDir(), "red.css")
@@ -95,17 +114,16 @@ func TestSVGLoadsNothing(t *testing.T) {
 <!DOCTYPE svg SYSTEM "URL" [<!ENTITY hidden "<image href='FILE' width='9' height='9'/>">]>
 <svg width="90" height="40"><style>@import url(URL); @import url(file://SHEET); @font-face { font-family: f; src: url(URL) }</style>
 <image href="URL" width="9" height="9"/><image xlink:href="FILE" x="10" width="9" height="9"/><image href="file://FILE" x="20" width="9" height="9"/>
-<rect x="30" width="9" height="9" fill="url(URL#p)"/><text font-family="f" y="30">a&nbsp;b &hidden;</text>
+<rect x="30" width="9" height="9" fill="url(URL#p)"/><text font-family="f" y="30" fill="lime">a&nbsp;b &hidden;</text>
 <a href="URL"><circle cx="70" cy="20" r="9" fill="blue"/></a></svg>`)
 
-	found := programs{svg: findPrograms(t.Context(), 0).svg}
-	for _, renderer := range append(found.svg, scripts([]string{kerneltest.Current(t).Python}, imaging.FormatSVG, "")...) {
+	for _, renderer := range svgRenderers(t) {
 		t.Run(filepath.Base(renderer[0]), func(t *testing.T) {
 			drawing, err := New("", secrets.Mask).drawSVG(t.Context(), []byte(svg), []command{renderer})
 			must(t, err)
 			contains(t, drawing.Missing, "without "+url+" and 2 more, which are not fetched")
-			if shows(t, drawing.PNG, red) || !shows(t, drawing.PNG, blue) {
-				t.Error("want the circle and no linked picture")
+			if shows(t, drawing.PNG, red) || !shows(t, drawing.PNG, blue) || !shows(t, drawing.PNG, color.RGBA{G: 255, A: 255}) {
+				t.Error("want the circle, the text and no linked picture")
 			}
 		})
 	}
@@ -222,7 +240,8 @@ func TestWorkspaceIsNotImported(t *testing.T) {
 
 func TestFailingRenderers(t *testing.T) {
 	for body, want := range map[string]string{
-		"echo noise >&2; echo bad path >&2; exit 1": "resvg could not draw it: bad path",
+		"echo noise >&2; echo bad path >&2; exit 1":                                 "resvg could not draw it: bad path",
+		`echo "Warning (in usvg::text:129): No match for 'serif' font-family." >&2`: "no font for its text",
 		"echo hello":    "the renderer gave no PNG",
 		"cat /dev/zero": "larger than 32 MiB",
 	} {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func findPrograms(ctx context.Context, kernelPID int) programs {
 	everywhere := slices.Concat(folders, path)
 
 	var found programs
-	for _, renderer := range []command{{"resvg", "--resources-dir", ".", "-", "-c"}, {"rsvg-convert", "--format", "png"}} {
+	for _, renderer := range []command{{"rsvg-convert", "--format", "png"}, resvg()} {
 		if renderer[0] = firstIn(everywhere, renderer[0]); renderer[0] != "" {
 			found.svg = append(found.svg, renderer)
 		}
@@ -44,6 +45,14 @@ func findPrograms(ctx context.Context, kernelPID int) programs {
 		}
 	}
 	return found
+}
+
+func resvg() command {
+	c := command{"resvg", "--resources-dir", "."}
+	if runtime.GOOS == "linux" { // where its defaults, Arial and Times New Roman, are rare
+		c = append(c, "--serif-family", "DejaVu Serif", "--sans-serif-family", "DejaVu Sans", "--monospace-family", "DejaVu Sans Mono")
+	}
+	return append(c, "-", "-c")
 }
 
 // firstIn passes over relative folders, which would be the workspace's.

@@ -63,6 +63,9 @@ func (c command) run(ctx context.Context, input []byte) ([]byte, error) {
 	switch {
 	case stdout.overflowed:
 		return nil, fmt.Errorf("the picture is larger than %d MiB; plot fewer points", maxOutputBytes>>20)
+	case err == nil && strings.Contains(stderr.String(), "' font-family."):
+		// resvg only warns when it leaves out text.
+		return nil, errors.New("resvg has no font for its text; install rsvg-convert, or `pip install vl-convert-python`")
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return stdout.data, nil
 	case cmd.ProcessState.ExitCode() == exitNotInstalled:

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,17 @@ const (
 	// minSide is what the longer side is enlarged to: icons and Vega's 10-pixel labels are hard to read.
 	minSide = 640
 )
+
+// fontDeclaration matches the CSS that names fonts.
+var fontDeclaration = regexp.MustCompile(`\bfont(-family)?\s*:[^;{}!]+`)
+
+// withFallback is needed because resvg and vl-convert leave out text whose fonts are all missing.
+func withFallback(fonts string) string {
+	if strings.HasSuffix(strings.TrimSpace(fonts), "inherit") {
+		return fonts
+	}
+	return fonts + ", sans-serif"
+}
 
 // prepareSVG writes the document anew, so that a renderer sees only what was checked here: no
 // entities, no linked style sheets or files, masked text, and a size within the limits.
@@ -45,7 +57,7 @@ func prepareSVG(ctx context.Context, svg []byte, mask func(string) string) (prep
 			writeStart(&out, token, left)
 		case xml.CharData:
 			if len(open) > 0 && open[len(open)-1] == "style" {
-				_ = xml.EscapeText(&out, token) // a buffer never fails
+				_ = xml.EscapeText(&out, []byte(fontDeclaration.ReplaceAllStringFunc(string(token), withFallback))) // a buffer never fails
 			} else if len(open) > 0 {
 				_ = xml.EscapeText(&out, []byte(mask(string(token))))
 			}
@@ -76,6 +88,12 @@ func writeStart(out *bytes.Buffer, element xml.StartElement, left *omissions) {
 		if a.Name.Local == "href" && element.Name.Local == "image" && !embedded.MatchString(a.Value) {
 			continue
 		}
+		switch a.Name.Local {
+		case "font-family":
+			a.Value = withFallback(a.Value)
+		case "style":
+			a.Value = fontDeclaration.ReplaceAllStringFunc(a.Value, withFallback)
+		}
 		out.WriteString(" " + qualified(a.Name) + `="`)
 		_ = xml.EscapeText(out, []byte(a.Value))
 		out.WriteByte('"')
@@ -99,6 +117,7 @@ func fitRoot(root *xml.StartElement, svg []byte) {
 	scaled := func(n int) string { return strconv.Itoa(max(1, int(math.Round(float64(n)*scale)))) }
 	set(xml.Name{Local: "xmlns"}, "http://www.w3.org/2000/svg", false)
 	set(xml.Name{Space: "xmlns", Local: "xlink"}, "http://www.w3.org/1999/xlink", false)
+	set(xml.Name{Local: "font-family"}, "serif", false)
 	set(xml.Name{Local: "viewBox"}, fmt.Sprintf("0 0 %d %d", width, height), false)
 	set(xml.Name{Local: "width"}, scaled(width), true)
 	set(xml.Name{Local: "height"}, scaled(height), true)

@@ -84,6 +84,12 @@ bars = alt.Chart(df, title="Sales").mark_bar(color="red").encode(x="city", y="sa
 	runCommand(t, sb, 0, "images", "--variable", "bars", "--save", "out")
 	hasColour(t, readPNG(t, filepath.Join(sb.Workspace, "out", "bars.png")), red)
 
+	cell := kernel.Hold("pass", "pass")
+	a.call("get_images", args{"variable": "bars"}).fails("KERNEL_BUSY")
+	requireParts(t, runCommand(t, sb, 2, "images", "--variable", "bars").stderr.String(), "only between cells")
+	cell.Release()
+	cell.Wait()
+
 	t.Log("the agent's own chart")
 	a.call("execute_code", args{"code": "bars"}).has("vega-lite, ", "drawn at")
 

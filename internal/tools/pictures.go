@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/charts"
 	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/imaging"
@@ -30,6 +31,24 @@ func forDrawing(ctx context.Context, timeout time.Duration) (context.Context, co
 		ctx = unhurried
 	}
 	return context.WithTimeout(ctx, timeout)
+}
+
+// requireIdle runs under the deadline of a reading tool, so that the longer one is not spent
+// waiting for a cell that began before we listened.
+func requireIdle(ctx context.Context, target *targets.Target) error {
+	if target.Client.Status().State == kernelproto.Idle {
+		return nil
+	}
+	const noName = "="
+	listing, err := target.Inspector.Variables(ctx, inspect.ListRequest{Filter: noName})
+	switch {
+	case errors.Is(err, inspect.ErrUnsupported):
+		return nil // drawing says so in its own words
+	case err == nil && (listing.CellRunning || !listing.AsOf.IsZero()):
+		target.NoteAnswer(listing.Answer)
+		return fault.New(fault.KernelBusy, "A variable is drawn only between cells. Try again when the cell has finished.")
+	}
+	return err
 }
 
 // shownImage is what became of an image on its way to a model.
