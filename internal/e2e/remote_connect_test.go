@@ -203,6 +203,8 @@ func TestConnectByURL(t *testing.T) {
 		defer l.Command(kerneltest.Binary(t), "disconnect", tab.ID).Run() //nolint:errcheck // Ends the recorder if the test fails.
 		tab.MustRun(`from IPython.display import SVG; SVG('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')`)
 		kerneltest.Eventually(t, "the recorded image", func() bool { return strings.Contains(l.run(0, "images"), "1 image") })
+		startAgent(t, l.Sandbox).call("execute_code", args{"code": "1"}).fails("APPROVAL_REQUIRED")
+		l.says(0, words("approvals"), "recorded.ipynb on 127.0.0.1:")
 		l.holdsToken(1)
 		server.API("DELETE", "/api/kernels/"+tab.ID, nil, nil)
 		l.says(0, words("kernels"), "No kernel is running")

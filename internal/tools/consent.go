@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -98,6 +99,9 @@ func (c *call) request(asked consent) approvals.Request {
 	place := c.settings.Workspace
 	if c.target != nil {
 		request.Kernel, request.Notebook = c.target.ID, c.target.Notebook()
+		if c.target.IsRemote() { // or it would pass for a local notebook of that name
+			request.Notebook = strings.TrimSpace(request.Notebook + " on " + serverOf(c.target.Server()))
+		}
 		// A restarted kernel is another kernel.
 		kernel := c.target.Kernel()
 		place = fmt.Sprint(kernel.ConnectionFile, " ", kernel.PID)
