@@ -1,4 +1,4 @@
-# Needs Go, Python 3 and make. All else is installed under .tools/.
+# Needs Go, Python 3 and make, and micromamba for `lint` and `test-full`. All else is installed under .tools/.
 
 PYTHON ?= python3
 GOLANGCI_LINT_VERSION := v2.12.2
@@ -39,7 +39,7 @@ test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 test-torch: .tools/torch/.stamp
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py
 
-lint: .tools/current/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
+lint: .tools/current/.stamp .tools/r/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
 	.tools/bin/golangci-lint run
 	GOOS=linux go vet ./...
 	GOOS=darwin go vet ./...
@@ -48,6 +48,7 @@ lint: .tools/current/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
 	$(CURRENT)/ruff format --check
 	$(CURRENT)/mypy
 	$(CURRENT)/mypy --platform win32 python
+	.tools/r/bin/Rscript -e 'found <- c(lintr::lint_dir("inspect"), lintr::lint_dir("internal")); print(found); quit(status = length(found) > 0)'
 
 bench: build .tools/current/.stamp
 	@$(CURRENT)/python -m internal.bench bin/kerneltap $(BENCH)
