@@ -67,16 +67,20 @@ func (f *afar) awaitHeard(a *agent) {
 	})
 }
 
-func (f *afar) connections() int {
+type kernelModel struct {
+	Connections int
+	State       string `json:"execution_state"`
+}
+
+func (f *afar) model() (kernel kernelModel) {
 	f.t.Helper()
-	var kernel struct{ Connections int }
 	f.owner.API("GET", "/api/kernels/"+f.tab.ID, nil, &kernel)
-	return kernel.Connections
+	return kernel
 }
 
 func (f *afar) awaitConnections(count int) {
 	f.t.Helper()
-	kerneltest.Eventually(f.t, fmt.Sprintf("%d websocket(s)", count), func() bool { return f.connections() == count })
+	kerneltest.Eventually(f.t, fmt.Sprintf("%d websocket(s)", count), func() bool { return f.model().Connections == count })
 }
 
 // afarServers starts each kind of server with a tab on it.

@@ -26,12 +26,20 @@ func TestKernelsOnHubsAndGateways(t *testing.T) {
 			f.survivesACut(a)
 			f.hearsWhatTheBrowserMisses(a)
 			f.leavesTheBrowserItsReplay(a)
+			f.runsAndInterrupts()
+			f.followsARestart(a)
 
 			// A server culls only a kernel that has no websocket.
 			f.tab.Drop()
 			f.awaitConnections(0)
-			a.call("list_variables", nil).has("progress: int = 42")
+			a.call("list_variables", nil).has("fresh: int = 1")
 			f.awaitConnections(0)
+
+			f.owner.API("DELETE", "/api/kernels/"+f.tab.ID, nil, nil)
+			kerneltest.Eventually(t, "the kernel to be given up", func() bool {
+				text := a.call("list_variables", nil).text
+				return strings.Contains(text, "targets: []") || strings.Contains(text, "shut down or culled")
+			})
 		})
 	}
 }
@@ -43,6 +51,9 @@ func (f *afar) readsInMidCell(a *agent) {
 	a.call("list_variables", nil).has("progress: int = 41")
 	a.call("inspect_variable", args{"name": "progress"}).has("Value: 41")
 	a.call("get_stack", nil).has("sleep")
+	if state := f.model().State; state != "busy" {
+		f.t.Errorf("after looking, the server has the busy kernel as %s", state)
+	}
 	cell.Release()
 	if got := cell.Wait(); got.Status != "ok" || got.Count != before+1 || got.Stdout != "before\nafter\n" || got.Stderr != "" || got.Value != "42" {
 		f.t.Errorf("the person's cell, after In[%d], ended as %+v", before, got)
@@ -73,6 +84,24 @@ func (f *afar) survivesACut(a *agent) {
 	}
 	a.until("the end came", "get_activity", args{"limit": 1}).has("output may be missing")
 	a.call("get_images", nil).has("Had before, and kept")
+}
+
+func (f *afar) runsAndInterrupts() {
+	requireParts(f.t, runCommand(f.t, f.laptop, 0, "exec", "print('twice', 2 * progress)").stdout.String(), "twice 84")
+	cell := f.tab.Hold("", "")
+	runCommand(f.t, f.laptop, 0, "interrupt")
+	if got := cell.Wait(); got.ErrorName != "KeyboardInterrupt" {
+		f.t.Errorf("the interrupted cell ended as %+v", got)
+	}
+}
+
+func (f *afar) followsARestart(a *agent) {
+	f.server.API("POST", "/api/kernels/"+f.tab.ID+"/restart", args{}, nil)
+	// JupyterLab connects anew, too.
+	f.tab.Drop()
+	f.tab.Return()
+	f.tab.MustRun("fresh = 1")
+	a.until("fresh: int = 1", "list_variables", nil).lacks("progress")
 }
 
 func TestChoosingAGatewaysKernel(t *testing.T) {

@@ -70,6 +70,7 @@ const outlastLinger = 8
 
 func (f *afar) leavesTheBrowserItsReplay(a *agent) {
 	cell := f.startLongCell(a, "second")
+	f.relay.AwaitRequests(f.t, 2) // a poll has counted the browser
 	f.relay.Cut()
 	f.awaitConnections(1)
 	f.tab.Drop()
@@ -80,7 +81,7 @@ func (f *afar) leavesTheBrowserItsReplay(a *agent) {
 	f.relay.AwaitRequests(f.t, 3)
 	a.until("browser has left", "list_variables", nil)
 	requireParts(f.t, runCommand(f.t, f.laptop, 2, "vars").stderr.String(), "browser has left") // in another process too
-	if count := f.connections(); count != 0 {
+	if count := f.model().Connections; count != 0 {
 		f.t.Fatalf("%d websocket(s) opened ahead of the browser", count)
 	}
 
