@@ -49,6 +49,17 @@ async def check_plot(page: Page, kernel: AsyncKernelClient) -> None:
     await expect(enlarge).to_be_focused()
 
 
+async def check_charts(page: Page, kernel: AsyncKernelClient) -> None:
+    newest = page.locator("#gallery li").first
+    show = "display({{'application/vnd.vegalite.v6+json': {}}}, raw=True)"
+    await run(kernel, show.format({"mark": "bar", "data": {"url": "sales.csv"}}))
+    await expect(newest).to_contain_text("its data is at sales.csv")
+    await run(kernel, show.format({"mark": "bar", "title": "<script>alert(1)</script>"}))
+    await expect(newest.locator("img")).to_have_attribute("src", re.compile("^data:image/png"))
+    await expect(newest.locator("img")).to_have_js_property("naturalWidth", 640)
+    await expect(newest).not_to_contain_text("Drawing")
+
+
 async def check_updates_keep_the_place(page: Page, kernel: AsyncKernelClient) -> None:
     await page.locator("#timeline .code").select_text()
     focused = page.locator("#kernels .select[aria-pressed=true]")
@@ -188,6 +199,7 @@ async def main(binary: str, browser_path: str, url: str, connection_file: str) -
         await check_updates_keep_the_place(page, kernel)
         await check_a_hidden_page_reads_no_kernel(page, kernel)
         await check_markup_stays_text(page, kernel)
+        await check_charts(page, kernel)
         await check_approvals(page, kernel, agent)
         await expect(page.locator("body :is(script, svg, b, iframe)")).to_have_count(0)
         await check_strangers_are_refused(browser, url)
