@@ -55,11 +55,12 @@ func (l *loader) setServers(v value) error {
 	}
 	for _, item := range items {
 		var server Server
-		if item.node.Kind == yaml.ScalarNode {
+		switch {
+		case item.node.Kind == yaml.ScalarNode:
 			err = keepText(&server.url)(l, item)
-		} else if slices.ContainsFunc(slices.Collect(slices.Chunk(item.node.Content, 2)), hasOddKey) {
+		case slices.ContainsFunc(slices.Collect(slices.Chunk(item.node.Content, 2)), hasOddKey):
 			err = item.errorf("%s must hold only url, token and caFile, each with a colon and a space after it", item.name)
-		} else {
+		default:
 			err = keys{"url": keepText(&server.url), "token": keepText(&server.token), "caFile": keepText(&server.caFile)}.apply(l, item)
 		}
 		if err != nil {
