@@ -42,7 +42,8 @@ def _run(shell: Any, code: str) -> dict[str, Any]:
     reply: dict[str, Any] = {"status": "ok", "payload": shell.payload_manager.read_payload()}
     shell.payload_manager.clear_payload()  # or the person's next cell would get them
     if error is not None:
-        _, value, traceback = shell.last_error or ("", str(error), [])
+        shown: Any = shell.last_error or ("", str(error), [])
+        _, value, traceback = shown
         failure = {"ename": type(error).__name__, "evalue": value, "traceback": traceback}
         _publish(shell, "error", failure)
         reply.update(failure, status="error")
