@@ -84,7 +84,7 @@ func (s *Session) imageOfVariable(ctx context.Context, target *targets.Target, a
 	if len(arguments.IDs) > 0 {
 		return Result{}, fault.New(fault.InvalidInput, "Give ids or variable, not both.")
 	}
-	if err := requireIdle(ctx, target); err != nil {
+	if err := s.requireIdle(ctx, target); err != nil {
 		return Result{}, err
 	}
 	drawing, cancel := forDrawing(ctx, drawingTimeout)

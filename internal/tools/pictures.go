@@ -35,12 +35,12 @@ func forDrawing(ctx context.Context, timeout time.Duration) (context.Context, co
 
 // requireIdle runs under the deadline of a reading tool, so that the longer one is not spent
 // waiting for a cell that began before we listened.
-func requireIdle(ctx context.Context, target *targets.Target) error {
+func (s *Session) requireIdle(ctx context.Context, target *targets.Target) error {
 	if target.Client.Status().State == kernelproto.Idle {
 		return nil
 	}
 	const noName = "="
-	listing, err := target.Inspector.Variables(ctx, inspect.ListRequest{Filter: noName})
+	listing, err := s.variables(ctx, target, inspect.ListRequest{Filter: noName})
 	switch {
 	case errors.Is(err, inspect.ErrUnsupported):
 		return nil // drawing says so in its own words
