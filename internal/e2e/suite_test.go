@@ -72,7 +72,7 @@ func (s setup) start(t *testing.T) trial {
 	if s.transport == overWebsocket {
 		server := sb.StartServer(t, s.env(t))
 		kernel = server.StartSessionOf(spec, "a.ipynb").Kernel
-		server.TabOn(kernel.ID) // the websocket stays open only beside another client
+		server.TabOn(kernel.ID)       // the websocket stays open only beside another client
 		sb = kerneltest.NewSandbox(t) // which sees nothing of the server's files
 		runCommand(t, sb, 0, "connect", server.URL+"/lab/tree/a.ipynb?token="+server.Token)
 	} else {
