@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -67,15 +68,27 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 	must(t, os.WriteFile(filepath.Join(dir, "config.json"), config, 0o600))
 	cmd := sb.Command(env.Python, "-m", "jupyterhub", "--config=config.json")
 	cmd.Dir = dir
+	proxyFile := filepath.Join(dir, "jupyterhub-proxy.pid")
+	t.Cleanup(func() { endLeftProxy(proxyFile) })
 	hub := sb.start(t, "JupyterHub", cmd, func() error { return askToExit(cmd.Process) })
 	// Two waits, as the whole can outlast one on a loaded machine.
-	Eventually(t, "JupyterHub to start its proxy", func() bool { return exists(filepath.Join(dir, "jupyterhub-proxy.pid")) || hub.hasExited() })
+	Eventually(t, "JupyterHub to start its proxy", func() bool { return exists(proxyFile) || hub.hasExited() })
 	h.admin.awaitAnswer("JupyterHub", hub, "/api/users/"+userName)
 
 	h.Token, _ = h.NewToken()
 	h.admin.API("POST", "/api/users/"+userName+"/server", nil, nil)
 	h.awaitAnswer("the person's server", hub, "/api/status")
 	return h
+}
+
+// endLeftProxy is for a Hub that was stopped while starting. Any other ends its proxy and removes the file.
+func endLeftProxy(pidFile string) {
+	text, _ := os.ReadFile(pidFile)
+	if pid, err := strconv.Atoi(string(text)); err == nil && pid > 0 {
+		if proxy, err := os.FindProcess(pid); err == nil {
+			_ = proxy.Kill()
+		}
+	}
 }
 
 // NewToken issues the person a token, as the Hub's token page does.
