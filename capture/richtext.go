@@ -25,9 +25,11 @@ var (
 // text returns the best text that a bundle has, which may be none.
 func (b bundle) text(hasImage bool) termtext.Buffer {
 	text := newOutputText()
-	for _, mime := range []string{"text/markdown", "text/latex"} {
-		if b[mime].resolve(&text); text.Size() > 0 {
-			return text
+	if !b.isInEveryFormat() {
+		for _, mime := range []string{"text/markdown", "text/latex"} {
+			if b[mime].resolve(&text); text.Size() > 0 {
+				return text
+			}
 		}
 	}
 	if value := b["application/json"]; len(value) > 0 {
@@ -52,6 +54,12 @@ func (b bundle) text(hasImage bool) termtext.Buffer {
 		return newOutputText() // a script or a style sheet
 	}
 	return text
+}
+
+// isInEveryFormat reports whether a value was put in each format by rote, as IRkernel does.
+// Then the plain text is what the console prints, and the Markdown is longer and often garbled.
+func (b bundle) isInEveryFormat() bool {
+	return len(b["text/plain"]) > 0 && len(b["text/html"]) > 0 && len(b["text/markdown"]) > 0 && len(b["text/latex"]) > 0
 }
 
 // writeJSON writes a value as it came, but with the characters of its strings unescaped where that is safe.

@@ -66,6 +66,13 @@ func rRunsNoCode(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	want(t, "the promise, used", kernel.MustRun("cat(lazy, .ran)").Stdout, "1 promise")
 }
 
+func rPrintsNoSubclass(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+	kernel.MustRun(`fit <- lm(mpg ~ wt, mtcars); class(fit) <- c("mine", "lm")
+		calls <- 0; coef.mine <- function(object, ...) calls <<- calls + 1`)
+	wantIn(t, "fit", l.value(t, inspect.ValueRequest{Name: "fit"}).Repr, "-5.344")
+	want(t, "the calls", kernel.MustRun("cat(calls)").Stdout, "0")
+}
+
 func rLeavesNoTrace(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	kernel.MustRun(`df <- mtcars; fit <- lm(mpg ~ wt, df); bad <- "\xff"; before <- NULL
 		old <- options(warn = 2, OutDec = ",", digits = 3, scipen = -5)

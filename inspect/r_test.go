@@ -25,7 +25,7 @@ func TestR(t *testing.T) {
 	}{
 		{"previews", rPreviews}, {"filter", rFilter}, {"changes", rChanges}, {"paths", rPaths}, {"values", rValues},
 		{"pages", rPages}, {"stats", rStats}, {"environment", rEnvironment}, {"no code runs", rRunsNoCode},
-		{"no trace", rLeavesNoTrace}, {"no copy", rCopiesNothing}, {"draw", rDraw}, {"busy", rBusy},
+		{"no subclass", rPrintsNoSubclass}, {"no trace", rLeavesNoTrace}, {"no copy", rCopiesNothing}, {"draw", rDraw}, {"busy", rBusy},
 	} {
 		kernel.MustRun("base::rm(list = base::ls(all.names = TRUE))")
 		t.Run(part.name, func(t *testing.T) { part.test(t, kernel, l) })
@@ -43,10 +43,13 @@ func rPreviews(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 		{`c("NA", NA)`, `character = 2 values: ["NA", NA]`},
 		{`character()`, `character = 0 values`},
 		{`as.raw(1:2)`, `raw = 2 values: [01, 02]`},
-		{`factor(c("u", NA, "v"))`, `factor = 3 values, 2 levels: [u, NA, v]`},
+		{`factor(c("u", NA, "v"))`, `factor = 3 values, 2 levels: ["u", NA, "v"]`},
 		{`as.Date(c("2024-02-29", NA))`, `Date = 2 values: [2024-02-29, NA]`},
 		{`as.POSIXct("2024-01-02 03:04:05", tz = "UTC")`, `POSIXct = 2024-01-02 03:04:05 UTC`},
-		{`as.POSIXlt("2024-01-02 03:04:05", tz = "UTC")`, `POSIXlt = <POSIXlt object>`},
+		{`as.POSIXlt("2024-01-02 03:04:05", tz = "UTC")`, `POSIXlt = 2024-01-02 03:04:05 UTC`},
+		{`strptime(c("2024-07-02", NA), "%F", tz = "Europe/Paris")`, `POSIXlt = 2 values: [2024-07-02 00:00:00 CEST, NA]`},
+		{`as.POSIXlt(character())`, `POSIXlt = 0 values`},
+		{`matrix(list(1, "a"), 1)`, `matrix = 1 x 2: list(1, "a")`},
 		{`as.difftime(3, units = "days")`, `difftime = 3 days`},
 		{`structure(2.5e-323, class = "integer64")`, `integer64 = 5`},
 		{`table(c("a", "a", "b"))`, `table = 2 values: [a = 2, b = 1]`},

@@ -31,7 +31,7 @@ from_integer64 <- function(values) {
 
 show_values <- function(values, traits, room) {
   switch(traits$form,
-    factor = line(labels_at(traits$levels, values) %or% show_plain(values, room), room),
+    factor = show_plain(labels_at(traits$levels, values) %or% values, room),
     Date = show_times(values * 86400, "UTC", clock = FALSE),
     POSIXct = show_times(values, traits$zone %or% "", clock = TRUE),
     difftime = ifelse(is.na(values), "NA", paste(show_plain(values, room), line(traits$units %or% "", 10))),

@@ -11,8 +11,8 @@ details <- function(x, grid) {
     },
     array = list(length = size(x), shape = extents(x), dtypes = json_array(typeof(x))),
     vector = , list = , record = list(
-      length = grid$length, keys = if (!is.null(names_of(x))) keys_of(grid),
-      dtypes = if (is.atomic(x)) json_array(typeof(x))
+      length = grid$length * grid$width, keys = if (!is.null(names_of(x)) && !is_posixlt(x)) keys_of(grid),
+      shape = if (length(extents(x)) > 1) extents(x), dtypes = if (is.atomic(x)) json_array(typeof(x))
     ),
     environment = list(length = grid$length, keys = keys_of(grid)),
     "function" = list(signature = sub("^function ?", "", signature_of(x, 1000)))

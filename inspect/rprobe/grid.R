@@ -11,10 +11,15 @@ positions <- function(length, offset, limit) offset + seq_len(max(min(length - o
 
 # NULL for a value that has no rows.
 grid_of <- function(x) {
+  if (is_posixlt(x)) {
+    return(single_grid(posixlt_length(x), posixlt_column(x), NULL))
+  }
   switch(kind_of(x),
     frame = frame_grid(x),
     array = array_grid(x),
-    vector = , list = , record = single_grid(size(x), column_of(x), names_of(x)),
+    vector = , list = , record = {
+      if (length(extents(x)) > 1) array_grid(x) else single_grid(size(x), column_of(x), names_of(x))
+    },
     slots = grid_of(slots_of(x)),
     environment = environment_grid(environment_in(x))
   )
@@ -38,11 +43,13 @@ single_grid <- function(length, column, names) {
 column_of <- function(x, skip = 0, dtype = type_name(x)) {
   if (!is.atomic(x)) {
     return(list(dtype = dtype, cells = function(rows, room) {
-      vapply(rows, function(row) preview(.subset2(x, row), room), "")
+      vapply(rows, function(row) preview(.subset2(x, skip + row), room), "")
     }))
   }
-  traits <- traits_of(x)
-  values <- function(rows) values_at(x, skip + rows)
+  atomic_column(dtype, traits_of(x), function(rows) values_at(x, skip + rows))
+}
+
+atomic_column <- function(dtype, traits, values) {
   list(
     dtype = dtype, traits = traits, values = values,
     cells = function(rows, room) show_values(values(rows), traits, room)
@@ -60,7 +67,10 @@ frame_grid <- function(x) {
 }
 
 frame_column <- function(x, length) {
-  if (kind_of(x) %in% c("vector", "array", "list", "record") && size(x) == length && !has_class(x, "POSIXlt")) {
+  if (is_posixlt(x)) {
+    return(posixlt_column(x))
+  }
+  if (kind_of(x) %in% c("vector", "array", "list", "record") && size(x) == length) {
     return(column_of(x))
   }
   # A column that is itself a table has no one cell for a row.

@@ -43,12 +43,12 @@ as_text <- function(cells) {
   paste(sub(" +$", "", do.call(paste, c(padded, sep = "  "))), collapse = "\n")
 }
 
-# A stretch of one long string as source text, and a note on where it lies.
+# A stretch of one long string as source text, and a note on where it lies. The length is in characters.
 text_page <- function(text, offset, limit) {
   text <- as_utf8(text)
   length <- nchar(text)
   if (offset >= length) {
-    return(list(value = "\"\"", notes = paste0(
+    return(list(value = "\"\"", length = length, notes = paste0(
       "Offset ", whole(offset), " is past the end: it has ", count(length, "character"), "."
     )))
   }
@@ -59,7 +59,7 @@ text_page <- function(text, offset, limit) {
     taken <- min(taken - 1, (taken * text_room) %/% nchar(shown))
   }
   end <- offset + taken
-  list(value = shown, notes = paste0(
+  list(value = shown, length = length, notes = paste0(
     "Showing characters ", whole(offset), " to ", whole(end - 1), " of ", whole(length), ".",
     if (end < length) paste0(" Continue with offset ", whole(end), ".")
   ))

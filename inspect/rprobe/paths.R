@@ -2,7 +2,8 @@
 
 longest_path <- 1000
 
-# Returns the value in a list of one, since it may be the empty symbol.
+# Returns the value first in a list, since it may be the empty symbol. If a position in the path
+# has a name, `named` is the path with names instead: they tell what the value is, and if it is a credential.
 resolve <- function(path) {
   if (nchar(path) > longest_path) refuse_path(path, "it is over 1000 characters long")
   if (!nzchar(trimws(path))) refuse_path(path, "it is empty")
@@ -44,6 +45,12 @@ follow <- function(code) {
     return(variable(as.character(code)))
   }
   x <- follow(code[[2]])
+  found <- step_into(x, code)
+  named <- as.call(list(code[[1]], x$named %or% code[[2]], found$key %or% code[[3]]))
+  c(found[1], if (!identical(named, code)) list(named = named))
+}
+
+step_into <- function(x, code) {
   key <- if (is.name(code[[3]])) as.character(code[[3]]) else code[[3]]
   parent <- show_code(code[[2]], 200)
   kind <- kind_of(x[[1]])
@@ -102,13 +109,20 @@ item_of <- function(x, key, parent, noun) {
   } else if (at > size(x)) {
     refuse("NOT_FOUND", parent, " has ", count(size(x), noun), ", so none at ", whole(at), ".")
   }
+  name <- if (is.numeric(key)) own_name(x, at)
   if (!is.atomic(x)) {
-    return(list(.subset2(x, at)))
+    return(list(.subset2(x, at), key = name))
   }
   value <- elements(x, at)
   if (traits_of(x)$form != "plain") {
     held <- attributes(x)
     attributes(value) <- held[names(held) %in% c("levels", "tzone", "units", "class")]
   }
-  list(value)
+  list(value, key = name)
+}
+
+# The name that leads to a position, if one does.
+own_name <- function(x, at) {
+  name <- labels_at(names_of(x), at)
+  if (length(name) && is_literal(name) && !name %in% c("", NA) && match(name, bare(names_of(x))) == at) name
 }

@@ -7,10 +7,10 @@ preview <- function(x, room = 100) {
   text <- switch(kind_of(x),
     null = "NULL",
     vector = show_vector(x, room),
-    array = paste0(paste(whole(extents(x)), collapse = " x "), " ", typeof(x), ": [", show_first(x, room), "]"),
+    array = paste0(show_extents(x), " ", typeof(x), ": [", show_first(x, room), "]"),
     frame = show_frame(x, room),
     list = show_list(x, room),
-    record = show_record(x, room),
+    record = if (is_posixlt(x)) show_posixlt(x, room) else show_record(x, room),
     "function" = signature_of(x, room),
     code = show_code(x, room),
     environment = show_environment(x),
@@ -18,6 +18,8 @@ preview <- function(x, room = 100) {
   )
   shorten(text, room)
 }
+
+show_extents <- function(x) paste(whole(extents(x)), collapse = " x ")
 
 show_object <- function(x) paste0("<", type_name(x), " object>")
 
@@ -54,7 +56,8 @@ show_frame <- function(x, room) {
 
 show_list <- function(x, room) {
   length <- size(x)
-  text <- if (length > 10) paste0(count(length, "item"), ": list(") else "list("
+  extent <- if (length(extents(x)) > 1) show_extents(x) else if (length > 10) count(length, "item")
+  text <- paste(c(extent, "list("), collapse = ": ")
   for (i in seq_len(min(length, room))) {
     left <- room - nchar(text)
     if (left < 0) break

@@ -103,5 +103,6 @@ show_mean <- function(mean, traits) {
   if (traits$form %in% c("Date", "POSIXct")) {
     return(show_values(mean, traits, stats_cell))
   }
-  sprintf(if (isTRUE(abs(mean) >= 1e5 && abs(mean) < 1e15)) "%.1f" else "%.6g", mean)
+  shown <- sprintf(if (isTRUE(abs(mean) >= 1e5 && abs(mean) < 1e15)) "%.1f" else "%.6g", mean)
+  if (traits$form == "difftime") paste(shown, line(traits$units %or% "", 10)) else shown
 }

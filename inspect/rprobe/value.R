@@ -15,8 +15,11 @@ inspect_value <- function(request, deadline) {
   wants_stats <- request[["stats"]]
   wants_page <- request[["page"]] || offset > 0 || limit > 0 || (length(wanted) > 0 && !wants_stats)
   view <- list(offset = offset, limit = limit, wanted = wanted, page = wants_page, stats = wants_stats)
-  name <- list(name = line(trimws(request[["name"]]), 1000))
-  until(deadline, c(name, describe_value(resolve(request[["name"]])[[1]], view, deadline)))
+  until(deadline, {
+    found <- resolve(request[["name"]])
+    name <- if (is.null(found$named)) line(trimws(request[["name"]]), 1000) else show_code(found$named, 1000)
+    c(list(name = name), describe_value(found[[1]], view, deadline))
+  })
 }
 
 describe_value <- function(x, view, deadline) {
@@ -79,33 +82,38 @@ printed_model <- function(x) {
   if (!isNamespaceLoaded("stats")) {
     return(NULL)
   }
-  methods <- paste0("print.", bare(oldClass(x)))
-  known <- methods[vapply(methods, is_bound, NA, home = asNamespace("stats"))]
+  classes <- bare(oldClass(x))
+  known <- classes[vapply(paste0("print.", classes), is_bound, NA, home = asNamespace("stats"))]
   if (!length(known)) {
     return(NULL)
   }
   before <- options(max.print = 1000, width = 100)
   on.exit(options(before))
-  print_it <- asNamespace("stats")[[known[[1]]]]
-  lines <- tryCatch(utils::capture.output(invisible(print_it(with_pruned_call(x)))), error = function(malformed) NULL)
+  print_it <- asNamespace("stats")[[paste0("print.", known[[1]])]]
+  lines <- tryCatch(utils::capture.output(invisible(print_it(as_stock(x, known)))), error = function(malformed) NULL)
   if (length(lines)) trimws(paste(first(lines, text_room), collapse = "\n"), whitespace = "\n")
 }
 
-with_pruned_call <- function(model) {
+# Printing calls generics such as coef(), which would find the methods of the person's own subclass.
+as_stock <- function(model, classes) {
   parts <- unclass(model)
   if (is.call(parts[["call"]])) parts[["call"]] <- pruned(parts[["call"]], 1000)
-  `oldClass<-`(parts, oldClass(model))
+  `oldClass<-`(parts, classes)
 }
 
 head_of <- function(x, grid, kind) {
   title <- preview(x)
-  says_all <- kind == "vector" && nchar(title) < 100
+  says_all <- (kind == "vector" || is_posixlt(x)) && nchar(title) < 100
   if (says_all || !grid$length || !grid$width) {
     return(NULL)
   }
   rows <- page(grid, 0, if (grid$width == 1) 20 else 10, NULL, head_room)
   shown <- nrow(rows$cells) - 1
-  title <- if (kind == "list") count(grid$length, "item") else if (kind == "record") title else sub(": .*", "", title)
+  if (kind == "list" && grid$width == 1) {
+    title <- count(grid$length, "item")
+  } else if (kind != "record" || is_posixlt(x)) {
+    title <- sub(": .*", "", title)
+  }
   list(value = shorten(paste0(title, "\n", as_text(rows$cells)), text_room), notes = c(
     rows$notes,
     if (shown < grid$length) {

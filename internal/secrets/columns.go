@@ -37,12 +37,11 @@ func (c cell) isSensitiveLabel() bool {
 	return SensitiveName(c.name()) && tableLabel.MatchString(c.text)
 }
 
-// maskColumns hides the cells of a printed table that are under, or in a row labelled with, a credential's name.
-func maskColumns(text string) string {
+// inColumns finds the cells of a printed table that are under, or in a row labelled with, a credential's name.
+func inColumns(text string) (found []Match) {
 	if !strings.Contains(text, "\n") || !containsAny(text, "  ", "│", " | ") {
-		return text
+		return nil
 	}
-	var found []Match
 	var headings []cell
 	next, misfits := 0, 0
 	for line := range strings.Lines(text) {
@@ -81,12 +80,12 @@ func maskColumns(text string) string {
 			}
 		}
 	}
-	return replace(text, found)
+	return found
 }
 
 func (c cell) secret(name string) (Match, bool) {
 	value := strings.Trim(c.text, `'"`)
-	isRule := strings.Trim(value, "-:") == "" || c.text == "str"
+	isRule := strings.Trim(value, "-:") == "" || slices.Contains([]string{"str", "<chr>", "<char>", "<fct>"}, c.text)
 	if name == "" || isRule || isConstant(c.text) || isHarmless(name, value) || strings.HasPrefix(value, "#") && strings.Contains(value, " ") {
 		return Match{}, false
 	}

@@ -28,7 +28,7 @@ func MaskCut(text string) string {
 	if !hasTrigger(text) {
 		return text
 	}
-	text = maskNested(maskColumns(text)) // columns first, while they still line up
+	text = maskNested(replace(text, joined(inColumns(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
 	return replace(text, findCut(text))
 }
 

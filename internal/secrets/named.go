@@ -72,18 +72,25 @@ func isWordToken(name, value string) bool {
 
 func isConstant(word string) bool {
 	switch word {
-	case "None", "True", "False", "NaT", "<NA>", "null", "...", "''", `""`:
+	case "NA", "NULL", "TRUE", "FALSE", "None", "True", "False", "NaT", "<NA>", "null", "...", "''", `""`:
 		return true
 	}
 	_, err := strconv.ParseFloat(word, 64)
 	return err == nil
 }
 
-var pathStep = regexp.MustCompile(`'[^']*'|"[^"]*"|[\pL_][\pL\pN_]*`)
+var (
+	pathStep = regexp.MustCompile(`'[^']*'|"[^"]*"|[\pL_][\pL\pN_]*`)
+	rName    = regexp.MustCompile("`[^`]*`|\\w+(?:\\.\\w+)+") // one name of several words: api.key
+)
 
 // NameIn returns the step that says most of what a path such as cfg["password"][0] leads to, or "".
 func NameIn(path string) string {
-	return Strongest(pathStep.FindAllString(path, -1)...)
+	name := Strongest(pathStep.FindAllString(path, -1)...)
+	if whole := Strongest(rName.FindAllString(path, -1)...); !SensitiveName(name) && SensitiveName(whole) {
+		return whole
+	}
+	return name
 }
 
 // Strongest returns, without its quotes, the label that most surely names a credential, or "".

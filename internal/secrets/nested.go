@@ -37,7 +37,7 @@ func nameBefore(text string) string {
 	case strings.HasSuffix(text, "="):
 		end--
 	default:
-		return ""
+		return rNameBefore(text)
 	}
 	start := end
 	for start > 0 && end-start < longestName && urlSafe.has(text[start-1]) {

@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	printCall     = regexp.MustCompile(`\b(?:p?print|display|echo|printenv|stdout\.write)\b(.*)`)
-	bareValue     = regexp.MustCompile(`^(?:%env \w+|(?:(?:str|repr|os\.getenv|getenv)\()?[\w.]+(?:\[[^\]]*\]|\.\w+|\((?:['"][^)]*)?\)|, *\w+)*\)?|f['"].*['"])\s*(?:#.*)?$`)
+	printCall     = regexp.MustCompile(`(?:\b(?:p?print|display|echo|printenv|stdout\.write)\b|(?:^|[^\w.])(?:cat|message|writeLines|dput)\()(.*)`)
+	bareValue     = regexp.MustCompile(`^(?:%env \w+|(?:(?:str|repr|os\.getenv|getenv)\()?[\w.]+(?:\[[^\]]*\]\]?|[.$@]\w+|\((?:['"][^)]*)?\)|, *\w+)*\)?|f['"].*['"])\s*(?:#.*)?$`)
 	namedInQuotes = regexp.MustCompile(`(?:\[|\bget(?:env)?\()\s*['"]([^'"]+)['"]|\{([\w.]+)|\$(\w+)`)
 	notShown      = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*|\w+=[\w.]+`)
 	printedWord   = regexp.MustCompile(`\S+`)

@@ -129,6 +129,8 @@ func (r *Registry) maskRun(run capture.Run) capture.Run {
 	}
 	switch {
 	case result == "":
+	case run.Result == "": // IRkernel displays a cell's value among its output
+		run.Output = secrets.MaskValue(result, run.Output)
 	case strings.IndexAny(strings.TrimPrefix(run.Result, "b"), `'"[{(<`) == 0:
 		run.Result = secrets.MaskValue(result, run.Result)
 	default: // a table's column, or an object's own text, has no quotes

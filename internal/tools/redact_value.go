@@ -37,7 +37,7 @@ func (r *Registry) value(ctx context.Context, target *targets.Target, request in
 	if err != nil || !r.settings.Security.Redact {
 		return value, err
 	}
-	name := secrets.NameIn(request.Name)
+	name := secrets.NameIn(request.Name + " " + value.Name) // R answers with the names of positions
 	if isDefinition(value.Type) {
 		name = ""
 	}
