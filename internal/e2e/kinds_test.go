@@ -27,11 +27,19 @@ func TestARecordingHoldsOnlyRuns(t *testing.T) {
 
 			// A new process knows the runs from the recorder alone.
 			replayed := startAgent(t, sb).until("4102", "get_activity", nil).has("7300 + 2", "by agent, error").lacks("silent request")
+			replayed.lacks("before kerneltap attached (")
 			if agents, persons := strings.Count(replayed.text, "by agent"), strings.Count(replayed.text, "by person"); agents != 2 || persons != 2 {
 				t.Errorf("want two runs by each: %s", replayed.text)
 			}
 		})
 	}
+}
+
+func TestRIsOfferedNoPythonMagic(t *testing.T) {
+	kerneltest.RequireFull(t)
+	sb := kerneltest.NewSandbox(t)
+	sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.R)})
+	startAgent(t, sb).call("get_images", nil).has("`kerneltap connect` keeps plots").lacks("%load_ext")
 }
 
 func TestCheckStateOfXeusPython(t *testing.T) {

@@ -73,7 +73,11 @@ func getActivity(ctx context.Context, s *Session, target *targets.Target, argume
 		text.line("Recovered runs are from the kernel's own history, from before kerneltap attached: their plots are missing, and some output may be.")
 	}
 	if recoveryErr != nil {
-		text.linef("Runs from before kerneltap attached (%s) may be missing. %s", ago(target.Attached), classify(explain(recoveryErr, target)).Message)
+		start := "kerneltap attached (" + ago(target.Attached) + ")"
+		if recorded := target.RecordedSince(); !recorded.IsZero() && recorded.Before(target.Attached) {
+			start = "recording began (" + ago(recorded) + ")"
+		}
+		text.linef("Runs from before %s may be missing. %s", start, classify(explain(recoveryErr, target)).Message)
 	}
 	if data.DroppedRuns > 0 {
 		text.linef("%s dropped to bound memory.", plural(data.DroppedRuns, "older run"))

@@ -215,7 +215,11 @@ func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []ca
 	case s.audience == Person:
 		text.line("A kernel does not keep its plots, and this one is not being recorded. Pass --follow to catch those to come, or record them with `kerneltap connect`.")
 	default:
-		text.linef("Plots shown before kerneltap attached (%s) are missing: the kernel does not keep them. The person can run the cell again; `%%load_ext kerneltap` keeps plots from then on.", ago(target.Attached))
+		recording := "%load_ext kerneltap"
+		if language := target.Kernel().Language; language != "" && language != "python" {
+			recording = "kerneltap connect"
+		}
+		text.linef("Plots shown before kerneltap attached (%s) are missing: the kernel does not keep them. The person can run the cell again; `%s` keeps plots from then on.", ago(target.Attached), recording)
 	}
 	if problem := target.RecordingProblem(); problem != "" {
 		text.line("The recording stopped, so plots may be missing: " + problem)
