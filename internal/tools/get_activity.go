@@ -91,7 +91,7 @@ func writeUnread(text *page, target *targets.Target) {
 		text.linef("%s from the kernel could not be read (over 64 MiB, malformed or wrongly signed), so output may be missing.", plural(dropped, "message"))
 	}
 	if limited := target.Client.Status().RateLimited; limited > 0 {
-		text.linef("The server's rate limit dropped messages %s, so output and images are missing. ZMQChannelsWebsocketConnection.limit_rate=False on the server lifts it.", plural(limited, "time"))
+		text.linef("The server's rate limit dropped messages %s, so some runs lack output or images. ZMQChannelsWebsocketConnection.limit_rate=False on the server lifts it.", plural(limited, "time"))
 	}
 }
 

@@ -212,12 +212,17 @@ func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []ca
 	case len(kept) > 0:
 	case !recorded.IsZero():
 		text.linef("No plot has been shown since recording began, %s. The kernel does not keep earlier ones.", ago(recorded))
+	case s.audience == Person && target.IsRemote():
+		text.line("A kernel does not keep its plots, and this one is not being recorded. Pass --follow to catch those to come, or record them with `kerneltap connect URL --record`.")
 	case s.audience == Person:
 		text.line("A kernel does not keep its plots, and this one is not being recorded. Pass --follow to catch those to come, or record them with `kerneltap connect`.")
 	default:
 		recording := "%load_ext kerneltap"
 		if language := target.Kernel().Language; language != "" && language != "python" {
 			recording = "kerneltap connect"
+		}
+		if target.IsRemote() {
+			recording = "kerneltap connect URL --record"
 		}
 		text.linef("Plots shown before kerneltap attached (%s) are missing: the kernel does not keep them. The person can run the cell again; `%s` keeps plots from then on.", ago(target.Attached), recording)
 	}

@@ -39,7 +39,8 @@ export async function request(path, method = "GET") {
   reportLink(response === null ? GONE : response.status === 401 ? REFUSED : "");
   if (response?.ok) return response;
   const isJSON = response?.headers.get("Content-Type") === "application/json";
-  throw new Error(isJSON ? (await response.json()).message : await response?.text());
+  const failure = isJSON ? await response.json() : { message: await response?.text() };
+  throw new Error(failure.message, { cause: failure.code });
 }
 
 /** @type {(path: string) => Promise<any>} */

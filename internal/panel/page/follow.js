@@ -24,6 +24,7 @@ import { find, setText } from "./dom.js";
 
 const TICK_MS = 200;
 const RETRY_MS = 5000;
+const LASTING_FAILURES = ["NOT_FOUND", "NOT_NOTEBOOK", "INVALID_JSON", "INVALID_INPUT", "TOO_LARGE", "UNSUPPORTED"];
 
 /** @type {{kernel?: Kernel}} */
 export const selection = {};
@@ -92,6 +93,8 @@ export async function followKernel({ element, route, show, clear, restMs, ages }
       retry = ages?.(answer, kernel) ?? false;
     } catch (error) {
       if (!(error instanceof LinkError)) setText(note, messageOf(error));
+      // Each try opens a remote kernel's websocket, which keeps it from being culled.
+      if (kernel.server && error instanceof Error) retry = !LASTING_FAILURES.includes(String(error.cause));
     }
     last = { id: kernel.id, path, revision: kernel.revision, time: performance.now(), retry };
   }
