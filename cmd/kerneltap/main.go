@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/internal/settings"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 	"github.com/kerneltap/kerneltap/internal/tools"
@@ -59,11 +60,12 @@ func run() int {
 	if err == nil {
 		return 0
 	}
+	failure := fault.Of(err, fault.InvalidInput)
 	// A mistake in the flags stops them from being read.
 	if a.json || slices.Contains(os.Args[1:], "--json") {
-		_ = a.printJSON(tools.Result{Err: fault.Of(err, fault.InvalidInput)}.Envelope())
+		_ = a.printJSON(tools.Result{Err: &fault.Error{Code: failure.Code, Message: remote.HideTokens(failure.Message)}}.Envelope())
 	} else {
-		a.warn(err.Error())
+		a.warn(remote.HideTokens(err.Error()))
 	}
 	return exitError
 }

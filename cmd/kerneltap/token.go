@@ -38,7 +38,7 @@ func (a *app) readToken(ctx context.Context, path string) (remote.Token, error) 
 	case err := <-done:
 		return token, err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return "", fault.New(fault.InvalidInput, "No token was given, so nothing was connected.")
 	}
 }
 

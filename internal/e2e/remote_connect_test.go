@@ -86,6 +86,8 @@ func TestConnectByURL(t *testing.T) {
 		l.says(2, words("connect", server.URL+"/nowhere"+query), "No Jupyter API")
 		l.says(2, words("connect", server.URL, "--token-file", server.Token), "INVALID_INPUT")
 		l.says(2, words("vars", "--kernel", server.URL+query), "NO_KERNEL")
+		l.says(2, words(server.URL+query), "unknown command")
+		l.says(2, words(server.URL+`\?token\=`+server.Token, "--json"), "unknown command")
 		l.holdsToken(0)
 
 		l.says(0, words("connect", server.URL+"/lab/workspaces/auto-x/tree/"+escaped+query), name+" on "+server.URL, "not recorded", "second browser tab")

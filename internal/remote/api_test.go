@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +56,21 @@ func TestANotebookOfUntoldSizeIsBounded(t *testing.T) {
 		}
 	})
 	if _, _, err := server.Notebook(t.Context(), "a.ipynb", 100); err == nil || fault.Of(err, "").Code != fault.TooLarge {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHTTPSToAPlainServerSaysSo(t *testing.T) {
+	plain := mockServer(t, http.NotFound)
+	_, err := clientOf(t, Access{URL: strings.Replace(plain.access.URL, "http", "https", 1)}).kernels(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "speaks plain http") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACutConnectionIsExplainedWithoutOurPort(t *testing.T) {
+	cut := &net.OpError{Op: "read", Net: "tcp", Source: &net.TCPAddr{Port: 54321}, Err: errors.New("reset")}
+	if err := clientOf(t, Access{URL: exampleHost}).Explain(nil, cut); !strings.Contains(err.Error(), "out of reach (reset)") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -85,11 +86,16 @@ func (s *Server) explainSilence(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return s.fail(ErrUnreachable, fault.Unsupported, "The server at %s speaks plain http. Give its URL with http://, best through an SSH tunnel.", base)
 	case errors.Is(err, context.DeadlineExceeded):
 		return s.fail(ErrUnreachable, fault.Timeout, "The server at %s did not answer in time. Check the network and the server, then try again.", base)
 	}
+	if onSocket, ok := errors.AsType[*net.OpError](err); ok && onSocket.Source != nil {
+		err = onSocket.Err // without our own port, which differs each time
+	}
 	cause := termtext.Line(s.scrub(fmt.Sprint(err)), 200)
-	return s.fail(ErrUnreachable, fault.KernelDead, "The server at %s is stopped or out of reach (%s). Check it, and any tunnel or proxy on the way.", base, cause)
+	return s.fail(ErrUnreachable, fault.KernelDead, "The server at %s is stopped or out of reach (%s). Check it, whether it takes http or https, and any tunnel or proxy on the way.", base, cause)
 }
 
 func (s *Server) explainRedirect(to *url.URL) error {

@@ -32,6 +32,7 @@ type place struct {
 var (
 	withoutScheme = regexp.MustCompile(`^(\[[0-9a-fA-F:]+\]|[\w.-]+):\d+([/?#]|$)`)
 	hostName      = regexp.MustCompile(`^[\pL\pN._:-]+$`)
+	tokenInURL    = regexp.MustCompile(`([?&]token\\*=)[^\s&"']+`)
 	// A shell adds these when a URL is pasted, and they survive inside quotes.
 	shellEscapes = strings.NewReplacer(`\?`, "?", `\=`, "=", `\&`, "&", `\#`, "#")
 	schemes      = map[string]string{"http": "http", "https": "https", "ws": "http", "wss": "https"}
@@ -43,8 +44,14 @@ func IsURL(text string) bool {
 	return strings.Contains(text, "://") || strings.Contains(text, "token=") || withoutScheme.MatchString(text)
 }
 
+// HideTokens is for an error that may quote a URL which was pasted in the wrong place.
+func HideTokens(text string) string {
+	return tokenInURL.ReplaceAllString(text, "${1}"+Token("").String())
+}
+
 // ParseLocation never quotes text in an error.
 func ParseLocation(text string) (Location, error) {
+	text, _, _ = strings.Cut(text, " :: ") // `jupyter server list` adds the server's folder
 	text = shellEscapes.Replace(strings.Trim(text, " \t\r\n<>"))
 	start, _, _ := strings.Cut(text, "?")
 	bare := !strings.Contains(start, "://")

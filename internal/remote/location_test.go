@@ -18,6 +18,7 @@ var pasted = []struct {
 	{exampleHost, place{base: exampleHost}, ""},
 	{" <HTTPS://Example.ORG:443/lab?token=abc#part>\n", place{base: exampleHost}, "abc"},
 	{`localhost:8888/lab\?token\=abc`, place{base: "http://localhost:8888"}, "abc"},
+	{"http://localhost:8888/?token=abc :: /home/ana", place{base: "http://localhost:8888"}, "abc"},
 	{"[::1]:8888", place{base: "http://[::1]:8888"}, ""},
 	{"example.org/?token=a%2Bb", place{base: exampleHost}, "a+b"},
 	{exampleHost + "/a/b/", place{base: exampleHost + "/a/b"}, ""},

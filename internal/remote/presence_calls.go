@@ -10,7 +10,7 @@ import (
 
 var (
 	errDetached   = fault.New(fault.NoKernel, "The remote kernel is no longer connected. `kerneltap connect URL` connects it.")
-	errSlowToOpen = fault.New(fault.Timeout, "The kernel's server has not opened a connection yet: the network is slow, or the kernel is starting. Try again in a moment.")
+	errSlowToOpen = fault.New(fault.Timeout, "The kernel's server has not answered yet: the network is slow or down, or the kernel is starting. Try again in a moment.")
 	errOpenWaits  = fault.New(fault.KernelBusy, "The server holds back a kernel's first connection for up to a minute while a cell runs. Try again after that.")
 )
 
