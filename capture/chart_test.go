@@ -9,7 +9,7 @@ func TestChartsAreImages(t *testing.T) {
 	const lite = `{"$schema":"s/vega-lite/v6.json","data":{"name":"d"},"encoding":{"x":{"field":"day","title":"Day"}},` +
 		`"layer":[{"mark":"line","encoding":{"y":{"field":"n","aggregate":"sum"},"color":{"field":"password"}}}],` +
 		`"datasets":{"d":[{"day":"a","n":3,"password":"p"},{"day":"b","n":-1},{"day":"c"},{"day":"d"},{"day":"e"}]}}`
-	const liteLine = `Vega-Lite chart: line, x=day "Day" (5 values, first a, last e), y=sum(n) of (2 values, -1 to 3), color=password (1 values)`
+	const liteLine = `Vega-Lite chart: line, x=day "Day" (5 values, first a, last e), y=sum(n) of (2 values, -1 to 3), color=password (1 value(s))`
 	const vega = `{"$schema":"s/vega/v6.json","title":"T","axes":[{"scale":"x","title":"Day"}],"marks":[{"type":"rect","from":{"data":"d"}}]}`
 	const plotly = `{"data":[{"type":"heatmap","x":{"dtype":"i1","bdata":"/wU="},"z":[[1,2],[3,null]]}],"layout":{}}`
 	const plotlyLine = "Plotly chart: heatmap, x (2 values, -1 to 5), z (4 values, 1 to 3)"

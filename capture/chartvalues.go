@@ -57,10 +57,14 @@ func (e *extent) describe(name string) string {
 	switch {
 	case e.count == 0:
 		return ""
+	case e.count == 1 && e.numbers == 1:
+		return fmt.Sprintf("(%.6g)", e.low)
 	case e.numbers > 0:
 		return fmt.Sprintf("(%d values, %.6g to %.6g)", e.count, e.low, e.high)
 	case len(e.categories) == 0 || secrets.SensitiveName(name):
-		return fmt.Sprintf("(%d values)", e.count)
+		return fmt.Sprintf("(%d value(s))", e.count)
+	case e.count == 1:
+		return "(" + e.categories[0] + ")"
 	case len(e.categories) > maxCategories:
 		return fmt.Sprintf("(%d values, first %s, last %s)", e.count, e.categories[0], e.last.label())
 	}

@@ -95,7 +95,7 @@ bars = alt.Chart(df, title="Sales").mark_bar(color="red").encode(x="city", y="sa
 
 	t.Log("a chart that needs the network")
 	a.run(kernel, `px.scatter_geo(lat=[1], lon=[2], title="Ports").show()`)
-	a.call("get_images", nil).hasWidths().has("not shown: plotly, ", "needs a map from the network", `Plotly chart "Ports": scattergeo, lat (1 values, 1 to 1)`)
+	a.call("get_images", nil).hasWidths().has("not shown: plotly, ", "needs a map from the network", `Plotly chart "Ports": scattergeo, lat (1)`)
 
 	t.Log("an Output widget")
 	a.run(kernel, `out = ipywidgets.Output(); display(out)
