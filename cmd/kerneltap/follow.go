@@ -24,20 +24,15 @@ func (a *app) follow(ctx context.Context, session *tools.Session, first tools.Re
 	}
 	target := all[index]
 	a.warn("following; press Ctrl-C to stop")
-	var changed <-chan struct{}
-	for due := true; ctx.Err() == nil; {
-		if due {
-			changed = target.History.Changed()
-			if err := look(target); err != nil && ctx.Err() == nil {
-				return err
-			}
+	for ctx.Err() == nil {
+		changed := target.History.Changed()
+		if err := look(target); err != nil && ctx.Err() == nil {
+			return err
 		}
 		select {
 		case <-changed:
-			due = true
 			time.Sleep(followPause)
 		case <-time.After(time.Second):
-			due = !target.IsRemote() // each look holds the websocket, which keeps an idle kernel from being culled
 			if !slices.Contains(session.Targets.List(ctx), target) {
 				a.warn("the kernel has ended or was disconnected")
 				return nil
