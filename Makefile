@@ -13,7 +13,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 GO_TEST = go test $(RACE) -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 PACKAGES ?= ./...
 
-.PHONY: build dist demo test test-full test-torch lint bench clean
+.PHONY: build dist demo test test-full test-torch soak lint bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/kerneltap ./cmd/kerneltap
@@ -38,6 +38,10 @@ test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 # pytest fails when it finds nothing to run, so a torch that does not import cannot pass.
 test-torch: .tools/torch/.stamp
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py
+
+# The full size of tests that test-full runs small. SOAK=Flood runs only TestSoakFlood*.
+soak: .tools/current/.stamp
+	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/e2e
 
 lint: .tools/current/.stamp .tools/r/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
 	.tools/bin/golangci-lint run
