@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/kerneltap/kerneltap/internal/paths"
 )
 
 // Finder looks for kernels, and remembers enough to make the next look cheap.
@@ -37,8 +39,8 @@ func NewFinder(dirs []string) *Finder {
 	if limit := os.Getenv("KERNELTAP_SEARCH_DIR"); limit != "" {
 		limit = canonical(limit)
 		f.Reach = func(path string) bool {
-			relative, err := filepath.Rel(limit, path)
-			return err == nil && filepath.IsLocal(relative)
+			_, inside := paths.Within(limit, path)
+			return inside
 		}
 	}
 	return f

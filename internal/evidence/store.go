@@ -11,6 +11,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
 
@@ -37,8 +38,8 @@ func OpenStore(workspace string, config settings.Notebook) (*Store, error) {
 	if !config.RootConfined {
 		return &Store{dir: config.Root}, nil
 	}
-	dir, err := filepath.Rel(workspace, config.Root)
-	if err != nil || !filepath.IsLocal(dir) {
+	dir, inside := paths.Within(workspace, config.Root)
+	if !inside {
 		return nil, fault.New(fault.StoreError, "The evidence store %s is not inside the workspace %s. Correct the setting notebook.root.", config.Root, workspace)
 	}
 	root, err := os.OpenRoot(workspace)

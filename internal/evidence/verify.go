@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/secrets"
 	"github.com/kerneltap/kerneltap/internal/settings"
 	"github.com/kerneltap/kerneltap/notebook"
@@ -116,7 +117,7 @@ func resolve(workspace, shown string) string {
 }
 
 func shownInWorkspace(workspace, location string) string {
-	if relative, err := filepath.Rel(workspace, location); err == nil && filepath.IsLocal(relative) {
+	if relative, inside := paths.Within(workspace, location); inside {
 		location = relative
 	}
 	return printable(filepath.ToSlash(location))
@@ -172,13 +173,11 @@ func currentDeclarations(workspace, location string) []string {
 // else to its repository, else no further than its own folder.
 func searchRoot(workspace, location string) string {
 	tooWide := settings.Settings{Workspace: workspace, WorkspaceImplicit: true}.WorkspaceTooWide()
-	if relative, err := filepath.Rel(workspace, location); err == nil && filepath.IsLocal(relative) && !tooWide {
+	if _, inside := paths.Within(workspace, location); inside && !tooWide {
 		return workspace
 	}
-	for dir := filepath.Dir(location); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if top, found := paths.Repository(filepath.Dir(location)); found {
+		return top
 	}
 	return filepath.Dir(location)
 }

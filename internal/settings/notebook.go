@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/paths"
 )
 
 // Notebook is the section that governs notebook analysis.
@@ -42,7 +44,7 @@ var notebookKeys = keys{
 // anchor makes Root absolute, once the workspace is known.
 func (n *Notebook) anchor(workspace string) {
 	n.Root = joinRelative(workspace, n.Root)
-	n.RootConfined = within(workspace, n.Root)
+	_, n.RootConfined = paths.Within(workspace, n.Root)
 }
 
 func (l *loader) setNotebookRoot(v value) error {
@@ -59,7 +61,7 @@ func (l *loader) setNotebookRoot(v value) error {
 		return nil
 	}
 	resolved, ok := resolveExisting(joinRelative(l.Workspace, filepath.FromSlash(root)))
-	if !ok || !within(l.Workspace, resolved) {
+	if _, inside := paths.Within(l.Workspace, resolved); !ok || !inside {
 		l.ignore(v, "a workspace can only name a folder inside itself")
 		return nil
 	}

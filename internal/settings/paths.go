@@ -94,11 +94,6 @@ func joinRelative(base, path string) string {
 	return filepath.Join(base, path)
 }
 
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // resolveExisting resolves the symlinks in the part of an absolute path that exists.
 // It fails on a link that leads nowhere, since its target could be created anywhere.
 func resolveExisting(path string) (string, bool) {

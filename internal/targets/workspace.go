@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/discovery"
+	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
@@ -41,6 +42,5 @@ func (w Workspace) relative(path string) (relative string, inside bool) {
 	if w == "" || path == "" {
 		return "", false
 	}
-	relative, err := filepath.Rel(string(w), path)
-	return relative, err == nil && filepath.IsLocal(relative)
+	return paths.Within(string(w), path)
 }
