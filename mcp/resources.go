@@ -4,9 +4,10 @@ import (
 	"context"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/kerneltap/kerneltap/internal/tools"
 )
 
 var targetsResource = protocol.Resource{
@@ -16,8 +17,7 @@ var targetsResource = protocol.Resource{
 
 func readTargets(clients *clients) server.ResourceHandlerFunc {
 	return func(ctx context.Context, _ protocol.ReadResourceRequest) ([]protocol.ResourceContents, error) {
-		// A file name need not be UTF-8.
-		text, err := json.Marshal(map[string]any{"targets": clients.sessionOf(ctx).PeekTargets(ctx)}, jsontext.AllowInvalidUTF8(true))
+		text, err := json.Marshal(map[string]any{"targets": clients.sessionOf(ctx).PeekTargets(ctx)}, tools.JSONOptions)
 		return []protocol.ResourceContents{
 			protocol.TextResourceContents{URI: targetsResource.URI, MIMEType: targetsResource.MIMEType, Text: string(text)},
 		}, err

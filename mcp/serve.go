@@ -54,7 +54,7 @@ func serve(ctx context.Context, options Options, identify func(context.Context) 
 	if _, err := nbfile.IgnoredRules(config, nil); err != nil {
 		return err
 	}
-	registry := tools.NewRegistryWith(config, tools.Agent, tools.Options{
+	registry := tools.NewRegistry(config, tools.Agent, tools.Options{
 		ReadOnly: options.ReadOnly, Execute: execute, Warn: func(message string) { logger.Warn(message) },
 	})
 	defer registry.Close()

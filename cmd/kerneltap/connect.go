@@ -58,7 +58,7 @@ func (a *app) choiceCommand(use, short string, choose chooser) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			registry := tools.NewRegistry(config, tools.Person)
+			registry := tools.NewRegistry(config, tools.Person, tools.Options{})
 			defer registry.Close()
 			outcome, err := choose(command.Context(), config, registry.Targets, args[0])
 			if err != nil {

@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/tools"
@@ -21,7 +20,7 @@ func (a *app) printJSON(value any) error {
 
 // writeJSON writes one line, so that a stream of values can be read line by line.
 func writeJSON(out io.Writer, value any) error {
-	if err := json.MarshalWrite(out, value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.MarshalWrite(out, value, tools.JSONOptions); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(out)

@@ -70,7 +70,7 @@ func (a *app) toolCommand(spec toolSpec) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		registry := tools.NewRegistry(config, tools.Person)
+		registry := tools.NewRegistry(config, tools.Person, tools.Options{})
 		defer registry.Close()
 		if spec.run != nil {
 			return spec.run(command.Context(), registry.NewSession(), arguments)

@@ -58,7 +58,7 @@ func New(config settings.Settings) (*Panel, error) {
 	// Unasked, the panel listens to no more kernels than an agent would.
 	narrowed := config
 	narrowed.Workspace = string(targets.WorkspaceOf(config))
-	registry := tools.NewRegistry(narrowed, tools.Person)
+	registry := tools.NewRegistry(narrowed, tools.Person, tools.Options{})
 	return &Panel{config: config, registry: registry, queue: queue, log: log, kernels: newKernelList(registry.Targets)}, nil
 }
 

@@ -51,12 +51,7 @@ type Registry struct {
 var all []*Tool
 
 // NewRegistry returns a Registry that has touched no kernel yet. Close it when done.
-func NewRegistry(config settings.Settings, audience Audience) *Registry {
-	return NewRegistryWith(config, audience, Options{})
-}
-
-// NewRegistryWith is NewRegistry under some flags.
-func NewRegistryWith(config settings.Settings, audience Audience, options Options) *Registry {
+func NewRegistry(config settings.Settings, audience Audience, options Options) *Registry {
 	workspace := targets.Workspace(config.Workspace)
 	if audience == Agent {
 		workspace = targets.WorkspaceOf(config)
