@@ -16,7 +16,7 @@ import (
 // GetActivity shows the timeline of runs.
 var GetActivity = liveTool[activityArguments]{
 	Tool: Tool{
-		Name: "get_activity", Title: "Show recent activity", ReadOnly: true,
+		Name: "get_activity", Title: "Show recent activity", ReadOnly: true, listens: true,
 		Description: "Show what ran in the kernel, oldest first: code, output so far, result, errors, image ids, duration, and by whom.",
 	},
 	empty: activity{},

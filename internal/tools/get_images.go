@@ -17,7 +17,7 @@ import (
 // GetImages returns the plots that a client has not had yet.
 var GetImages = liveTool[imagesArguments]{
 	Tool: Tool{
-		Name: "get_images", Title: "Get plots and images", ReadOnly: true, Stateful: true,
+		Name: "get_images", Title: "Get plots and images", ReadOnly: true, Stateful: true, listens: true,
 		Description: "Get the newest plots, charts and images that the kernel displayed and you have not had yet. They are captured automatically; the newest 20 are kept.",
 	},
 	empty: imageList{},

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,15 +14,12 @@ const (
 	openWaitToListen = 2500 * time.Millisecond
 )
 
-// listeners answer from the timeline, so a server that fails costs them only what is new.
-var listeners = []string{"get_activity", "get_images", "save_image"}
-
 // whileReached runs work with a remote target's websocket open.
 func (c *call) whileReached(ctx context.Context, work func() (Result, error)) (Result, error) {
 	if !c.target.IsRemote() {
 		return work()
 	}
-	wait, listens := openWait, slices.Contains(listeners, c.tool.Name) && c.arguments["variable"] == nil
+	wait, listens := openWait, c.tool.listens && c.arguments["variable"] == nil
 	if listens {
 		wait = openWaitToListen
 	}

@@ -24,7 +24,7 @@ import (
 // SaveImage writes a kept image to the workspace.
 var SaveImage = liveTool[saveArguments]{
 	Tool: Tool{
-		Name: "save_image", Title: "Save an image", Overwrites: true,
+		Name: "save_image", Title: "Save an image", Overwrites: true, listens: true,
 		Description: "Write a captured image, at its original size, to a file in the workspace.",
 	},
 	run: saveImage,

@@ -29,6 +29,8 @@ type Tool struct {
 	Parameters  []Parameter
 
 	offline bool
+	// listens marks a tool that answers from the timeline, so that a server that fails costs it only what is new.
+	listens bool
 	run     func(context.Context, *call) (Result, error)
 }
 
