@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -23,14 +24,14 @@ func checkBounds(t *testing.T, h *History) {
 	for _, r := range s.Runs {
 		total += r.Size
 	}
-	if total != s.TextBytes || total > MaxTextBytes || len(s.Runs) > MaxRuns || len(s.Images) > MaxImages || s.imageBytes() > MaxImageBytes {
+	if total != s.TextBytes || total > limits.TextBytes || len(s.Runs) > limits.Runs || len(s.Images) > limits.Images || s.imageBytes() > limits.ImageBytes {
 		t.Fatalf("%d runs of %d bytes (booked: %d), %d images of %d bytes", len(s.Runs), total, s.TextBytes, len(s.Images), s.imageBytes())
 	}
 	ids := map[string]bool{}
 	for _, r := range h.Runs() {
 		text := fmt.Sprint(r.Code, r.Output, r.Result, r.Error)
 		if ids[r.ID] || !utf8.ValidString(text) || strings.ContainsAny(text, "\x1b\r\b\x00") ||
-			len(r.Output) > MaxOutputBytes+cutNote || max(len(r.Code), len(r.Result)) > MaxFieldBytes+cutNote {
+			len(r.Output) > limits.OutputBytes+cutNote || max(len(r.Code), len(r.Result)) > limits.FieldBytes+cutNote {
 			t.Fatalf("bad run %.300q", fmt.Sprint(r))
 		}
 		ids[r.ID] = true
@@ -152,8 +153,8 @@ func TestRandomMessagesAndSnapshots(t *testing.T) {
 				}
 			}
 			if step == 40 {
-				snapshot, err := restored.MarshalBinary()
-				if restored = New(); err != nil || restored.UnmarshalBinary(snapshot) != nil {
+				snapshot, err := restored.save()
+				if restored = New(); err != nil || restored.restore(snapshot) != nil {
 					t.Fatal("the state does not serialise", err)
 				}
 			}

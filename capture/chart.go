@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/limits"
 )
 
 // A chart's MIME type starts with one of these, and goes on with a version.
@@ -27,12 +29,12 @@ func (b bundle) chart() encoding {
 	}
 	page := b["text/html"]
 	if bytes.Contains(page, []byte("vegaEmbed")) {
-		if chart := vegaInPage([]byte(page.text(MaxOneImageBytes))); chart.Data != nil {
+		if chart := vegaInPage([]byte(page.text(limits.OneImageBytes))); chart.Data != nil {
 			return chart
 		}
 	}
 	if bytes.Contains(page, []byte("Plotly.newPlot(")) {
-		return plotlyInPage([]byte(page.text(MaxOneImageBytes)))
+		return plotlyInPage([]byte(page.text(limits.OneImageBytes)))
 	}
 	return encoding{}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -86,8 +87,8 @@ func (b bundle) images(chart encoding, messageBytes int) (kept []encoding, note 
 	total := 0
 	for _, format := range b.formats(chart) {
 		mime, data := format.MIME, format.Data
-		if total+len(data) > MaxOneImageBytes {
-			note = fmt.Sprintf("[%s of %d MiB not kept: the limit is %d MiB; display a smaller image]", mime, len(data)>>20, MaxOneImageBytes>>20)
+		if total+len(data) > limits.OneImageBytes {
+			note = fmt.Sprintf("[%s of %d MiB not kept: the limit is %d MiB; display a smaller image]", mime, len(data)>>20, limits.OneImageBytes>>20)
 			continue
 		}
 		total += len(data)
@@ -198,8 +199,8 @@ func (s *state) addImage(seed string, at place, out shown) {
 	})
 	s.ImageSeq++
 	s.Images = append(s.Images, &image{
-		Image:     Image{ID: id, Seq: s.ImageSeq, RunID: at.run.ID, Count: at.run.Count, Code: firstLine(at.run.Code), Chart: out.chart},
-		Encodings: out.encodings, Display: out.display, Area: area, Listed: out.listed,
+		storedImage: storedImage{ID: id, Seq: s.ImageSeq, RunID: at.run.ID, Count: at.run.Count, Code: firstLine(at.run.Code), Chart: out.chart},
+		Encodings:   out.encodings, Display: out.display, Area: area, Listed: out.listed,
 	})
 }
 

@@ -121,8 +121,8 @@ func (s *state) start(m *kernelproto.Message, content rawJSON) bool {
 
 func newRun(m *kernelproto.Message) *run {
 	r := &run{
-		Run:     Run{By: ByPerson, Status: StatusRunning, Started: timeOf(m)},
-		Request: keyOf(m.Parent.ID), Shell: keyOf(m.Parent.Subshell), Requested: m.Parent.Date,
+		storedRun: storedRun{By: ByPerson, Status: StatusRunning, Started: timeOf(m)},
+		Request:   keyOf(m.Parent.ID), Shell: keyOf(m.Parent.Subshell), Requested: m.Parent.Date,
 	}
 	if ours(m) {
 		r.By = ByAgent
@@ -184,7 +184,7 @@ func (s *state) backgroundRun(m *kernelproto.Message) *run {
 	if runs := s.currentRuns(); len(runs) > 0 && runs[len(runs)-1].Background {
 		return runs[len(runs)-1]
 	}
-	r := &run{Run: Run{By: ByPerson, Status: StatusOK, Started: timeOf(m), Background: true}}
+	r := &run{storedRun: storedRun{By: ByPerson, Status: StatusOK, Started: timeOf(m), Background: true}}
 	return s.insertRun(len(s.Runs), m.Header.ID, r)
 }
 
@@ -212,7 +212,7 @@ func (s *state) fail(m *kernelproto.Message, content rawJSON) bool {
 	} else {
 		lines.resolve(&traceback)
 	}
-	failure := &Error{Name: errorName(content.get("ename").field()), Value: content.get("evalue").field(), Traceback: traceback.String()}
+	failure := &storedError{Name: errorName(content.get("ename").field()), Value: content.get("evalue").field(), Traceback: traceback.String()}
 
 	at := s.open(m)
 	r := at.run

@@ -3,6 +3,10 @@
 //
 // It only listens. What it holds depends on nothing but the calls made to it, and ids are hashes of
 // what the kernel sent, so two programs that hear the same messages agree. Malformed content is skipped.
+// Past a limit the oldest runs and images are dropped and counted, and long text loses its middle.
+//
+// The exported API is stable: a program written against it keeps working in later releases.
+// The limits may be tuned.
 package capture
 
 import (
@@ -72,11 +76,7 @@ func (h *History) Runs() []Run {
 	defer h.mu.Unlock()
 	runs := make([]Run, len(h.state.Runs))
 	for i, r := range h.state.Runs {
-		runs[i] = r.Run
-		runs[i].Output = r.Text.String()
-		if r.Error != nil {
-			runs[i].Error = new(*r.Error)
-		}
+		runs[i] = r.export()
 		for _, img := range h.state.Images {
 			if img.RunID == r.ID {
 				runs[i].ImageIDs = append(runs[i].ImageIDs, img.ID)
@@ -92,10 +92,7 @@ func (h *History) Images() []Image {
 	defer h.mu.Unlock()
 	images := make([]Image, len(h.state.Images))
 	for i, img := range h.state.Images {
-		images[i] = img.Image
-		for _, e := range img.Encodings {
-			images[i].Formats = append(images[i].Formats, Format{MIME: e.MIME, encoded: e.Data})
-		}
+		images[i] = img.export()
 	}
 	return images
 }
@@ -104,7 +101,7 @@ func (h *History) Images() []Image {
 func (h *History) Summary() Summary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.state.Summary
+	return Summary(h.state.storedSummary)
 }
 
 // RunsAfter counts the kept runs whose Seq is greater than seq. Recovered runs are not news, and do not count.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -83,7 +84,7 @@ func TestMissingIdleAndSubshells(t *testing.T) {
 
 func TestStrayOutputSharesOneRun(t *testing.T) {
 	f := newFeed()
-	for i := range 2 * MaxRuns {
+	for i := range 2 * limits.Runs {
 		p := kernelproto.Header{ID: fmt.Sprint(i), Type: "comm_msg"}
 		f.send(p, "clear_output", object{"wait": true})
 		f.print(p, fmt.Sprintln(i))
@@ -202,7 +203,7 @@ func TestRecover(t *testing.T) {
 	})
 	t.Run("dropped runs stay dropped", func(t *testing.T) {
 		var many []Run
-		for i := range MaxRuns + 10 {
+		for i := range limits.Runs + 10 {
 			many = append(many, Run{Count: i + 1, Code: "x"})
 		}
 		f := newFeed()

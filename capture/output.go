@@ -3,13 +3,14 @@ package capture
 import (
 	"slices"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
 // Past either bound a run's oldest parts are merged, and can no longer be replaced one by one.
 const (
 	maxParts     = 64
-	maxPartBytes = 4 * MaxOutputBytes
+	maxPartBytes = 4 * limits.OutputBytes
 )
 
 // partOverhead makes empty parts count towards the byte limits.
@@ -30,7 +31,7 @@ type part struct {
 	Text    termtext.Buffer `msgpack:"text"`
 }
 
-func newOutputText() termtext.Buffer { return termtext.New(MaxOutputBytes/2, MaxOutputBytes/2) }
+func newOutputText() termtext.Buffer { return termtext.New(limits.OutputBytes/2, limits.OutputBytes/2) }
 
 // end returns the text that new output in this widget, or in none, is added to.
 func (o *output) end(widget key) *termtext.Buffer {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
@@ -210,4 +211,4 @@ func (v rawJSON) count() int {
 	return max(int(n), 0)
 }
 
-func newField() termtext.Buffer { return termtext.New(MaxFieldBytes/2, MaxFieldBytes/2) }
+func newField() termtext.Buffer { return termtext.New(limits.FieldBytes/2, limits.FieldBytes/2) }

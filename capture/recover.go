@@ -24,7 +24,7 @@ func (s *state) recoverCells(given []Run) bool {
 	for _, cell := range cells {
 		switch r := s.runOfCell(cell); {
 		case r == nil:
-			r = &run{Run: Run{Count: cell.Count, Code: cell.Code, By: ByPerson, Recovered: true}}
+			r = &run{storedRun: storedRun{Count: cell.Count, Code: cell.Code, By: ByPerson, Recovered: true}}
 			s.insertRun(s.positionOf(cell.Count), strconv.Itoa(cell.Count)+" "+cell.Code, r)
 			s.refresh(r, cell)
 			changed = true
@@ -60,11 +60,11 @@ func (s *state) positionOf(count int) int {
 
 // refresh gives a recovered run what the kernel now says of it, and reports whether that is news.
 func (s *state) refresh(r *run, cell Run) bool {
-	before, output := r.Run, r.Text.String()
+	before, output := r.storedRun, r.Text.String()
 	r.Text.Parts = []part{{Text: outputText(cell.Output)}}
 	r.Result = field(cell.Result)
 	if e := cell.Error; e != nil {
-		r.Error = &Error{Name: field(e.Name), Value: field(e.Value), Traceback: field(e.Traceback)}
+		r.Error = &storedError{Name: field(e.Name), Value: field(e.Value), Traceback: field(e.Traceback)}
 	}
 	r.finish()
 	// The kernel's answer may be older than the end that we have seen since.

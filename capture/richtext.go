@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
@@ -64,7 +65,7 @@ func (b bundle) isInEveryFormat() bool {
 
 // writeJSON writes a value as it came, but with the characters of its strings unescaped where that is safe.
 func writeJSON(text *termtext.Buffer, value rawJSON) {
-	if len(value) <= MaxOutputBytes {
+	if len(value) <= limits.OutputBytes {
 		if compact, err := jsontext.AppendFormat(nil, []byte(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err == nil {
 			value = compact
 		}

@@ -7,10 +7,18 @@ import (
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/kerneltap/kerneltap/internal/packed"
+
+	"github.com/kerneltap/kerneltap/internal/hooks"
 )
 
-// MarshalBinary returns all that the History knows, in a form that later releases can read.
-func (h *History) MarshalBinary() ([]byte, error) {
+func init() {
+	hooks.SaveHistory = func(history any) ([]byte, error) { return history.(*History).save() }
+	hooks.RestoreHistory = func(history any, saved []byte) error { return history.(*History).restore(saved) }
+}
+
+func (h *History) save() ([]byte, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	data := bytes.NewBuffer(make([]byte, 0, h.state.imageBytes()+h.state.TextBytes))
@@ -20,11 +28,9 @@ func (h *History) MarshalBinary() ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// UnmarshalBinary replaces the History by one from MarshalBinary, which then carries on as the
-// original would. After an error the History is unchanged.
-func (h *History) UnmarshalBinary(data []byte) error {
+func (h *History) restore(data []byte) error {
 	var restored state
-	err := msgpack.Unmarshal(data, &restored)
+	err := packed.Unmarshal(data, &restored)
 	if err == nil {
 		err = restored.check()
 	}

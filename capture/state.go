@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
@@ -17,11 +18,11 @@ const maxTracked = 64
 // state is all that a History knows, as plain data that survives serialising.
 // The msgpack names are a stored format: add to them, and never change one.
 type state struct {
-	Summary   `msgpack:",inline"`
-	Runs      []*run   `msgpack:"runs"`
-	Images    []*image `msgpack:"images"`
-	TextBytes int      `msgpack:"text_bytes"` // the sum of the runs' Size
-	Life      life     `msgpack:"life"`
+	storedSummary `msgpack:",inline"`
+	Runs          []*run   `msgpack:"runs"`
+	Images        []*image `msgpack:"images"`
+	TextBytes     int      `msgpack:"text_bytes"` // the sum of the runs' Size
+	Life          life     `msgpack:"life"`
 }
 
 // life is what a restart makes void.
@@ -46,9 +47,8 @@ type widgetCapture struct {
 	Widget  key `msgpack:"widget"`
 }
 
-// run leaves Output and ImageIDs empty: they are worked out when read.
 type run struct {
-	Run       `msgpack:",inline"`
+	storedRun `msgpack:",inline"`
 	Request   key       `msgpack:"request"`
 	Shell     key       `msgpack:"shell"`
 	Requested time.Time `msgpack:"requested"` // by the client's clock
@@ -57,13 +57,12 @@ type run struct {
 	Size      int       `msgpack:"size"`
 }
 
-// image leaves Formats empty in favour of Encodings.
 type image struct {
-	Image     `msgpack:",inline"`
-	Encodings []encoding `msgpack:"encodings"`
-	Display   key        `msgpack:"display"`
-	Area      key        `msgpack:"area"`    // the run or widget that shows it
-	Cleared   bool       `msgpack:"cleared"` // the next image in its area replaces it
+	storedImage `msgpack:",inline"`
+	Encodings   []encoding `msgpack:"encodings"`
+	Display     key        `msgpack:"display"`
+	Area        key        `msgpack:"area"`    // the run or widget that shows it
+	Cleared     bool       `msgpack:"cleared"` // the next image in its area replaces it
 	// Listed is the fingerprint of an image that came in a widget's list of outputs.
 	Listed key `msgpack:"listed,omitempty"`
 }
@@ -152,7 +151,7 @@ func (s *state) measure(r *run) {
 }
 
 func (s *state) evict() {
-	for len(s.Runs) > MaxRuns || s.TextBytes > MaxTextBytes {
+	for len(s.Runs) > limits.Runs || s.TextBytes > limits.TextBytes {
 		// A long cell outlives the short ones that subshells run meanwhile.
 		finished := slices.IndexFunc(s.Runs[:len(s.Runs)-1], func(r *run) bool { return r.Status != StatusRunning })
 		r := s.Runs[max(finished, 0)]
@@ -162,7 +161,7 @@ func (s *state) evict() {
 		s.removeRun(r)
 		s.DroppedRuns++
 	}
-	for len(s.Images) > MaxImages || s.imageBytes() > MaxImageBytes {
+	for len(s.Images) > limits.Images || s.imageBytes() > limits.ImageBytes {
 		s.removeImage(slices.MinFunc(s.Images, func(a, b *image) int { return cmp.Compare(a.Seq, b.Seq) }))
 		s.DroppedImages++
 	}
@@ -214,7 +213,7 @@ func (r *run) finish() {
 
 func field(text string) string {
 	// The clone lets go of whatever larger string the text is part of.
-	return strings.Clone(termtext.Bounded(text, MaxFieldBytes/2, MaxFieldBytes/2))
+	return strings.Clone(termtext.Bounded(text, limits.FieldBytes/2, limits.FieldBytes/2))
 }
 
 // A carriage return in source code ends a line; it does not overwrite it.

@@ -8,20 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
-)
 
-// What a History keeps. Past a limit on the whole, the oldest runs or images are dropped and counted.
-const (
-	MaxRuns      = 500     // runs kept
-	MaxTextBytes = 4 << 20 // text of all runs together
-	// MaxOutputBytes bounds a run's Output: half from the start, half from the end, and a line on the cut.
-	MaxOutputBytes = 64 << 10
-	// MaxFieldBytes bounds Code, Result and each part of an Error in the same way.
-	MaxFieldBytes = 32 << 10
-
-	MaxImages        = 20       // images kept
-	MaxImageBytes    = 64 << 20 // all images together, as the kernel encoded them
-	MaxOneImageBytes = 32 << 20 // a larger image leaves only a note in its run's Output
+	"github.com/kerneltap/kerneltap/internal/limits"
 )
 
 // The values of Run.By.
@@ -40,46 +28,46 @@ const (
 
 // Run is one execution of code. Its text is valid UTF-8 without terminal escapes.
 type Run struct {
-	ID string `msgpack:"id"`
+	ID string // opaque, and unique within a History
 	// Seq numbers runs from 1 as the History learns of them, so a recovered run
 	// has a higher one than the observed runs that come after it.
-	Seq    uint64 `msgpack:"seq"`
-	Count  int    `msgpack:"count"` // the n of In[n]; 0 when unknown, and for an agent's run
-	Code   string `msgpack:"code"`  // empty when unknown
-	By     string `msgpack:"by"`
-	Status string `msgpack:"status"`
+	Seq    uint64
+	Count  int    // the n of In[n]; 0 when unknown, and for an agent's run
+	Code   string // empty when unknown
+	By     string // ByPerson or ByAgent
+	Status string // one of the Status constants
 	// Started is zero for a recovered run, and the time of the first output seen for a partial one.
-	Started  time.Time     `msgpack:"started"`
-	Duration time.Duration `msgpack:"duration"` // 0 while running, and when the start or the end was not seen
-	Output   string        `msgpack:"-"`        // stdout, stderr and displayed text, in order
-	Result   string        `msgpack:"result"`   // the value of the last expression
-	Error    *Error        `msgpack:"error"`
-	ImageIDs []string      `msgpack:"-"` // those still kept
+	Started  time.Time
+	Duration time.Duration // 0 while running, and when the start or the end was not seen
+	Output   string        // stdout, stderr and displayed text, in order
+	Result   string        // the value of the last expression
+	Error    *Error
+	ImageIDs []string // those still kept
 
-	BeforeRestart bool `msgpack:"before_restart"`
-	Recovered     bool `msgpack:"recovered"`  // it comes from the kernel's own history, which has no images
-	Partial       bool `msgpack:"partial"`    // its start was not seen, so early output may be missing
-	Background    bool `msgpack:"background"` // not a cell, but output of widget callbacks or threads that belongs to none
+	BeforeRestart bool
+	Recovered     bool // it comes from the kernel's own history, which has no images
+	Partial       bool // its start was not seen, so early output may be missing
+	Background    bool // not a cell, but output of widget callbacks or threads that belongs to none
 }
 
 // Error is the exception that ended a run.
 type Error struct {
-	Name      string `msgpack:"name"`
-	Value     string `msgpack:"value"`
-	Traceback string `msgpack:"traceback"`
+	Name      string // such as ValueError
+	Value     string // its message
+	Traceback string
 }
 
 // Image is one display, in every image format that it came in.
 type Image struct {
-	ID string `msgpack:"id"`
+	ID string // opaque, and unique within a History
 	// Seq numbers images from 1, and is renewed when an update replaces the picture.
-	Seq           uint64   `msgpack:"seq"`
-	RunID         string   `msgpack:"run_id"`
-	Count         int      `msgpack:"count"`           // of the run; 0 when unknown
-	Code          string   `msgpack:"code"`            // the first line of the run's code
-	Chart         string   `msgpack:"chart,omitempty"` // one line on a Plotly, Vega-Lite or Vega chart; else empty
-	Formats       []Format `msgpack:"-"`
-	BeforeRestart bool     `msgpack:"before_restart"`
+	Seq           uint64
+	RunID         string
+	Count         int    // of the run; 0 when unknown
+	Code          string // the first line of the run's code
+	Chart         string // one line on a Plotly, Vega-Lite or Vega chart; else empty
+	Formats       []Format
+	BeforeRestart bool
 }
 
 // Format is one encoding of an Image.
@@ -95,7 +83,7 @@ func (f Format) Bytes() ([]byte, error) {
 	if isChart(f.MIME) {
 		return bytes.Clone(f.encoded), nil
 	}
-	text := f.encoded.text(MaxOneImageBytes)
+	text := f.encoded.text(limits.OneImageBytes)
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("the data is empty")
 	}
@@ -118,9 +106,9 @@ func (f Format) Bytes() ([]byte, error) {
 
 // Summary is the state of a History in a few numbers.
 type Summary struct {
-	RunSeq        uint64    `msgpack:"run_seq"`        // the highest given so far
-	ImageSeq      uint64    `msgpack:"image_seq"`      // the highest given so far
-	DroppedRuns   int       `msgpack:"dropped_runs"`   // to stay within the limits; replaced images do not count
-	DroppedImages int       `msgpack:"dropped_images"` // to stay within the limits; replaced images do not count
-	LastPersonRun time.Time `msgpack:"last_person_run"`
+	RunSeq        uint64    // the highest given so far
+	ImageSeq      uint64    // the highest given so far
+	DroppedRuns   int       // to stay within the limits; replaced images do not count
+	DroppedImages int       // to stay within the limits; replaced images do not count
+	LastPersonRun time.Time // zero if a person has run no cell
 }

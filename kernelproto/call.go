@@ -87,7 +87,7 @@ func (c *Client) awaitLink(ctx context.Context, onLink func()) (sender, error) {
 		if found = c.link; found != nil {
 			onLink()
 		}
-		// Attached without a link is a websocket that its Schedule keeps closed.
+		// Attached without a link is a websocket that its schedule keeps closed.
 		return found != nil || c.status.State == Dead || c.status.State == Attached
 	})
 	switch {

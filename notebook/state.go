@@ -7,60 +7,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/hiddenstate"
 	"github.com/kerneltap/kerneltap/notebook/internal/drift"
 	"github.com/kerneltap/kerneltap/notebook/internal/ipynb"
 	"github.com/kerneltap/kerneltap/notebook/internal/rules"
 )
 
-// KernelState is what is known of a notebook's running kernel.
-type KernelState struct {
-	Runs      []Run             // since the kernel started, in order
-	Complete  bool              // Runs lacks no cell
-	Variables map[string]string // the name of each one's type
-	Supplied  []string          // names that the kernel had before its first cell
-	Started   time.Time         // zero if unknown
+func init() {
+	hiddenstate.Check = func(book any, kernel hiddenstate.Kernel, saved time.Time) (hiddenstate.Report, error) {
+		return book.(*Notebook).checkState(kernel, saved)
+	}
 }
 
-// Run is one execution of code in a kernel.
-type Run struct {
-	Code       string
-	Count      int    // the n of In[n]
-	Status     string // "ok", "error" or "running"; "" if it has ended and how is unknown
-	FailedLine int    // as the traceback numbers it; 0 if unknown
-	ByAgent    bool
-	// The run started between these times. Either is zero if unknown.
-	Earliest, Latest time.Time
-}
-
-// StateReport says where a kernel and its saved notebook disagree.
-type StateReport struct {
-	Findings []StateFinding `json:"findings"`
-	// Rerun lists the cells to run, in order, to get the values and outputs that Run All gives.
-	Rerun []int `json:"rerun"`
-	// Restart is set when no list of cells will do.
-	Restart bool     `json:"restart"`
-	Advice  string   `json:"advice"` // Rerun or Restart in words; "" if there is nothing to run
-	Notes   []string `json:"notes"`  // what could not be told
-}
-
-// StateFinding is one disagreement.
-type StateFinding struct {
-	// Kind is "run_all_fails", "hidden_variable", "agent_change", "unsaved_code", "edited_cell",
-	// "failed_cell", "unrun_cell", "stale_variable" or "stale_output". Findings come in that order.
-	Kind    string   `json:"kind"`
-	Detail  string   `json:"detail"`
-	Names   []string `json:"names"`
-	Cells   []int    `json:"cells"`          // the cells it is about, or that use a variable which none defines
-	Count   int      `json:"count,omitzero"` // of the run it is about
-	Through []string `json:"through"`        // the inputs that make it stale, nearest first
-	Code    string   `json:"code,omitempty"` // the start of the code that the file lacks, on one line
-}
-
-// CheckState compares the notebook, as it was saved at a given time, with its kernel. It reads
-// code and never values. For a language other than Python the error is errors.ErrUnsupported.
-func (n *Notebook) CheckState(kernel KernelState, saved time.Time) (StateReport, error) {
+func (n *Notebook) checkState(kernel hiddenstate.Kernel, saved time.Time) (hiddenstate.Report, error) {
 	if n.document.Language != "python" {
-		return StateReport{}, fmt.Errorf("only Python can be compared with its kernel, and this notebook is in %s: %w", n.Language(), errors.ErrUnsupported)
+		return hiddenstate.Report{}, fmt.Errorf("only Python can be compared with its kernel, and this notebook is in %s: %w", n.Language(), errors.ErrUnsupported)
 	}
 	file := drift.File{Platform: n.document.Platform, Saved: saved}
 	for i := range n.document.Cells {
@@ -86,7 +47,7 @@ func (n *Notebook) CheckState(kernel KernelState, saved time.Time) (StateReport,
 	return n.stateReport(drift.Compare(file, live), kernel.Variables), nil
 }
 
-func (n *Notebook) stateReport(found drift.Report, variables map[string]string) StateReport {
+func (n *Notebook) stateReport(found drift.Report, variables map[string]string) hiddenstate.Report {
 	if n.masker == nil {
 		n.masker = newMasker(rules.FindCredentials(n.document))
 	}
@@ -97,12 +58,12 @@ func (n *Notebook) stateReport(found drift.Report, variables map[string]string) 
 		}
 		return cleaned
 	}
-	report := StateReport{
-		Findings: []StateFinding{}, Rerun: append([]int{}, found.Rerun...), Restart: found.Restart,
+	report := hiddenstate.Report{
+		Findings: []hiddenstate.Finding{}, Rerun: append([]int{}, found.Rerun...), Restart: found.Restart,
 		Advice: advise(found, variables), Notes: fields(found.Notes, n.masker.sentencePart),
 	}
 	for _, f := range found.Findings {
-		report.Findings = append(report.Findings, StateFinding{
+		report.Findings = append(report.Findings, hiddenstate.Finding{
 			Kind: f.Kind, Detail: n.masker.sentencePart(f.Detail), Cells: append([]int{}, f.Cells...), Count: f.Count,
 			Names: fields(f.Names, n.masker.field), Through: fields(f.Through, n.masker.field),
 			Code: n.masker.field(strings.ReplaceAll(n.mask(f.Code), "\n", " ⏎ ")),

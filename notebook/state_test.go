@@ -3,23 +3,23 @@ package notebook_test
 import (
 	"errors"
 	"fmt"
-	"log"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/hiddenstate"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
-func ExampleNotebook_CheckState() {
+func TestCheckStateFindsAStaleValue(t *testing.T) {
 	book, err := notebook.Parse([]byte(`{"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [
 		{"cell_type": "code", "metadata": {}, "execution_count": 3, "outputs": [], "source": "rate = 0.25"},
 		{"cell_type": "code", "metadata": {}, "execution_count": 2, "outputs": [], "source": "tax = 80 * rate"}]}`))
 	if err != nil {
-		log.Fatal(err)
+		t.Fatal(err)
 	}
-	report, err := book.CheckState(notebook.KernelState{
-		Runs: []notebook.Run{
+	report, err := hiddenstate.Check(book, hiddenstate.Kernel{
+		Runs: []hiddenstate.Run{
 			{Count: 1, Code: "rate = 0.2", Status: "ok"},
 			{Count: 2, Code: "tax = 80 * rate", Status: "ok"},
 			{Count: 3, Code: "rate = 0.25", Status: "ok"},
@@ -28,13 +28,11 @@ func ExampleNotebook_CheckState() {
 		Variables: map[string]string{"rate": "float", "tax": "float"},
 	}, time.Now())
 	if err != nil {
-		log.Fatal(err)
+		t.Fatal(err)
 	}
-	fmt.Println(report.Findings[0].Detail)
-	fmt.Println(report.Advice)
-	// Output:
-	// tax: stale, through rate (cell 2, In[2]).
-	// To match the file, run cell 2.
+	if report.Findings[0].Detail != "tax: stale, through rate (cell 2, In[2])." || report.Advice != "To match the file, run cell 2." {
+		t.Errorf("%+v", report)
+	}
 }
 
 func TestCheckStateMasksCodeBeforeCuttingIt(t *testing.T) {
@@ -45,8 +43,8 @@ func TestCheckStateMasksCodeBeforeCuttingIt(t *testing.T) {
 	}
 	for padding := 150; padding < 200; padding++ {
 		code := fmt.Sprintf("x = ['%s', '%s']", strings.Repeat("-", padding), token)
-		kernel := notebook.KernelState{Runs: []notebook.Run{{Count: 1, Code: code, Status: "ok"}}, Complete: true, Variables: map[string]string{"x": "list"}}
-		report, err := book.CheckState(kernel, time.Now())
+		kernel := hiddenstate.Kernel{Runs: []hiddenstate.Run{{Count: 1, Code: code, Status: "ok"}}, Complete: true, Variables: map[string]string{"x": "list"}}
+		report, err := hiddenstate.Check(book, kernel, time.Now())
 		if err != nil || !strings.HasPrefix(report.Findings[0].Code, "x = [") || strings.Contains(report.Findings[0].Code, token[:6]) {
 			t.Fatalf("%v %+v", err, report)
 		}
@@ -58,7 +56,7 @@ func TestCheckStateDoesNotAdviseACellThatMustFail(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := book.CheckState(notebook.KernelState{Complete: true}, time.Now())
+	report, err := hiddenstate.Check(book, hiddenstate.Kernel{Complete: true}, time.Now())
 	if err != nil || !strings.HasSuffix(report.Advice, "fix that, then check again.") {
 		t.Errorf("%v %+v", err, report)
 	}
@@ -69,7 +67,7 @@ func TestCheckStateIsForPython(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := book.CheckState(notebook.KernelState{}, time.Now()); !errors.Is(err, errors.ErrUnsupported) {
+	if _, err := hiddenstate.Check(book, hiddenstate.Kernel{}, time.Now()); !errors.Is(err, errors.ErrUnsupported) {
 		t.Error(err)
 	}
 }

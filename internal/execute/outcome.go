@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
@@ -58,13 +59,13 @@ func (r *Runner) outcome(sent *request, code string) Outcome {
 		case "ask_exit":
 			outcome.KernelEnded = !p.KeepKernel
 		case "page":
-			outcome.Help = termtext.Bounded(p.Data.Text, capture.MaxFieldBytes/2, capture.MaxFieldBytes/2)
+			outcome.Help = termtext.Bounded(p.Data.Text, limits.FieldBytes/2, limits.FieldBytes/2)
 		}
 	}
 	// Some failures, such as an unknown magic, are only in the reply.
 	failed := sent.reply.Status != "ok"
 	if failed && run.Error == nil {
-		run.Error = &capture.Error{Name: termtext.Line(cmp.Or(sent.reply.ErrorName, sent.reply.Status), 100), Value: termtext.Bounded(sent.reply.ErrorValue, capture.MaxFieldBytes/2, capture.MaxFieldBytes/2)}
+		run.Error = &capture.Error{Name: termtext.Line(cmp.Or(sent.reply.ErrorName, sent.reply.Status), 100), Value: termtext.Bounded(sent.reply.ErrorValue, limits.FieldBytes/2, limits.FieldBytes/2)}
 	}
 	// With the wait over and the idle still to come, more output may be on its way.
 	if run.Status != capture.StatusRunning || time.Since(seen.heard) >= idlePatience || outcome.KernelEnded {

@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -188,7 +189,7 @@ func TestTheFileIsBoundedAndReadersFollowItsCompactions(t *testing.T) {
 	for n := 1; n <= 200; n++ {
 		f.plot(fmt.Sprintf("%0*d", imageBytes*3/4, n))
 		must(t, f.flush(false))
-		if size := len(f.bytes()); size > 2*(capture.MaxImages+1)*imageBytes {
+		if size := len(f.bytes()); size > 2*(limits.Images+1)*imageBytes {
 			t.Fatalf("%d bytes after %d images", size, n)
 		}
 		for every, r := range followers {
@@ -216,7 +217,7 @@ func TestADroppedImageLeavesTheDisk(t *testing.T) {
 		rested := make(chan bool)
 		go func() { _ = f.Run(ctx, func() { rested <- true }) }()
 		first, second := f.plot("the first picture"), f.plot("the second picture")
-		for n := range capture.MaxImages - 1 {
+		for n := range limits.Images - 1 {
 			f.plot(fmt.Sprint(n))
 		}
 		<-rested

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/hooks"
 )
 
 // Position is how far into a recording a History has got.
@@ -51,7 +52,7 @@ func (p *Position) restore(snapshot Record, history *capture.History) error {
 	}
 	// A reader may have asked the kernel for cells from before the recording.
 	recovered := slices.DeleteFunc(history.Runs(), func(r capture.Run) bool { return !r.Recovered || r.BeforeRestart })
-	if err := history.UnmarshalBinary(snapshot.History); err != nil {
+	if err := hooks.RestoreHistory(history, snapshot.History); err != nil {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if p.Session == "" || p.Session == snapshot.Position.Session {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/hooks"
 )
 
 const (
@@ -130,7 +131,7 @@ func (w *Writer) take(compact bool) (records []Record, snapshot *Record, err err
 	defer w.mu.Unlock()
 	if compact || w.queued > maxQueuedBytes {
 		snapshot = &Record{Kind: KindSnapshot, Position: new(w.position)}
-		snapshot.History, err = w.history.MarshalBinary()
+		snapshot.History, err = hooks.SaveHistory(w.history)
 		w.purged = w.goneImages()
 	}
 	records, w.queue, w.queued = w.queue, nil, 0

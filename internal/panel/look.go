@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/imaging"
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/tools"
 )
 
@@ -44,7 +44,7 @@ func (p *Panel) timeline(r *http.Request) (any, error) {
 	if err != nil || limit < 1 {
 		return nil, fault.New(fault.InvalidInput, "Pass limit, the number of runs to show, from 1 up.")
 	}
-	limit = min(limit, capture.MaxRuns)
+	limit = min(limit, limits.Runs)
 	runs := []object{}
 	for offset := 0; ; {
 		var page struct {

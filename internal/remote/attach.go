@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/hooks"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -28,14 +29,12 @@ func Attach(path string, options kernelproto.Options) *Client {
 func attachRemote(path string, options kernelproto.Options, pace pace) *Client {
 	p := newPresence(path, pace)
 	attached := make(chan struct{})
-	p.client = kernelproto.AttachWebsocket(kernelproto.Websocket{
-		HTTPClient: &http.Client{Transport: handshaker{p.source}},
-		URL:        "http://placeholder.invalid",
-		Schedule: func(ctx context.Context, open func(context.Context) error) error {
-			<-attached
-			return p.schedule(ctx, open)
-		},
-	}, options)
+	to := kernelproto.Websocket{HTTPClient: &http.Client{Transport: handshaker{p.source}}, URL: "http://placeholder.invalid"}
+	hooks.SetSchedule(&to, func(ctx context.Context, open func(context.Context) error) error {
+		<-attached
+		return p.schedule(ctx, open)
+	})
+	p.client = kernelproto.AttachWebsocket(to, options)
 	close(attached)
 	return &Client{p.client, p}
 }

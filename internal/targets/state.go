@@ -11,9 +11,9 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/hiddenstate"
 	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/internal/termtext"
-	"github.com/kerneltap/kerneltap/notebook"
 )
 
 const (
@@ -41,29 +41,29 @@ type ledger struct {
 
 // KernelState returns the runs of the kernel's present life and its names, none of it masked. The
 // cells are from the kernel's own history, which is whole. The timeline adds times and the agent's runs.
-func (t *Target) KernelState(ctx context.Context) (notebook.KernelState, error) {
+func (t *Target) KernelState(ctx context.Context) (hiddenstate.Kernel, error) {
 	var told ledger
 	if err := probecall.Ask(ctx, t.Inspector, "ledger", struct{}{}, &told); err != nil {
-		return notebook.KernelState{}, err
+		return hiddenstate.Kernel{}, err
 	}
 	t.NoteAnswer(told.Answer)
 	if told.TooMany {
-		return notebook.KernelState{}, fault.New(fault.TooLarge, "The kernel has too many variables to compare. Keep generated values in a dict instead.")
+		return hiddenstate.Kernel{}, fault.New(fault.TooLarge, "The kernel has too many variables to compare. Keep generated values in a dict instead.")
 	}
-	state := notebook.KernelState{Runs: told.merge(t.History.Runs(), t.Attached), Complete: told.Complete, Variables: told.Variables, Supplied: told.Supplied}
+	state := hiddenstate.Kernel{Runs: told.merge(t.History.Runs(), t.Attached), Complete: told.Complete, Variables: told.Variables, Supplied: told.Supplied}
 	if started := t.Kernel().Started; !started.IsZero() {
 		state.Started = started.Add(-processClockError)
 	}
 	return state, nil
 }
 
-func (l ledger) merge(timeline []capture.Run, attached time.Time) []notebook.Run {
+func (l ledger) merge(timeline []capture.Run, attached time.Time) []hiddenstate.Run {
 	observed, agentBefore := l.sort(timeline)
-	var runs []notebook.Run
+	var runs []hiddenstate.Run
 	var earliest time.Time
 	for _, cell := range l.Cells {
 		runs = append(runs, agentBefore[cell.Count]...)
-		run := notebook.Run{Code: cell.Code, Count: cell.Count, Status: cell.Status, FailedLine: max(cell.FailedLine, failedLine(cell.Traceback))}
+		run := hiddenstate.Run{Code: cell.Code, Count: cell.Count, Status: cell.Status, FailedLine: max(cell.FailedLine, failedLine(cell.Traceback))}
 		if seen, found := observed[cell.Count]; found {
 			if !seen.Partial {
 				earliest, run.Latest = seen.Started.Add(-fileClockLag), seen.Started
@@ -90,8 +90,8 @@ func (l ledger) merge(timeline []capture.Run, attached time.Time) []notebook.Run
 }
 
 // sort returns the person's observed runs by count, and the agent's by the count of the cell that came next, or 0.
-func (l ledger) sort(timeline []capture.Run) (observed map[int]capture.Run, agentBefore map[int][]notebook.Run) {
-	observed, agentBefore = map[int]capture.Run{}, map[int][]notebook.Run{}
+func (l ledger) sort(timeline []capture.Run) (observed map[int]capture.Run, agentBefore map[int][]hiddenstate.Run) {
+	observed, agentBefore = map[int]capture.Run{}, map[int][]hiddenstate.Run{}
 	starts := map[int]string{}
 	for _, cell := range l.Cells {
 		starts[cell.Count] = startOf(cell.Code)
@@ -117,8 +117,8 @@ func startOf(code string) string {
 	return termtext.Line(line[:min(len(line), 8*kept)], kept)
 }
 
-func agentRun(run capture.Run) notebook.Run {
-	converted := notebook.Run{Code: run.Code, Status: run.Status, ByAgent: true, Earliest: run.Started, Latest: run.Started}
+func agentRun(run capture.Run) hiddenstate.Run {
+	converted := hiddenstate.Run{Code: run.Code, Status: run.Status, ByAgent: true, Earliest: run.Started, Latest: run.Started}
 	if run.Error != nil {
 		converted.FailedLine = failedLine(run.Error.Traceback)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/hiddenstate"
 	"github.com/kerneltap/kerneltap/internal/nbfile"
 	"github.com/kerneltap/kerneltap/internal/targets"
 	"github.com/kerneltap/kerneltap/notebook"
@@ -26,7 +27,7 @@ var CheckState = liveTool[struct{}]{
 type StateCheck struct {
 	Notebook string    `json:"notebook"`
 	SavedAt  time.Time `json:"savedAt"`
-	notebook.StateReport
+	hiddenstate.Report
 }
 
 // Agrees reports whether the check found nothing.
@@ -54,16 +55,16 @@ func checkState(ctx context.Context, s *Session, target *targets.Target, _ struc
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := within(ctx, func() (notebook.StateReport, error) { return saved.CheckState(kernel, savedAt) })
+	report, err := within(ctx, func() (hiddenstate.Report, error) { return hiddenstate.Check(saved, kernel, savedAt) })
 	if err != nil {
 		return Result{}, err
 	}
 	// The notebook has masked the code before cutting it.
-	report.Findings = each(report.Findings, func(f notebook.StateFinding) notebook.StateFinding {
+	report.Findings = each(report.Findings, func(f hiddenstate.Finding) hiddenstate.Finding {
 		f.Code = s.mask(f.Code)
 		return f
 	})
-	check := StateCheck{Notebook: s.mask(target.Notebook()), SavedAt: savedAt.UTC(), StateReport: report}
+	check := StateCheck{Notebook: s.mask(target.Notebook()), SavedAt: savedAt.UTC(), Report: report}
 	return Result{Text: s.describeCheck(check, saved.Len() == 0), Data: check}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/internal/targets"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -28,7 +29,7 @@ func drawVariable(ctx context.Context, target *targets.Target, name string) (cap
 	})
 	images := history.Images()
 	if len(images) == 0 {
-		return capture.Image{}, fault.New(fault.TooLarge, "The drawing is over %d MiB. Plot less data.", capture.MaxOneImageBytes>>20)
+		return capture.Image{}, fault.New(fault.TooLarge, "The drawing is over %d MiB. Plot less data.", limits.OneImageBytes>>20)
 	}
 	return images[0], nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/charts"
 	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/imaging"
+	"github.com/kerneltap/kerneltap/internal/limits"
 	"github.com/kerneltap/kerneltap/internal/targets"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
@@ -121,7 +122,7 @@ func (s *Session) claimImages(target *targets.Target, kept []capture.Image, argu
 	switch {
 	case limit > 0:
 	case len(arguments.IDs) > 0 || s.audience == Person:
-		limit = capture.MaxImages
+		limit = limits.Images
 	default:
 		limit = defaultImages
 	}
@@ -206,7 +207,7 @@ func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []ca
 		text.line("Had before, and kept for ids: " + strings.Join(had, ", "))
 	}
 	if list.DroppedImages > 0 {
-		text.linef("%s dropped: only the newest %d are kept, within %d MiB.", plural(list.DroppedImages, "older image"), capture.MaxImages, capture.MaxImageBytes>>20)
+		text.linef("%s dropped: only the newest %d are kept, within %d MiB.", plural(list.DroppedImages, "older image"), limits.Images, limits.ImageBytes>>20)
 	}
 	switch recorded := target.RecordedSince(); {
 	case len(kept) > 0:

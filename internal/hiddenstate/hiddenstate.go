@@ -1,0 +1,53 @@
+// Package hiddenstate says where a kernel and its saved notebook disagree. Package notebook does
+// the work, and does not export it: what must be known of a kernel will change as the check improves.
+package hiddenstate
+
+import "time"
+
+// Check compares a *notebook.Notebook, as it was saved at a given time, with its kernel. It reads code
+// and never values. For a language other than Python the error is errors.ErrUnsupported. Package notebook sets it.
+var Check func(book any, kernel Kernel, saved time.Time) (Report, error)
+
+// Kernel is what is known of a notebook's running kernel.
+type Kernel struct {
+	Runs      []Run             // since the kernel started, in order
+	Complete  bool              // Runs lacks no cell
+	Variables map[string]string // the name of each one's type
+	Supplied  []string          // names that the kernel had before its first cell
+	Started   time.Time         // zero if unknown
+}
+
+// Run is one execution of code in a kernel.
+type Run struct {
+	Code       string
+	Count      int    // the n of In[n]
+	Status     string // "ok", "error" or "running"; "" if it has ended and how is unknown
+	FailedLine int    // as the traceback numbers it; 0 if unknown
+	ByAgent    bool
+	// The run started between these times. Either is zero if unknown.
+	Earliest, Latest time.Time
+}
+
+// Report says where a kernel and its saved notebook disagree.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	// Rerun lists the cells to run, in order, to get the values and outputs that Run All gives.
+	Rerun []int `json:"rerun"`
+	// Restart is set when no list of cells will do.
+	Restart bool     `json:"restart"`
+	Advice  string   `json:"advice"` // Rerun or Restart in words; "" if there is nothing to run
+	Notes   []string `json:"notes"`  // what could not be told
+}
+
+// Finding is one disagreement.
+type Finding struct {
+	// Kind is "run_all_fails", "hidden_variable", "agent_change", "unsaved_code", "edited_cell",
+	// "failed_cell", "unrun_cell", "stale_variable" or "stale_output". Findings come in that order.
+	Kind    string   `json:"kind"`
+	Detail  string   `json:"detail"`
+	Names   []string `json:"names"`
+	Cells   []int    `json:"cells"`          // the cells it is about, or that use a variable which none defines
+	Count   int      `json:"count,omitzero"` // of the run it is about
+	Through []string `json:"through"`        // the inputs that make it stale, nearest first
+	Code    string   `json:"code,omitempty"` // the start of the code that the file lacks, on one line
+}
