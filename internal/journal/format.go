@@ -11,6 +11,8 @@ import (
 	"io"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/kerneltap/kerneltap/internal/packed"
 )
 
 const (
@@ -87,7 +89,7 @@ func readRecord(file io.ReaderAt, offset int64) (Record, int64, error) {
 		return Record{}, 0, err
 	}
 	var record Record
-	if crc32.Checksum(payload, castagnoli) != binary.BigEndian.Uint32(frame[4:]) || msgpack.Unmarshal(payload, &record) != nil {
+	if crc32.Checksum(payload, castagnoli) != binary.BigEndian.Uint32(frame[4:]) || packed.Unmarshal(payload, &record) != nil {
 		return Record{}, 0, io.EOF
 	}
 	return record, end, nil
