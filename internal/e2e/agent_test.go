@@ -58,7 +58,9 @@ func startAgent(t *testing.T, sb *kerneltest.Sandbox, flags ...string) *agent {
 func startAgentCommand(t *testing.T, cmd *exec.Cmd) *agent {
 	t.Helper()
 	a := &agent{t: t, cmd: cmd, ended: make(chan struct{}), waiting: map[int]chan response{}}
-	cmd.Stderr = t.Output()
+	if cmd.Stderr == nil {
+		cmd.Stderr = t.Output()
+	}
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	a.stdin, err = cmd.StdinPipe()

@@ -28,6 +28,7 @@ type Server struct {
 	t       testing.TB
 	sandbox *Sandbox
 	env     Env
+	kill    func() error // nil unless StartServer made it
 }
 
 // Session is a notebook open on a Server, with its kernel. The person's client
@@ -55,6 +56,7 @@ func (sb *Sandbox) StartServer(t testing.TB, env Env, args ...string) *Server {
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
 	}, args...)...)
 	server := sb.start(t, "Jupyter Server", cmd, func() error { return askToExit(cmd.Process) })
+	s.kill = cmd.Process.Kill
 
 	infoFile := filepath.Join(sb.RuntimeDir, fmt.Sprintf("jpserver-%d.json", cmd.Process.Pid))
 	Eventually(t, "Jupyter Server to answer", func() bool {
@@ -69,6 +71,12 @@ func (sb *Sandbox) StartServer(t testing.TB, env Env, args ...string) *Server {
 		return s.request("GET", "/api/status", nil, nil) == nil
 	})
 	return s
+}
+
+// Kill ends the server as a crash would: its runtime files stay behind. Its kernels end soon after.
+func (s *Server) Kill() {
+	s.t.Helper()
+	must(s.t, s.kill())
 }
 
 // freePort stands in for port 0, which Jupyter Server 2.14 does not report back.
