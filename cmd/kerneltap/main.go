@@ -85,6 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, build := range commands {
 		root.AddCommand(build(a))
 	}
+	groupCommands(root)
 	return root
 }
 

@@ -113,7 +113,7 @@ func (s *Session) writeExecution(text *page, run capture.Run) {
 	if s.audience == Person {
 		remedy = "pass --json"
 	}
-	if body := s.runBody(run, func(section string) string { return cutMiddle(section, pageChars/2, remedy) }); body != "" {
+	if body := s.runBody(run, func(_, section string) string { return cutMiddle(section, pageChars/2, remedy) }); body != "" {
 		text.line(cutMiddle(body, pageChars, remedy))
 	}
 }

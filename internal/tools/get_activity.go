@@ -153,7 +153,7 @@ func (s *Session) writeTimeline(text *page, runs []capture.Run, arguments activi
 }
 
 func (s *Session) writeWholeRun(text *page, run capture.Run, offset int) {
-	body := []rune(s.runBody(run, func(section string) string { return section }))
+	body := []rune(s.runBody(run, func(_, section string) string { return section }))
 	start := min(offset, len(body))
 	end := min(start+pageChars, len(body))
 	// End the page with a whole line, unless lines are very long.

@@ -61,7 +61,7 @@ func frameText(frames []inspect.Frame, i int) string {
 	if i > 0 && frame.Number > frames[i-1].Number+1 {
 		fmt.Fprintf(&text, "... %s left out\n", plural(frame.Number-frames[i-1].Number-1, "frame"))
 	}
-	fmt.Fprintf(&text, "#%d %s line %d, in %s", frame.Number, frame.File, frame.Line, frame.Function)
+	fmt.Fprintf(&text, "#%d %s line %d, in %s", frame.Number, libraryPath(frame.File), frame.Line, frame.Function)
 	if frame.Source != "" {
 		text.WriteString(": " + frame.Source)
 	}

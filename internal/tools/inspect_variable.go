@@ -99,7 +99,11 @@ func details(value inspect.Value, brief bool) (lines []string) {
 	if len(value.Columns) == 0 {
 		width = 0
 	}
-	addList("dtypes", value.Dtypes, width)
+	if usual := usualDtype(value.Columns, value.Dtypes); usual != "" && !brief && int(width) == len(value.Dtypes) {
+		add("dtypes", usual)
+	} else {
+		addList("dtypes", value.Dtypes, width)
+	}
 	add("signature", value.Signature)
 	add("doc", strings.TrimSpace(indent(value.Doc, "  ")))
 	return lines

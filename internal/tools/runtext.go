@@ -9,7 +9,10 @@ import (
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
-const briefSectionChars = 900
+const (
+	briefSectionChars = 900
+	tracebackLabel    = "traceback"
+)
 
 // runData is a run as programs get it.
 type runData struct {
@@ -51,7 +54,14 @@ func (r *Registry) dataOf(run capture.Run) runData {
 
 func (s *Session) briefRun(run capture.Run) string {
 	remedy := "pass " + s.hint("id", run.ID)
-	body := s.runBody(run, func(section string) string { return cutMiddle(section, briefSectionChars, remedy) })
+	body := s.runBody(run, func(label, section string) string {
+		if label == tracebackLabel && len(section) > briefSectionChars {
+			if frames := cellFrames(section); frames != "" {
+				section = frames + "\n[... only the frames in cells: " + remedy + " ...]"
+			}
+		}
+		return cutMiddle(section, briefSectionChars, remedy)
+	})
 	return strings.TrimSuffix(runHeading(run)+"\n"+cutMiddle(body, pageChars/2, remedy), "\n")
 }
 
@@ -82,14 +92,14 @@ func runHeading(run capture.Run) string {
 }
 
 // runBody indents each section under its label, so that no output can pass for another run.
-func (r *Registry) runBody(run capture.Run, shorten func(string) string) string {
+func (r *Registry) runBody(run capture.Run, shorten func(label, section string) string) string {
 	run = r.maskRun(run)
 	var sections []string
 	add := func(label, text string) {
 		switch text = strings.TrimRight(text, "\n"); {
 		case text == "":
 		case strings.Contains(text, "\n") || len(text) > briefSectionChars:
-			sections = append(sections, "  "+label+":\n"+indent(shorten(text), "    "))
+			sections = append(sections, "  "+label+":\n"+indent(shorten(label, text), "    "))
 		default:
 			sections = append(sections, "  "+label+": "+text)
 		}
@@ -99,7 +109,7 @@ func (r *Registry) runBody(run capture.Run, shorten func(string) string) string 
 	add("result", run.Result)
 	if run.Error != nil {
 		add("error", termtext.Line(strings.TrimSuffix(run.Error.Name+": "+run.Error.Value, ": "), 300))
-		add("traceback", run.Error.Traceback)
+		add(tracebackLabel, run.Error.Traceback)
 	}
 	add("images", strings.Join(run.ImageIDs, ", "))
 	return strings.Join(sections, "\n")

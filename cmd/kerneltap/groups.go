@@ -1,0 +1,25 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// groupCommands sorts the help by what a person wants to do. Cobra lists the others last.
+func groupCommands(root *cobra.Command) {
+	for _, group := range []struct{ title, names string }{
+		{"Set up:", "setup doctor install-kernel mcp"},
+		{"Choose what agents see and do:", "kernels connect disconnect approvals approve deny panel"},
+		{"In a running kernel:", "vars inspect images activity stack env check exec interrupt"},
+		{"Saved notebooks:", "audit rules graph capture card verify"},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range root.Commands() {
+			if slices.Contains(strings.Fields(group.names), command.Name()) {
+				command.GroupID = group.title
+			}
+		}
+	}
+}
