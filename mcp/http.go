@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	maxBodyBytes  = 16 << 20
-	minTokenBytes = 16
-	sessionTTL    = 24 * time.Hour
+	maxRequestBytes = 16 << 20
+	minTokenBytes   = 16
+	sessionTTL      = 24 * time.Hour
 )
 
 // ServeStreamableHTTP serves any number of clients at /mcp on a loopback listener, until ctx
@@ -32,7 +32,7 @@ func ServeStreamableHTTP(ctx context.Context, listener net.Listener, token strin
 	return serve(ctx, options, httpClient, func(ctx context.Context, mcpServer *server.MCPServer) error {
 		transport := server.NewStreamableHTTPServer(mcpServer,
 			server.WithStateful(true), server.WithSessionIdleTTL(sessionTTL),
-			server.WithMaxRequestBodyBytes(maxBodyBytes), server.WithStreamableHTTPLogger(options.logger()),
+			server.WithMaxRequestBodyBytes(maxRequestBytes), server.WithStreamableHTTPLogger(options.logger()),
 			server.WithHTTPContextFunc(func(ctx context.Context, r *http.Request) context.Context {
 				return context.WithValue(ctx, queryKey{}, r.URL.Query().Get("client"))
 			}),
@@ -40,7 +40,7 @@ func ServeStreamableHTTP(ctx context.Context, listener net.Listener, token strin
 		defer func() { _ = transport.Shutdown(context.WithoutCancel(ctx)) }()
 		routes := http.NewServeMux()
 		routes.Handle("/mcp", transport)
-		return localhttp.Serve(ctx, listener, localhttp.Guard(token, maxBodyBytes, routes))
+		return localhttp.Serve(ctx, listener, localhttp.Guard(token, maxRequestBytes, routes))
 	})
 }
 
