@@ -43,7 +43,7 @@ test-torch: .tools/torch/.stamp
 soak: .tools/current/.stamp
 	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/e2e
 
-lint: .tools/current/.stamp .tools/r/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
+lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
 	.tools/bin/golangci-lint run
 	GOOS=linux go vet ./...
 	GOOS=darwin go vet ./...
@@ -52,6 +52,7 @@ lint: .tools/current/.stamp .tools/r/.stamp .tools/bin/.golangci-lint-$(GOLANGCI
 	$(CURRENT)/ruff format --check
 	$(CURRENT)/mypy
 	$(CURRENT)/mypy --platform win32 python
+	.tools/js/bin/biome lint --error-on-warnings internal/panel/page
 	.tools/r/bin/Rscript -e 'found <- c(lintr::lint_dir("inspect"), lintr::lint_dir("internal")); print(found); quit(status = length(found) > 0)'
 
 bench: build .tools/current/.stamp
