@@ -8,9 +8,8 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/kerneltap/kerneltap/internal/packed"
-
 	"github.com/kerneltap/kerneltap/internal/hooks"
+	"github.com/kerneltap/kerneltap/internal/packed"
 )
 
 func init() {
@@ -52,7 +51,7 @@ func (s *state) check() error {
 	s.TextBytes = 0
 	for _, r := range s.Runs {
 		for _, p := range r.Text.Parts {
-			if b := p.Text; b.HeadLimit < 0 || b.TailLimit < 0 || b.Cursor < 0 || b.Cursor > len(b.Tail) {
+			if !p.Text.Consistent() {
 				return fmt.Errorf("the output of run %s is inconsistent", r.ID)
 			}
 		}

@@ -41,6 +41,14 @@ func New(head, tail int) Buffer {
 	return Buffer{HeadLimit: head, TailLimit: max(tail, utf8.UTFMax)}
 }
 
+// Consistent reports whether a Buffer that was read from storage is safe to use.
+func (b *Buffer) Consistent() bool {
+	const maxLimit = 1 << 29 // keeps sums of limits from overflowing
+	return len(b.Head) <= b.HeadLimit && utf8.UTFMax <= b.TailLimit && max(b.HeadLimit, b.TailLimit) <= maxLimit &&
+		b.Cut >= 0 && 0 <= b.Cursor && b.Cursor <= len(b.Tail) &&
+		utf8.Valid(b.Head) && utf8.Valid(b.Tail[:b.Cursor]) && utf8.Valid(b.Tail[b.Cursor:])
+}
+
 // Clean resolves a whole text and cuts nothing.
 func Clean(text string) string {
 	if plainPrefix(text, true) == len(text) {
