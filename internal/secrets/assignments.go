@@ -8,7 +8,7 @@ const curveKeyLength = 40
 
 func nameDetectors() []detector {
 	var list []detector
-	for _, part := range [...]string{"key", "token", "secret", "pass", "pwd", "_pw", "credential"} {
+	for _, part := range [...]string{"key", "token", "secret", "pass", "pwd", "_pw", "pw ", "pw=", "pw:", "pw'", `pw"`, "credential"} {
 		list = append(list, detector{part, (*scanner).assignment})
 	}
 	return list
@@ -68,6 +68,10 @@ func (s *scanner) judge(at int, name string, m meaning, v value) {
 	}
 	sure := isSurelyKey(text)
 	switch {
+	case strings.EqualFold(name, "pw"): // also a petal's or a pulse's width, so only a string is masked, and none reported
+		if sure = false; !isQuote(s.at(v.start - 1)) {
+			return
+		}
 	case m == someKey:
 		if !sure || len(text) < 20 {
 			return

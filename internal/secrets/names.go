@@ -57,7 +57,7 @@ func meaningOf(name string) meaning {
 	}
 	ends := func(suffix string) bool { return strings.HasSuffix(word, suffix) }
 	switch {
-	case ends("password"), ends("passwd"), ends("passphrase"), word == "pwd":
+	case ends("password"), ends("passwd"), ends("passphrase"), word == "pwd", word == "pw" && before == "":
 		return aPassword
 	case word == "pass" || word == "pw":
 		switch before {
