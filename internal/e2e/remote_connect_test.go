@@ -192,7 +192,7 @@ func TestConnectByURL(t *testing.T) {
 
 		front.CloseClientConnections()
 		front.Close()
-		a.until("stopped or out of reach", "list_variables", args{"kernel": first.ID}).fails("KERNEL_DEAD").has("unreachable")
+		a.until("stopped or out of reach", "list_variables", args{"kernel": first.ID}).fails("TIMEOUT").has("unreachable")
 		a.call("get_images", args{"kernel": first.ID}).succeeds().has("out of date", "stopped or out of reach")
 		l.says(0, words("disconnect", front.URL+"/lab/x/lab"), "token is deleted")
 		l.holdsToken(0)

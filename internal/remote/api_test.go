@@ -75,6 +75,18 @@ func TestACutConnectionIsExplainedWithoutOurPort(t *testing.T) {
 	}
 }
 
+func TestAKernelIsDeadOnlyOnAServersWord(t *testing.T) {
+	server := clientOf(t, Access{URL: exampleHost})
+	for status, want := range map[int]fault.Code{424: fault.KernelDead, 502: fault.Timeout, 503: fault.Timeout, 504: fault.Timeout} {
+		if got := fault.Of(server.Explain(&http.Response{StatusCode: status}, nil), ""); got.Code != want {
+			t.Errorf("status %d: got %v, want %s", status, got, want)
+		}
+	}
+	if got := fault.Of(server.Explain(nil, io.ErrUnexpectedEOF), ""); got.Code != fault.Timeout {
+		t.Errorf("a cut connection: got %v", got)
+	}
+}
+
 func TestAServerWithoutAToken(t *testing.T) {
 	sb := kerneltest.NewSandbox(t)
 	// The sandbox's own token flag cannot be repeated.

@@ -66,8 +66,10 @@ func (s *Server) Explain(response *http.Response, err error) error {
 		return s.fail(errNoSuchPath, fault.NotFound, "No Jupyter API answers at %s. Check that the server is running, and copy its URL from the browser.", base)
 	case code == http.StatusBadRequest:
 		return s.fail(errRejected, fault.Unsupported, "%s rejects the request (status 400). Check whether the URL needs https, and see the server's log.", base)
-	case code == http.StatusFailedDependency, code == http.StatusBadGateway, code == http.StatusServiceUnavailable, code == http.StatusGatewayTimeout:
+	case code == http.StatusFailedDependency:
 		return s.stopped()
+	case code == http.StatusBadGateway, code == http.StatusServiceUnavailable, code == http.StatusGatewayTimeout:
+		return s.outOfReach(fmt.Sprint("status ", code))
 	}
 	if to, err := response.Location(); err == nil {
 		return s.explainRedirect(to)
@@ -94,8 +96,12 @@ func (s *Server) explainSilence(err error) error {
 	if onSocket, ok := errors.AsType[*net.OpError](err); ok && onSocket.Source != nil {
 		err = onSocket.Err // without our own port, which differs each time
 	}
-	cause := termtext.Line(s.scrub(fmt.Sprint(err)), 200)
-	return s.fail(ErrUnreachable, fault.KernelDead, "The server at %s is stopped or out of reach (%s). Check it, whether it takes http or https, and any tunnel or proxy on the way.", base, cause)
+	return s.outOfReach(termtext.Line(s.scrub(fmt.Sprint(err)), 200))
+}
+
+// outOfReach is no KERNEL_DEAD: behind a cut tunnel or a failing proxy, the kernel and its variables live on.
+func (s *Server) outOfReach(cause string) error {
+	return s.fail(ErrUnreachable, fault.Timeout, "The server at %s is stopped or out of reach (%s). Check it, whether it takes http or https, and any tunnel or proxy on the way.", s.access.URL, cause)
 }
 
 func (s *Server) explainRedirect(to *url.URL) error {
@@ -118,6 +124,7 @@ func (s *Server) denied() error {
 	return s.fail(ErrDenied, fault.Denied, "The server at %s refuses the token: it is wrong, has expired or lacks access. %s", s.access.URL, how)
 }
 
+// stopped is for a Hub's own word that the server, and so its kernels, have ended.
 func (s *Server) stopped() error {
 	return s.fail(ErrUnreachable, fault.KernelDead, "The server at %s is stopped. Start it in the browser, and connect again.", s.access.URL)
 }

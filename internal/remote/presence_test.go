@@ -184,7 +184,7 @@ func checkTheBrowserGetsItsReplay(t *testing.T, s *scene) {
 	s.awaitConnections(1)
 	s.tab.Drop()
 	s.awaitConnections(0)
-	l.mustFail(ErrUnreachable, fault.KernelDead)
+	l.mustFail(ErrUnreachable, fault.Timeout)
 	s.network.Mend()
 	l.mustFail(errReplayPending, fault.KernelBusy)
 
