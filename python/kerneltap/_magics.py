@@ -115,7 +115,8 @@ def _describe(kernel: dict[str, Any]) -> str:
     )
     return (
         "kerneltap: connected. Your agents can see this kernel's variables, code, output and plots."
-        f"\n{plots} `%unload_ext kerneltap` disconnects; a restart does not."
+        f"\n{plots} `%unload_ext kerneltap` disconnects. A restart does not, though IPython then"
+        " says that the extension is not loaded: load it, then unload it."
     )
 
 
