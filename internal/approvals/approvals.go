@@ -15,6 +15,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
 
@@ -45,6 +46,11 @@ type Request struct {
 	Expires  time.Time `json:"expires"`
 	// Digest stands for all that a yes covers.
 	Digest string `json:"digest,omitempty"`
+}
+
+type storedRequest struct {
+	Format int `json:"format"`
+	Request
 }
 
 // Queue is the folder of requests.
@@ -83,7 +89,7 @@ func (q *Queue) list(state State) []Request {
 		file := q.path(id, state)
 		var request Request
 		data, err := os.ReadFile(file)
-		if err != nil || json.Unmarshal(data, &request) != nil || request.ID != id {
+		if err != nil || formats.Approval.Check(file, data) != nil || json.Unmarshal(data, &request) != nil || request.ID != id {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && state != Waiting {
@@ -126,7 +132,7 @@ func (q *Queue) add(request Request) (string, error) {
 	var random [4]byte
 	_, _ = rand.Read(random[:]) // never fails
 	request.ID, request.Expires = hex.EncodeToString(random[:]), q.now().Add(Lifetime)
-	data, err := json.Marshal(request)
+	data, err := json.Marshal(storedRequest{formats.Approval.Version, request})
 	if err != nil {
 		return "", err
 	}
@@ -143,6 +149,11 @@ func (q *Queue) add(request Request) (string, error) {
 
 // Decide answers a waiting request with Approved or Denied.
 func (q *Queue) Decide(id string, answer State) (Request, error) {
+	if filepath.Base(id) == id {
+		if err := formats.Approval.CheckFile(q.path(id, Waiting)); err != nil {
+			return Request{}, err
+		}
+	}
 	for _, request := range q.Waiting() {
 		if request.ID != id {
 			continue

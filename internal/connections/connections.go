@@ -7,11 +7,13 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/atomicfile"
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/settings"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -26,10 +28,7 @@ const (
 	Disconnected
 )
 
-const (
-	choiceFile   = "choice.json"
-	choiceFormat = 1
-)
+const choiceFile = "choice.json"
 
 type storedChoice struct {
 	Format         int    `json:"format"`
@@ -119,7 +118,10 @@ func (s *Store) Expire() {
 	}
 }
 
-var errDamaged = errors.New("the stored choice is damaged")
+var (
+	errDamaged = errors.New("the stored choice is damaged")
+	errNewer   = errors.New("the stored choice cannot be read")
+)
 
 func (e Entry) read() (stored storedChoice, err error) {
 	if e.Dir == "" {
@@ -130,6 +132,9 @@ func (e Entry) read() (stored storedChoice, err error) {
 		return stored, err
 	}
 	data, err := os.ReadFile(path)
+	if newer := formats.Choice.Check(path, data); newer != nil {
+		return stored, fmt.Errorf("%w: %w", errNewer, newer)
+	}
 	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Format < 1 {
 		return storedChoice{}, errDamaged
 	}
@@ -154,7 +159,7 @@ func (e Entry) isOfAnotherKernel(stored storedChoice) bool {
 func (e Entry) Read() (choice Choice, disconnects int) {
 	stored, err := e.read()
 	switch {
-	case errors.Is(err, errDamaged):
+	case errors.Is(err, errDamaged) || errors.Is(err, errNewer):
 		return Disconnected, 0
 	case err != nil || e.isOfAnotherKernel(stored):
 		return Unset, stored.Disconnects
@@ -164,7 +169,7 @@ func (e Entry) Read() (choice Choice, disconnects int) {
 	return Disconnected, stored.Disconnects
 }
 
-// Choice reads the stored choice. A damaged or unreadable one hides the kernel, since it may have said so.
+// Choice reads the stored choice. A damaged, unreadable or newer one hides the kernel, since it may have said so.
 func (e Entry) Choice() Choice {
 	choice, _ := e.Read()
 	return choice
@@ -182,6 +187,9 @@ func (e Entry) Choose(choice Choice) error {
 		return errors.New("there is no state directory: set KERNELTAP_STATE_DIR")
 	}
 	stored, err := e.read()
+	if errors.Is(err, errNewer) {
+		return err
+	}
 	if choice == Disconnected {
 		stored.Disconnects++
 	}
@@ -190,7 +198,7 @@ func (e Entry) Choose(choice Choice) error {
 			return err
 		}
 	}
-	data, err := json.Marshal(storedChoice{choiceFormat, []byte(e.ConnectionFile), e.keyHash(), choice == Connected, stored.Disconnects})
+	data, err := json.Marshal(storedChoice{formats.Choice.Version, []byte(e.ConnectionFile), e.keyHash(), choice == Connected, stored.Disconnects})
 	if err != nil {
 		return err
 	}

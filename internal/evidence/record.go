@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/secrets"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 	"github.com/kerneltap/kerneltap/internal/version"
@@ -142,7 +143,7 @@ func newRecord(id string, capture Capture, data []byte) *record {
 		artifacts = append(artifacts, newArtifact("env", declaration))
 	}
 	return &record{
-		SchemaVersion: 1,
+		SchemaVersion: formats.Evidence.Version,
 		RecordID:      "rec" + strings.TrimPrefix(id, "ev"),
 		CreatedAt:     at,
 		Generator:     generator{"kerneltap", version.String()},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
@@ -162,6 +163,9 @@ func saveRecord(root *os.Root, id string, capture Capture, data []byte) (bool, e
 	if err != nil {
 		return false, err
 	}
+	if err := formats.Evidence.Check(name, encoded); err != nil {
+		return false, err
+	}
 	earlier, damage := decodeRecord(encoded)
 	return damage == nil && earlier.id == id && slices.Equal(earlier.environment, capture.Environment), nil
 }
@@ -198,8 +202,8 @@ func (s *Store) objectError(sum string, err error) error {
 }
 
 func (s *Store) writeError(err error) error {
-	if err == nil {
-		return nil
+	if _, worded := errors.AsType[*fault.Error](err); err == nil || worded {
+		return err
 	}
 	return fault.New(fault.StoreError, "Cannot write to the evidence store %s: %v. It must be a writable folder with free space, and no link out of the workspace; the setting notebook.root moves it.", s.shown("."), cause(err))
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/secrets"
 	"github.com/kerneltap/kerneltap/internal/settings"
@@ -56,6 +57,9 @@ func Verify(workspace, recordPathOrID string, config settings.Notebook) (Verific
 	data, err := readRecordFile(os.DirFS(filepath.Dir(location)), filepath.Base(location))
 	if err != nil {
 		return Verification{}, recordError(recordPathOrID, store, err)
+	}
+	if err := formats.Evidence.Check(printable(recordPathOrID), data); err != nil {
+		return Verification{}, err
 	}
 	result := Verification{Record: shownInWorkspace(workspace, location), Damage: []string{}, Files: []FileState{}}
 	record, err := decodeRecord(data)

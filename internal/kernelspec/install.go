@@ -41,6 +41,9 @@ func (j Jupyter) Install(request Request) (Installed, error) {
 	if err != nil {
 		return Installed{}, err
 	}
+	if err := refuseNewer(dir); err != nil {
+		return Installed{}, err
+	}
 	source, err := j.find(request.Source, dir)
 	if err != nil {
 		return Installed{}, err

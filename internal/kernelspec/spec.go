@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/formats"
 )
 
 const specFile = "kernel.json"
@@ -30,6 +31,7 @@ type spec struct {
 
 // mark is the metadata by which we know our own specs.
 type mark struct {
+	Format   int    `json:"format"`
 	Wraps    string `json:"wraps"`
 	Packaged bool   `json:"packaged,omitempty"` // the wheel's, which is pip's to change
 }
@@ -55,6 +57,17 @@ func readSpec(dir string) (*spec, error) {
 	return s, nil
 }
 
+// refuseNewer reads only our mark's number, since a later release may change the rest.
+func refuseNewer(dir string) error {
+	path := filepath.Join(dir, specFile)
+	var s struct {
+		Metadata map[string]json.RawMessage `json:"metadata"`
+	}
+	data, _ := os.ReadFile(path)
+	_ = json.Unmarshal(data, &s) // else it has no mark
+	return formats.Kernelspec.Check(path, s.Metadata["kerneltap"])
+}
+
 func writtenByInstall(dir string) bool {
 	s, err := readSpec(dir)
 	return err == nil && s.Metadata.Mark != nil && !s.Metadata.Mark.Packaged
@@ -78,7 +91,7 @@ func (j Jupyter) wrap(s *spec, request Request) ([]byte, error) {
 	if original, ok := s.fields["metadata"].(map[string]any); ok {
 		maps.Copy(metadata, original)
 	}
-	metadata["kerneltap"] = mark{Wraps: request.Source}
+	metadata["kerneltap"] = mark{Format: formats.Kernelspec.Version, Wraps: request.Source}
 	fields := maps.Clone(s.fields)
 	fields["argv"], fields["display_name"], fields["metadata"] = append(launcher(request.Binary), argv...), request.DisplayName, metadata
 

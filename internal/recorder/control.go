@@ -78,6 +78,9 @@ func prepare(entry connections.Entry, pid int) error {
 	if entry.Choice() != connections.Connected {
 		return errors.New("only a connected kernel is recorded: run `kerneltap connect` on it")
 	}
+	if err := refuseNewer(entry); err != nil {
+		return err
+	}
 	if pid <= 0 {
 		pid = kernelPID(entry)
 	}

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -21,7 +22,7 @@ const (
 func Expire(ctx context.Context, store *connections.Store) {
 	store.Expire()
 	for _, entry := range store.Entries() {
-		if !isExpired(ctx, entry) {
+		if !isExpired(ctx, entry) || isNewer(entry) {
 			continue
 		}
 		if held, err := tryClaim(entry); err == nil {
@@ -30,6 +31,15 @@ func Expire(ctx context.Context, store *connections.Store) {
 			held.release()
 		}
 	}
+}
+
+// isNewer leaves a later release's recording for that release to expire.
+func isNewer(entry connections.Entry) bool {
+	reader, err := journal.Open(pathOf(entry, journalName))
+	if err == nil {
+		reader.Close()
+	}
+	return errors.Is(err, journal.ErrNewer) || refuseNewer(entry) != nil
 }
 
 func isExpired(ctx context.Context, entry connections.Entry) bool {

@@ -8,11 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
@@ -43,6 +45,7 @@ type Status struct {
 
 // report is the content of the status file.
 type report struct {
+	Format int `json:"format"`
 	Status
 	Listening bool `json:"listening"`
 }
@@ -65,11 +68,20 @@ func readReport(entry connections.Entry) report {
 	}
 	defer file.Close()
 	running := errors.Is(tryLock(file, false), errLocked)
-	_ = json.NewDecoder(file).Decode(&r) // empty until a recorder has reported
+	data, _ := io.ReadAll(io.LimitReader(file, statusBytes))
+	if err := formats.RecorderStatus.Check(file.Name(), data); err != nil {
+		r.Problem = err.Error()
+	} else {
+		_ = json.NewDecoder(bytes.NewReader(data)).Decode(&r) // empty until a recorder has reported
+	}
 	if r.Running = running; !running {
 		r.PID, r.Listening = 0, false
 	}
 	return r
+}
+
+func refuseNewer(entry connections.Entry) error {
+	return formats.RecorderStatus.CheckFile(pathOf(entry, statusName))
 }
 
 // forgetKilled clears a killed recorder's report, which would pass for its successor's from when
@@ -102,7 +114,7 @@ func tryClaim(entry connections.Entry) (claim, error) {
 }
 
 func (c claim) publish(r report) error {
-	r.Problem = termtext.Line(r.Problem, maxProblemRunes)
+	r.Format, r.Problem = formats.RecorderStatus.Version, termtext.Line(r.Problem, maxProblemRunes)
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err

@@ -12,12 +12,10 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/formats"
 )
 
-const (
-	fileFormat    = 1
-	fileExtension = ".remote"
-)
+const fileExtension = ".remote"
 
 // File names a remote kernel and how to reach it. Its path stands where a connection file's does.
 type File struct {
@@ -44,6 +42,9 @@ func IsFile(path string) bool {
 func ReadFile(path string) (File, error) {
 	var file File
 	data, err := os.ReadFile(path)
+	if newer := formats.Remote.Check(path, data); newer != nil {
+		return file, newer
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return file, failure{fs.ErrNotExist, &fault.Error{Code: fault.NoKernel, Message: "The remote kernel is no longer connected. `kerneltap connect URL` connects it."}}
@@ -51,8 +52,6 @@ func ReadFile(path string) (File, error) {
 		return file, fault.New(fault.StoreError, "%v. Fix access to that file, or delete it and connect again.", err)
 	case json.Unmarshal(data, &file) != nil || file.Format < 1 || file.URL == "" || file.KernelID == "":
 		return File{}, fault.New(fault.StoreError, "%s is damaged. Connect the kernel again.", path)
-	case file.Format > fileFormat:
-		return File{}, fault.New(fault.Unsupported, "%s is from a newer kerneltap. Upgrade this one.", path)
 	}
 	if renamed, err := os.ReadFile(path + renamedExtension); err == nil {
 		file.Notebook = string(renamed)
@@ -62,7 +61,7 @@ func ReadFile(path string) (File, error) {
 
 // Write stores the File in dir for the owner alone, over any earlier one for that kernel, and returns its path.
 func (f File) Write(dir string) (string, error) {
-	f.Format = fileFormat
+	f.Format = formats.Remote.Version
 	data, err := json.Marshal(f)
 	if err != nil {
 		return "", err
@@ -79,6 +78,9 @@ func (f File) Write(dir string) (string, error) {
 	// By id alone, so that a kernel which is reached by a new URL, such as another tunnel, stays one target.
 	sum := sha256.Sum256([]byte(f.KernelID))
 	name := fmt.Sprintf("%x%s", sum[:12], fileExtension)
+	if err := formats.Remote.CheckFile(filepath.Join(dir, name)); err != nil {
+		return "", err
+	}
 	_ = root.Remove(name + renamedExtension)
 	return filepath.Join(dir, name), atomicfile.Replace(root, name, data)
 }

@@ -41,6 +41,7 @@ type loader struct {
 
 // topLevel lists a file's keys. Each has its defaults, checks and merge rule in its own source file.
 var topLevel = keys{
+	formatKey:       (*loader).checkFormat,
 	"workspaceRoot": (*loader).setWorkspaceRoot,
 	"probe":         (*loader).setProbe,
 	"notebook":      notebookKeys.apply,
@@ -122,7 +123,11 @@ func (l *loader) read(src source) error {
 	if err != nil || root == nil {
 		return err
 	}
-	return topLevel.apply(l, newValue(src, "", root))
+	file := newValue(src, "", root)
+	if err := l.checkFormatFirst(file); err != nil {
+		return err
+	}
+	return topLevel.apply(l, file)
 }
 
 // ignore records that a well-formed key of the workspace's file has no effect.
