@@ -13,7 +13,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 GO_TEST = go test $(RACE) -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 PACKAGES ?= ./...
 
-.PHONY: build dist demo test test-full test-torch soak lint bench clean
+.PHONY: snapshots build dist demo test test-full test-torch soak lint bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/kerneltap ./cmd/kerneltap
@@ -54,6 +54,12 @@ lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangc
 	$(CURRENT)/mypy --platform win32 python
 	.tools/js/bin/biome lint --error-on-warnings internal/panel/page
 	.tools/r/bin/Rscript -e 'found <- c(lintr::lint_dir("inspect"), lintr::lint_dir("internal")); print(found); quit(status = length(found) > 0)'
+
+# Records additions to what is promised, and rewrites the generated parts of docs/. It never records a break.
+# -p 1: two packages write parts of one page.
+snapshots:
+	go test -p 1 -count=1 ./internal/frozen ./cmd/kerneltap ./internal/journal ./internal/recorder ./internal/e2e \
+		-run 'Frozen|Kept|ToolList$$|(Tools|Commands|Rules|Kernels|Compatibility)Page' -update
 
 bench: build .tools/current/.stamp
 	@$(CURRENT)/python -m internal.bench bin/kerneltap $(BENCH)
