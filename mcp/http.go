@@ -39,7 +39,7 @@ func ServeStreamableHTTP(ctx context.Context, listener net.Listener, token strin
 		)
 		defer func() { _ = transport.Shutdown(context.WithoutCancel(ctx)) }()
 		routes := http.NewServeMux()
-		routes.Handle("/mcp", transport)
+		routes.Handle("/mcp", withBatches(transport))
 		return localhttp.Serve(ctx, listener, localhttp.Guard(token, maxRequestBytes, routes))
 	})
 }

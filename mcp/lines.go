@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -16,7 +14,7 @@ import (
 // length. It answers a longer one itself.
 type boundedLines struct {
 	in      *bufio.Reader
-	out     io.Writer
+	peer    *exchange
 	pending []byte
 }
 
@@ -24,7 +22,7 @@ func (b *boundedLines) Read(buffer []byte) (int, error) {
 	for len(b.pending) == 0 {
 		line, whole, err := b.next()
 		if whole {
-			b.pending = line
+			b.pending = b.peer.receive(line)
 		} else {
 			err = b.refuse(line)
 		}
@@ -53,7 +51,7 @@ func (b *boundedLines) next() (line []byte, whole bool, err error) {
 
 func (b *boundedLines) refuse(start []byte) error {
 	const format = `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"The request is over %d MiB. Put large data in a file, and send its path."}}` + "\n"
-	_, err := fmt.Fprintf(b.out, format, requestID(start), protocol.INVALID_REQUEST, maxRequestBytes>>20)
+	_, err := fmt.Fprintf(b.peer, format, requestID(start), protocol.INVALID_REQUEST, maxRequestBytes>>20)
 	return err
 }
 
@@ -72,16 +70,4 @@ func requestID(start []byte) jsontext.Value {
 		}
 	}
 	return jsontext.Value("null")
-}
-
-// sharedWriter keeps whole writes apart.
-type sharedWriter struct {
-	mu  sync.Mutex
-	out io.Writer
-}
-
-func (w *sharedWriter) Write(data []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.out.Write(data)
 }

@@ -19,8 +19,8 @@ const concurrentCalls = 64
 func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	onlyClient := func(context.Context) string { return "" }
 	return serve(ctx, options, onlyClient, func(ctx context.Context, mcpServer *server.MCPServer) error {
-		out := &sharedWriter{out: out}
-		input := &lingering{Reader: &boundedLines{in: bufio.NewReader(in), out: out}}
+		out := &exchange{out: out, open: map[string]*openRequest{}}
+		input := &lingering{Reader: &boundedLines{in: bufio.NewReader(in), peer: out}}
 		server.WithToolHandlerMiddleware(input.countCalls)(mcpServer)
 		stdio := server.NewStdioServer(mcpServer)
 		server.WithWorkerPoolSize(concurrentCalls)(stdio)

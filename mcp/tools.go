@@ -27,7 +27,7 @@ func declare(tool *tools.Tool) (protocol.Tool, error) {
 // handler sends no structuredContent: hosts that see it drop the text or the images.
 func handler(clients *clients, tool *tools.Tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
-		result := clients.sessionOf(ctx).CallAs(ctx, callerOf(ctx, request), tool, request.GetArguments())
+		result := clients.sessionOf(ctx).CallAs(ctx, callerOf(ctx, request), tool, request.Params.Arguments)
 		if question := result.Question; question != nil {
 			return server.NewInputRequestBuilder(question.Ticket).Elicit(approvalKey, form(question)).ToolResult(), nil
 		}

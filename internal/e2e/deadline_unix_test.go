@@ -78,12 +78,10 @@ func TestReadingToolsMeetTheirDeadline(t *testing.T) {
 			id, cancelled := s.early.begin("tools/call", args{"name": "get_stack"})
 			s.early.send(args{"method": "notifications/cancelled", "params": args{"requestId": id}})
 			s.early.parse(s.early.await(waiting)).fails("TIMEOUT")
-			// A cancelled request gets no reply, or one that did not wait for the kernel.
 			select {
 			case r := <-cancelled:
-				s.early.parse(r.Result).has("The call ended before there was an answer")
+				t.Errorf("a cancelled request was answered: %s", r.Result)
 			default:
-				t.Log("no reply")
 			}
 		},
 	}

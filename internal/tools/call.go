@@ -26,6 +26,8 @@ type Caller struct {
 	Progress func(message string)
 }
 
+var errNotAnObject error = fault.New(fault.InvalidInput, "The arguments must be a JSON object, not a list or JSON inside a string.")
+
 // call is one use of a tool.
 type call struct {
 	*Session
@@ -43,10 +45,14 @@ func (s *Session) Call(ctx context.Context, tool *Tool, arguments map[string]any
 }
 
 // CallAs checks the arguments, which are as JSON decodes them, applies the policy, runs the tool and logs the call.
-func (s *Session) CallAs(ctx context.Context, caller Caller, tool *Tool, arguments map[string]any) Result {
+func (s *Session) CallAs(ctx context.Context, caller Caller, tool *Tool, arguments any) Result {
 	started := time.Now()
-	c := &call{Session: s, Caller: caller, tool: tool, arguments: arguments, decision: decisionNone}
-	result, err := c.attempt(ctx)
+	named, isObject := arguments.(map[string]any)
+	c := &call{Session: s, Caller: caller, tool: tool, arguments: named, decision: decisionNone}
+	result, err := Result{}, errNotAnObject
+	if isObject || arguments == nil {
+		result, err = c.attempt(ctx)
+	}
 	if question, asked := errors.AsType[*Question](err); asked && c.Ask != nil {
 		c.Reply = c.Ask(ctx, question)
 		result, err = c.attempt(ctx) // from the start, since the kernel may have changed meanwhile
