@@ -85,6 +85,7 @@ Audited 2 notebooks: 1 warning, 1 info in 1 of them. 1 file could not be read.
 		{artifactURI("a b/é#?%.ipynb"), "a%20b/%C3%A9%23%3F%25.ipynb"},
 		{artifactURI("c:d.ipynb"), "./c:d.ipynb"},
 		{artifactURI("/a/b.ipynb"), "file:///a/b.ipynb"},
+		{artifactURI("/a//c/../b.ipynb"), "file:///a/b.ipynb"},
 		{plain("a\u202eb\x1b[31m\rc\nd", 20), `a\u202eb c d`},
 	} {
 		if c[0] != c[1] {

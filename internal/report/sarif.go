@@ -150,7 +150,11 @@ func locate(uri string, region notebook.Region) []sarifLocation {
 func artifactURI(path string) string {
 	reference := url.URL{Path: filepath.ToSlash(secrets.Mask(path))}
 	if filepath.IsAbs(path) || strings.HasPrefix(reference.Path, "/") {
-		reference.Scheme = "file"
+		// SARIF forbids empty and ".." segments here. A Windows share's server is the host.
+		reference.Scheme, reference.Path = "file", filepath.ToSlash(filepath.Clean(reference.Path))
+		if share, isShare := strings.CutPrefix(reference.Path, "//"); isShare {
+			reference.Host, reference.Path, _ = strings.Cut(share, "/")
+		}
 		reference.Path = "/" + strings.TrimPrefix(reference.Path, "/")
 	}
 	return reference.String()
