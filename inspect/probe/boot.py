@@ -1,7 +1,7 @@
 """Load the probe into a kernel without touching sys.modules or the person's namespace.
 
 This file is executed on its own, so it imports no sibling. Clients of different versions
-meet in `state_of` and `serve`: the shape of both must stay as it is.
+meet in `state_of`, `serve` and `begin`: their shapes must stay as they are.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import builtins
 import contextlib
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -91,7 +91,32 @@ def serve(shell: Any, state: dict[str, Any], call: dict[str, Any], header: dict[
                 versions.pop(old, None)
         return str(operations.answer(shell, state, call, header))
     except BaseException as error:
-        return failure("INTERNAL", f"{type(error).__name__}: {error}")
+        return _internal(error)
+
+
+def begin(
+    shell: Any, state: dict[str, Any], call: dict[str, Any], header: dict[str, Any]
+) -> str | Callable[[], str]:
+    """Like `serve`, but never waits: return the answer, or else a function that waits for it."""
+    try:
+        start = getattr(state["versions"].get(call["version"]), "begin", None)
+        if start is None:  # loading takes too long to do here, and a version need not have one
+            return lambda: serve(shell, state, call, header)
+        begun = start(shell, state, call, header)
+        return begun if isinstance(begun, str) else lambda: _finish(begun)
+    except BaseException as error:
+        return _internal(error)
+
+
+def _finish(wait: Callable[[], str]) -> str:
+    try:
+        return wait()
+    except BaseException as error:
+        return _internal(error)
+
+
+def _internal(error: BaseException) -> str:
+    return failure("INTERNAL", f"{type(error).__name__}: {error}")
 
 
 def enter(module: str, source: str, call: str) -> None:

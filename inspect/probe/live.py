@@ -15,9 +15,11 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from .boot import NAME, failure, leave, serve, state_of
+from .boot import NAME, begin, failure, leave, state_of
 
 Message = dict[str, Any]
+
+_POLLOUT = 2  # zmq.POLLOUT
 
 
 def main(shell: Any, call: dict[str, Any]) -> None:
@@ -86,12 +88,14 @@ class Hook:
             return True
         if self.retired or request["header"].get("username") != NAME:
             return False
-        running = bool(self.executing) or _cell_is_running(self.shell)
         if status != "busy":
-            return running  # otherwise the `busy` that went out needs its `idle`
-        if running or NAME in request["content"]:
+            return self._is_running()  # otherwise the `busy` that went out needs its `idle`
+        if NAME in request["content"] or self._is_running():
             self.hushed = request
         return self.hushed is request
+
+    def _is_running(self) -> bool:
+        return bool(self.executing) or _cell_is_running(self.shell)
 
     def _execute(self, stream: Any, identity: Any, request: Message) -> Any:
         """Answer a later client's bootstrap without running it."""
@@ -113,14 +117,18 @@ class Hook:
             content = {"success": True, "payload": [{"source": NAME, "answer": answer}]}
             self.kernel.session.send(stream, "debug_reply", content, request, ident=identity)
 
-        def work() -> None:
+        begun = begin(self.shell, self.state, call, request["header"])
+        if isinstance(begun, str):
+            reply(begun)
+            stream.flush(_POLLOUT)  # or it would wait while the kernel flushes stdout and stderr
+            return None
+
+        def wait() -> None:
             with contextlib.suppress(BaseException):
-                stream.io_loop.add_callback(
-                    reply, serve(self.shell, self.state, call, request["header"])
-                )
+                stream.io_loop.add_callback(reply, begun())
 
         # The control thread must stay free for the person's interrupt.
-        thread = threading.Thread(target=work, name=NAME, daemon=True)
+        thread = threading.Thread(target=wait, name=NAME, daemon=True)
         vars(thread)["pydev_do_not_trace"] = True  # keep going at the debugger's breakpoints
         try:
             thread.start()
@@ -139,6 +147,7 @@ def _can_hook(shell: Any) -> bool:
             and kernel._publish_status.__code__.co_varnames[1:4] == ("status", "channel", "parent")
             and kernel.get_parent("control")["header"]["username"] == NAME
             and callable(kernel.control_stream.io_loop.add_callback)
+            and callable(kernel.control_stream.flush)
             and shell.display_trap._nested_level > 0
         )
     except Exception:

@@ -6,6 +6,7 @@ import contextlib
 import contextvars
 import json
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -61,6 +62,20 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
 
 def answer(shell: Any, state: Fields, call: Fields, header: Fields) -> str:
     """Run one operation within the call's time, and return its result or failure as JSON text."""
+    started = _start(shell, state, call, header)
+    return started if isinstance(started, str) else started()
+
+
+def begin(shell: Any, state: Fields, call: Fields, header: Fields) -> str | Callable[[], str]:
+    """Return `answer`'s result if that takes no waiting, or else a function that waits for it."""
+    if call["operation"] == "variables":
+        return _start(shell, state, call, header)
+    # Others may reach the person's code, which must not run until a thread watches its deadline.
+    return lambda: answer(shell, state, call, header)
+
+
+def _start(shell: Any, state: Fields, call: Fields, header: Fields) -> str | Callable[[], str]:
+    deadline = time.monotonic() + call["seconds"]
     overdue = state["overdue"]
     for thread in list(overdue):
         if not thread.is_alive():
@@ -88,18 +103,23 @@ def answer(shell: Any, state: Fields, call: Fields, header: Fields) -> str:
         except Exception as error:
             return _failure("INTERNAL", f"{type(error).__name__}: {error}")
 
+    def wait() -> str:
+        if not worker.finish_within(deadline - time.monotonic()):
+            overdue.append(worker.thread)
+        if worker.answer is not None:
+            return worker.answer
+        if partial:
+            return _success(shell, partial)
+        return _failure(
+            "TIMEOUT",
+            f"The kernel did not finish this in {call['seconds']:.1f} s. "
+            "Ask for less, or again when it is idle.",
+        )
+
     worker = Worker(job)
-    if not worker.finish_within(call["seconds"]):
-        overdue.append(worker.thread)
-    if worker.answer is not None:
-        return worker.answer
-    if partial:
-        return _success(shell, partial)
-    return _failure(
-        "TIMEOUT",
-        f"The kernel did not finish this in {call['seconds']:.1f} s. "
-        "Ask for less, or again when it is idle.",
-    )
+    # A new thread keeps the GIL for a time slice, so a quick job has ended when this returns.
+    worker.thread.start()
+    return wait if worker.answer is None else worker.answer
 
 
 def _success(shell: Any, result: Fields) -> str:

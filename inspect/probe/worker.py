@@ -31,8 +31,7 @@ class Worker:
         self.thread = _daemon(lambda: context.run(self._run))
 
     def finish_within(self, seconds: float) -> bool:
-        """Run the job. If it is late or the wait is interrupted, start stopping it."""
-        self.thread.start()
+        """Wait for the job. If it is late or the wait is interrupted, start stopping it."""
         with contextlib.suppress(KeyboardInterrupt):
             if self._ended.wait(seconds):
                 return True
