@@ -9,17 +9,21 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from . import audit, execute, listing, memory, recorder, startup
+from . import audit, execute, intake, listing, memory, overhead, peer, recorder, scale, startup
 from .report import HEADER, Row
 from .sandbox import Sandbox, open_sandbox
 
 GROUPS: dict[str, Callable[[Sandbox], Iterator[Row]]] = {
     "listing": listing.rows,
+    "intake": intake.rows,
+    "overhead": overhead.rows,
     "execute": execute.rows,
     "startup": startup.rows,
     "memory": memory.rows,
     "recorder": recorder.rows,
     "audit": audit.rows,
+    "peer": peer.rows,
+    "scale": scale.rows,
 }
 
 

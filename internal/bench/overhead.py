@@ -1,0 +1,63 @@
+"""How much slower a person's cells are while kerneltap observes and records them."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Iterator
+
+from jupyter_client.blocking.client import BlockingKernelClient
+
+from .intake import await_run
+from .report import Row, in_turns, milliseconds
+from .sandbox import PATIENCE_SECONDS, Sandbox
+
+COUNT = 1000
+# The kernels take turns by the batch. By the cell, the work that observers do after one cell
+# would slow the baseline's next; by the thousand, the machine's drift would swamp the difference.
+BATCH = 20
+WARM_UP_BATCHES = 2
+
+CELLS = ["x = {i}", "print('step', x)", "x * 2", "values = [x + n for n in range(10)]"]
+
+
+def run_cells(person: BlockingKernelClient, count: int) -> None:
+    """Runs short cells, each once the one before has its reply and its `idle`."""
+    for i in range(count):
+        reply = person.execute_interactive(
+            CELLS[i % len(CELLS)].format(i=i), timeout=PATIENCE_SECONDS, output_hook=lambda _: None
+        )
+        if reply["content"]["status"] != "ok":
+            raise RuntimeError(f"a cell failed: {reply}")
+
+
+def rows(sandbox: Sandbox) -> Iterator[Row]:
+    with (
+        sandbox.kernel("pass") as observed,
+        sandbox.kernel("pass", is_target=False) as alone,
+    ):
+        file = observed.connection_file
+        subprocess.run(
+            [sandbox.binary, "connect", file], env=sandbox.env, check=True, capture_output=True
+        )
+        with sandbox.agent() as agent:
+            agent.call("list_variables")  # puts the probe in
+            ours, baseline = in_turns(
+                lambda: milliseconds(lambda: run_cells(observed, BATCH)),
+                lambda: milliseconds(lambda: run_cells(alone, BATCH)),
+                samples=COUNT // BATCH,
+                warm_up=WARM_UP_BATCHES,
+            )
+            last = 1 + COUNT + WARM_UP_BATCHES * BATCH
+            await_run(agent, last)
+        # A server that starts now has only the recording to tell it of a run's duration.
+        with sandbox.agent() as late:
+            if f"In[{last}] by person, ok in " not in (text := late.call("get_activity", limit=1)):
+                raise RuntimeError(f"the last cell was not recorded:\n{text}")
+    yield Row(
+        f"A person's {COUNT:,} short cells, observed and recorded: each {BATCH} take",
+        "ms",
+        ours,
+        baseline,
+        "the same cells, unobserved",
+        max_ratio=1.03,
+    )
