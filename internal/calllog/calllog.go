@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
 
@@ -31,6 +32,11 @@ type Entry struct {
 	Arguments map[string]string `json:"arguments,omitempty"` // the others, in short
 }
 
+type storedEntry struct {
+	Format int `json:"format"`
+	Entry
+}
+
 // Log is the file calls.jsonl, and its one predecessor. Several processes may write it at once.
 type Log struct {
 	path     string
@@ -51,7 +57,7 @@ func (l *Log) Add(entry Entry) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(entry); err != nil {
+	if err := encoder.Encode(storedEntry{formats.Call.Version, entry}); err != nil {
 		return err
 	}
 	if info, err := os.Stat(l.path); err != nil {
@@ -59,13 +65,27 @@ func (l *Log) Add(entry Entry) error {
 	} else if info.Size() >= l.maxBytes {
 		l.rotate()
 	}
-	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	_, err = file.Write(line.Bytes())
+	data := line.Bytes()
+	if endsInMidLine(file) {
+		data = append([]byte("\n"), data...)
+	}
+	_, err = file.Write(data)
 	return err
+}
+
+// endsInMidLine finds what a full disk left of an entry, which would spoil the next one too.
+func endsInMidLine(file *os.File) bool {
+	var last [1]byte
+	if _, err := file.Seek(-1, io.SeekEnd); err != nil {
+		return false
+	}
+	_, err := file.Read(last[:])
+	return err == nil && last[0] != '\n'
 }
 
 // rotate takes a lock, or a second process would put the new, short file in place of the full one.
@@ -91,7 +111,7 @@ func (l *Log) Recent(limit int) []Entry {
 	entries := []Entry{}
 	for _, line := range lines[max(len(lines)-limit-1, 0):] {
 		var entry Entry
-		if json.Unmarshal(line, &entry) == nil {
+		if formats.Call.Check("", line) == nil && json.Unmarshal(line, &entry) == nil {
 			entries = append(entries, entry)
 		}
 	}

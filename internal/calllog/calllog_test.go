@@ -25,3 +25,16 @@ func TestRotationKeepsTheNewestAndBoundsTheRest(t *testing.T) {
 		}
 	}
 }
+
+func TestATornOrNewerLineCostsNoOtherEntry(t *testing.T) {
+	log := &Log{filepath.Join(t.TempDir(), "calls.jsonl"), 1000}
+	if err := os.WriteFile(log.path, []byte(`{"format":2,"tool":"newer"}`+"\n"+`{"time":"20`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := log.Add(Entry{Tool: "next"}); err != nil {
+		t.Fatal(err)
+	}
+	if recent := log.Recent(10); len(recent) != 1 || recent[0].Tool != "next" {
+		t.Errorf("recent = %+v", recent)
+	}
+}
