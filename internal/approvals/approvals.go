@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -123,7 +124,7 @@ func (q *Queue) Check(request Request) (state State, id string, err error) {
 		return "", "", fault.New(fault.Denied, "%d requests already wait for the person. Ask them to look at `kerneltap approvals`.", len(waiting))
 	}
 	if id, err = q.add(request); err != nil {
-		return "", "", fault.New(fault.StoreError, "This call needs approval, and the request cannot be stored: %v. Make that folder writable, or set KERNELTAP_STATE_DIR.", err)
+		return "", "", fault.New(fault.StoreError, "This call needs approval, and the request cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)
 	}
 	return Waiting, id, nil
 }
@@ -158,8 +159,15 @@ func (q *Queue) Decide(id string, answer State) (Request, error) {
 		if request.ID != id {
 			continue
 		}
-		if os.Chtimes(q.path(id, Waiting), q.now(), q.now()) == nil && os.Rename(q.path(id, Waiting), q.path(id, answer)) == nil {
+		err := os.Chtimes(q.path(id, Waiting), q.now(), q.now())
+		if err == nil {
+			err = os.Rename(q.path(id, Waiting), q.path(id, answer))
+		}
+		if err == nil {
 			return request, nil
+		}
+		if !errors.Is(err, os.ErrNotExist) { // else another process has just decided it
+			return Request{}, fault.New(fault.StoreError, "The answer cannot be stored, so the request still waits: %v. Make room or fix access there, then answer again.", err)
 		}
 	}
 	return Request{}, fault.New(fault.NotFound, "No request with the id %q is waiting: it may have expired or been decided. `kerneltap approvals` lists those that are.", id)

@@ -1,11 +1,14 @@
 package approvals
 
 import (
+	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/kerneltap/kerneltap/internal/fault"
 )
 
 func check(t *testing.T, q *Queue, digest string, want State) string {
@@ -84,4 +87,16 @@ func TestCodeCannotHideFromItsReader(t *testing.T) {
 	if got := request.Question(); got != want {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAnAnswerThatCannotBeStoredSaysSo(t *testing.T) {
+	q := &Queue{t.TempDir(), time.Now}
+	id := check(t, q, "a", Waiting)
+	if err := os.Mkdir(q.path(id, Approved), 0o700); err != nil { // stops root too
+		t.Fatal(err)
+	}
+	if _, err := q.Decide(id, Approved); err == nil || fault.Of(err, fault.NotFound).Code != fault.StoreError {
+		t.Errorf("Decide: %v", err)
+	}
+	decide(t, q, id, Denied)
 }

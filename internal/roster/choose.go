@@ -74,7 +74,7 @@ func apply(ctx context.Context, config settings.Settings, kernel targets.Sightin
 }
 
 func storeFailure(err error) error {
-	return fault.New(fault.StoreError, "The choice cannot be stored: %v. Make that folder writable, or set KERNELTAP_STATE_DIR.", err)
+	return fault.New(fault.StoreError, "The choice cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)
 }
 
 func admit(ctx context.Context, kernel targets.Sighting, record bool) (outcome string, warnings []string) {
