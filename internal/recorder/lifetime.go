@@ -17,12 +17,18 @@ import (
 const (
 	// rewriteGrace covers Jupyter's way of rewriting a connection file, which removes it first.
 	rewriteGrace = 300 * time.Millisecond
-	// recheck serves where changes are not notified, as on network file systems.
-	recheck = 10 * time.Second
+	// unwatchedRecheck serves a system that is out of watches. A person's disconnect waits for it.
+	unwatchedRecheck = 250 * time.Millisecond
 )
 
 // deathGrace is how long a kernel with no known process may stay out of reach. Tests shorten it.
 var deathGrace = 30 * time.Second
+
+// recheck serves where changes are not notified, as on network file systems. Tests lengthen it.
+var recheck = 10 * time.Second
+
+// newWatcher is replaced by tests that stand for a system out of watches.
+var newWatcher = fsnotify.NewWatcher
 
 func (r *recording) wanted() bool {
 	return r.entry.Choice() == connections.Connected && !exists(pathOf(r.entry, stopName)) && r.claim.stands()
@@ -33,13 +39,16 @@ func (r *recording) watchFiles(ctx context.Context) error {
 	entry := r.entry
 	var events <-chan fsnotify.Event
 	var failures <-chan error
-	watcher, err := fsnotify.NewWatcher()
+	interval := unwatchedRecheck
+	watcher, err := newWatcher()
 	if err == nil {
 		defer watcher.Close()
 		events, failures = watcher.Events, watcher.Errors
-		_ = watcher.Add(entry.Dir)
+		if watcher.Add(entry.Dir) == nil {
+			interval = recheck
+		}
 	}
-	ticker := time.NewTicker(recheck)
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
 		if watcher != nil {

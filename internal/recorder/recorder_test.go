@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -11,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/fsnotify/fsnotify"
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/connections"
@@ -98,6 +101,17 @@ func TestItEndsWhenTheKernelStaysDead(t *testing.T) {
 	kernel.Kill()
 	must(t, <-ended)
 	equal(t, "a journal", exists(pathOf(entry, journalName)), false)
+}
+
+func TestItHearsAStopWithNoWatchesLeft(t *testing.T) { // not parallel: it changes the package
+	defer func(before time.Duration) { recheck, newWatcher = before, fsnotify.NewWatcher }(recheck)
+	recheck, newWatcher = time.Hour, func() (*fsnotify.Watcher, error) { return nil, errors.New("no watches") }
+	kernel, entry := connectedKernel(t, kerneltest.Current(t))
+	ended := make(chan error, 1)
+	go func() { ended <- Run(t.Context(), entry, kernel.PID()) }()
+	kerneltest.Eventually(t, "the recorder", func() bool { return readReport(entry).Listening })
+	must(t, Stop(t.Context(), entry))
+	must(t, <-ended)
 }
 
 func TestStartSaysWhyItCannot(t *testing.T) {
