@@ -57,7 +57,8 @@ func around(graph notebook.Graph, name string, focus, users []int) View {
 		}
 	}
 	for i, edge := range graph.Edges {
-		if rerun[edge.From] || focused[edge.From] && (name == "" || slices.Contains(edge.Names, name)) {
+		// A name changes when its cell runs again, and so does all else that the cell makes, from it or not.
+		if rerun[edge.From] || focused[edge.From] {
 			followed[i], rerun[edge.To] = true, true
 		}
 	}

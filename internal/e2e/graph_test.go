@@ -22,8 +22,10 @@ func TestGraph(t *testing.T) {
 	a.call("nb_graph", args{"path": path}).has("cell 1: defines rate, rows\n", "cell 2: changes rows; uses rows (cell 1)\n",
 		"cell 4: uses rate (cell 1), total (cell 3)\n", "Unknown: cell 5 uses typo,", "Unknown: cell 6 may use or define any name: %run")
 	a.call("nb_graph", args{"path": path, "cell": 3}).has("cell 3 needs, in order: cells 1, 2\nIf it changes, run again, in order: cell 4\n").lacks("cell 5:")
-	a.call("nb_graph", args{"path": path, "name": "rate", "format": "json"}).has(`"madeBy":[1]`, `"needs":[]`, `"rerun":[4,5]`,
-		`{"cell":1,"defines":["rate","rows"],"uses":[]}`, `"edges":[{"from":1,"to":4,"names":["rate"]},{"from":1,"to":5,"names":["rate"]}]`)
+	a.call("nb_graph", args{"path": path, "name": "rate", "format": "json"}).has(`"madeBy":[1]`, `"needs":[]`, `"rerun":[2,3,4,5]`,
+		`{"cell":1,"defines":["rate","rows"],"uses":[]}`, `{"from":1,"to":4,"names":["rate"]}`)
+	writeFile(t, filepath.Join(sb.Workspace, "b.ipynb"), notebookOf("labels = [1]\ndata = labels * 2", "other = 1", "print(data)"))
+	a.call("nb_graph", args{"path": "b.ipynb", "name": "labels"}).has("If it changes, run again, in order: cell 3\n")
 	a.call("nb_graph", args{"path": "prose.ipynb", "format": "json"}).has(`{"cells":[],"edges":[],"ok":true}`)
 	a.call("nb_card", args{"path": path}).has("```mermaid", "c3 --", "`typo` in cell 5")
 	for _, bad := range []struct {
