@@ -13,7 +13,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 GO_TEST = go test $(RACE) -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 PACKAGES ?= ./...
 
-.PHONY: snapshots build dist demo test test-full test-torch soak lint bench clean
+.PHONY: snapshots build dist demo test test-full test-torch soak fuzz lint bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/kerneltap ./cmd/kerneltap
@@ -43,6 +43,14 @@ test-torch: .tools/torch/.stamp
 soak: .tools/current/.stamp
 	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/e2e
 
+# FUZZ=Path runs only the targets with Path in their names. A failing input is saved in its package's testdata.
+FUZZTIME ?= 1m
+fuzz: .tools/current/.stamp .tools/r/.stamp
+	@failed=; for found in $$(grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*(f ' * | sed 's/func //; s/(f //' | grep ':.*$(FUZZ)'); do \
+		package=./$$(dirname $$found); target=$${found#*:}; echo "$$package $$target"; \
+		KERNELTAP_TEST_FULL=1 go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x $$package || failed="$$failed $$found"; \
+	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
+
 lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
 	.tools/bin/golangci-lint run
 	GOOS=linux go vet ./...
@@ -61,7 +69,7 @@ snapshots:
 	go test -p 1 -count=1 ./internal/frozen ./cmd/kerneltap ./internal/journal ./internal/recorder ./internal/e2e \
 		-run 'Frozen|Kept|ToolList$$|(Tools|Commands|Rules|Kernels|Compatibility)Page' -update
 
-bench: build .tools/current/.stamp
+bench: build .tools/current/.stamp .tools/peer/.stamp
 	@$(CURRENT)/python -m internal.bench bin/kerneltap $(BENCH)
 
 clean:

@@ -8,6 +8,10 @@ import subprocess
 from typing import Any
 
 
+def text_of(result: Any) -> str:
+    return "\n".join(block.get("text", "") for block in result["content"])
+
+
 class Agent:
     def __init__(self, server: subprocess.Popen[bytes]) -> None:
         assert server.stdin and server.stdout
@@ -26,7 +30,7 @@ class Agent:
 
     def call(self, tool: str, **arguments: object) -> str:
         result = self._request("tools/call", name=tool, arguments=arguments)
-        text = "\n".join(block.get("text", "") for block in result["content"])
+        text = text_of(result)
         if result.get("isError"):
             raise RuntimeError(f"{tool} failed: {text}")
         return text
@@ -41,7 +45,7 @@ class Agent:
             if "error" in response:
                 raise RuntimeError(f"{method} failed: {response['error']}")
             return response["result"]
-        raise RuntimeError(f"kerneltap ended before it answered {method}")
+        raise RuntimeError(f"the server ended before it answered {method}")
 
     def _send(self, **message: object) -> None:
         self._requests.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")

@@ -28,10 +28,14 @@ def run_through_mcp(agent: Agent) -> None:
         raise RuntimeError(f"no result in {text}")
 
 
-def rows(sandbox: Sandbox) -> Iterator[Row]:
+def allow(sandbox: Sandbox) -> None:
     settings = sandbox.root / "config.yaml"
     settings.write_text("security: {autoApprove: [execute_code]}\n")
     sandbox.env["KERNELTAP_CONFIG"] = str(settings)
+
+
+def rows(sandbox: Sandbox) -> Iterator[Row]:
+    allow(sandbox)
     with (
         sandbox.kernel("pass"),
         sandbox.kernel("pass", is_target=False) as bare,

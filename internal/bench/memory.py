@@ -50,7 +50,7 @@ def rows(sandbox: Sandbox) -> Iterator[Row]:
 
     with sandbox.kernel("answer = 42") as person:
         ours, baseline = in_turns(
-            kerneltap, lambda: bare_client(person.connection_file), samples=5, warm_up=0
+            kerneltap, lambda: bare_client(person.connection_file), samples=3, warm_up=0
         )
     yield Row(
         "Idle resident memory with one kernel, after a listing",

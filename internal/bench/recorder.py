@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
-import zmq
-from jupyter_client.manager import KernelManager
+from jupyter_client.connect import write_connection_file
 
 from .report import Row, in_turns
 from .sandbox import PATIENCE_SECONDS, Sandbox
@@ -20,7 +19,10 @@ from .sandbox import PATIENCE_SECONDS, Sandbox
 SETTLE_SECONDS = 3
 IDLE_SECONDS = 10
 ROOT = Path(__file__).resolve().parents[2]
-KERNEL = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+KERNEL = ["python", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+
+# Stands in for ipykernel, whose own start varies by far more than kerneltap adds to it.
+FIRST_LINE = "import sys; print(flush=True); sys.stdin.read()"
 
 PLOTS = """
 import matplotlib.pyplot as plt
@@ -31,10 +33,19 @@ for n in range(25):
 
 
 def recorder_of(connection_file: str) -> psutil.Process:
-    for process in psutil.process_iter(["cmdline"]):
-        if (process.info["cmdline"] or [])[1:3] == ["record", connection_file]:
-            return process
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        for process in psutil.process_iter(["cmdline"]):
+            if (process.info["cmdline"] or [])[1:3] == ["record", connection_file]:
+                return process
+        time.sleep(0.01)
     raise RuntimeError("no recorder is running")
+
+
+def record(sandbox: Sandbox, connection_file: str) -> psutil.Process:
+    command = [str(sandbox.binary), "connect", connection_file]
+    subprocess.run(command, env=sandbox.env, check=True, capture_output=True)
+    return recorder_of(connection_file)
 
 
 def cpu_seconds(process: psutil.Process) -> float:
@@ -44,14 +55,11 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 def idle_rows(sandbox: Sandbox) -> Iterator[Row]:
     with sandbox.kernel("import os") as person:
-        file = person.connection_file
-        subprocess.run(
-            [sandbox.binary, "connect", file], env=sandbox.env, check=True, capture_output=True
-        )
+        recorder = record(sandbox, person.connection_file)
         person.execute_interactive(PLOTS, timeout=PATIENCE_SECONDS, output_hook=lambda _: None)
         reply = person.execute("", silent=True, user_expressions={"pid": "os.getpid()"}, reply=True)
         kernel_pid = int(reply["content"]["user_expressions"]["pid"]["data"]["text/plain"])
-        recorder, kernel = recorder_of(file), psutil.Process(kernel_pid)
+        kernel = psutil.Process(kernel_pid)
         time.sleep(SETTLE_SECONDS)
         ours, kernels, cpu = [], [], []
         for _ in range(3):
@@ -80,47 +88,45 @@ def lay_out_package(sandbox: Sandbox) -> None:
     shutil.copytree(ROOT / "python" / "kerneltap", site / "kerneltap")
     (site / "bin").mkdir()
     (site / "bin" / "kerneltap").symlink_to(sandbox.binary)
+    (site / "ipykernel_launcher.py").write_text(FIRST_LINE)
     sandbox.env["PYTHONPATH"] = str(site)
 
 
 def start_milliseconds(sandbox: Sandbox, argv: list[str]) -> float:
-    """Times a kernel from its launch to its first reply."""
+    """Times a kernelspec's command, until the first line of the kernel's own code."""
     file = str(sandbox.new_connection_file())
-    manager = KernelManager(connection_file=file)
-    if manager.kernel_spec is None:
-        raise RuntimeError("there is no python3 kernelspec")
-    manager.kernel_spec.argv = [*argv, "--log-level=ERROR"]
+    write_connection_file(file, ip="127.0.0.1", key=b"bench")
+    names = {"python": sys.executable, "{connection_file}": file}
     start = time.perf_counter()
-    manager.start_kernel(cwd=str(sandbox.workspace), env=sandbox.env)
-    client = manager.client()
-    try:
-        # ZeroMQ's usual 100 ms between attempts would hide what is being measured.
-        client.context.setsockopt(zmq.RECONNECT_IVL, 2)
-        client.start_channels(iopub=False, stdin=False, hb=False, control=False)
-        client.kernel_info(reply=True, timeout=PATIENCE_SECONDS)
+    with subprocess.Popen(
+        [names.get(word, word) for word in argv],
+        cwd=sandbox.workspace,
+        env=sandbox.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as kernel:
+        if not (kernel.stdout and kernel.stdout.readline()):
+            raise RuntimeError(f"{argv} did not reach the kernel's code")
         elapsed = (time.perf_counter() - start) * 1000
         if argv != KERNEL:
-            recorder_of(file)
-        return elapsed
-    finally:
-        client.stop_channels()
-        manager.shutdown_kernel(now=True)
+            recorder_of(file).terminate()
+    return elapsed
 
 
 def start_row(sandbox: Sandbox, what: str, argv: list[str]) -> Row:
     ours, plain = in_turns(
         lambda: start_milliseconds(sandbox, argv),
         lambda: start_milliseconds(sandbox, KERNEL),
-        samples=15,
+        samples=30,
         warm_up=1,
     )
     added = [with_it - without for with_it, without in zip(ours, plain, strict=True)]
     return Row(
-        f"Time that {what} and the recorder add to a kernel's start",
+        f"Time by which {what} delays a kernel's first line",
         "ms",
         added,
         plain,
-        "a plain kernel's whole start",
+        "a plain kernel's time to that line",
         max_value=100,
     )
 

@@ -6,6 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median, quantiles
+from typing import TypeVar
+
+Sample = TypeVar("Sample")
 
 HEADER = (
     "| Measure | kerneltap | Baseline | The baseline is | Ratio | Samples | Goal |\n"
@@ -39,6 +42,8 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
     def _summary(self, samples: list[float]) -> str:
+        if len(samples) == 1:
+            return f"{samples[0]:.1f} {self.unit}"
         low, middle, high = quantiles(samples, n=4, method="inclusive")
         return f"{middle:.1f} {self.unit} ({low:.1f} to {high:.1f})"
 
@@ -60,8 +65,8 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 
 def in_turns(
-    ours: Callable[[], float], baseline: Callable[[], float], *, samples: int, warm_up: int
-) -> tuple[list[float], list[float]]:
+    ours: Callable[[], Sample], baseline: Callable[[], Sample], *, samples: int, warm_up: int
+) -> tuple[list[Sample], list[Sample]]:
     """Samples the two sides alternately, so that a change in load meets both."""
     pairs = [(ours(), baseline()) for _ in range(warm_up + samples)][warm_up:]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]

@@ -15,9 +15,9 @@ from .sandbox import Sandbox
 STALE_FILES = 200
 
 
-def leave_stale_files(sandbox: Sandbox) -> None:
+def leave_stale_files(sandbox: Sandbox, count: int) -> None:
     """Writes what crashed kernels of this workspace would have left."""
-    for i in range(STALE_FILES):
+    for i in range(count):
         write_connection_file(
             str(sandbox.new_connection_file()),
             ip="127.0.0.1",
@@ -37,7 +37,7 @@ def rows(sandbox: Sandbox) -> Iterator[Row]:
         command = [sys.executable, "-c", "import jupyter_client"]
         subprocess.run(command, cwd=sandbox.workspace, check=True)
 
-    leave_stale_files(sandbox)
+    leave_stale_files(sandbox, STALE_FILES)
     ours, baseline = in_turns(
         start_kerneltap, lambda: milliseconds(import_jupyter_client), samples=30, warm_up=3
     )
