@@ -39,13 +39,14 @@ test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 test-torch: .tools/torch/.stamp
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py
 
-# The full size of tests that test-full runs small. SOAK=Flood runs only TestSoakFlood*.
+# The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
 soak: .tools/current/.stamp
 	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/e2e
+	$(if $(SOAK),,$(MAKE) fuzz)
 
 # FUZZ=Path runs only the targets with Path in their names. A failing input is saved in its package's testdata.
 FUZZTIME ?= 1m
-fuzz: .tools/current/.stamp .tools/r/.stamp
+fuzz: .tools/current/.stamp
 	@failed=; for found in $$(grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*(f ' * | sed 's/func //; s/(f //' | grep ':.*$(FUZZ)'); do \
 		package=./$$(dirname $$found); target=$${found#*:}; echo "$$package $$target"; \
 		KERNELTAP_TEST_FULL=1 go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x $$package || failed="$$failed $$found"; \
