@@ -4,6 +4,7 @@ package packed
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -12,8 +13,14 @@ import (
 
 const maxDepth = 100
 
-// Unmarshal is msgpack.Unmarshal, which alone would allocate whatever a length claims, and recurse without limit.
-func Unmarshal(data []byte, into any) error {
+// Unmarshal is msgpack.Unmarshal, which alone would allocate whatever a length claims, recurse without
+// limit, and panic at a nil in place of a time.
+func Unmarshal(data []byte, into any) (err error) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("msgpack of the wrong shape: %v", problem)
+		}
+	}()
 	source := bytes.NewReader(data)
 	if err := (checker{source, msgpack.NewDecoder(source)}).value(0); err != nil {
 		return err
