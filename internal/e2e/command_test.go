@@ -63,9 +63,14 @@ type command struct {
 func startCommand(t *testing.T, sb *kerneltest.Sandbox, arguments ...string) *command {
 	t.Helper()
 	c := &command{Cmd: sb.Command(kerneltest.Binary(t), arguments...), t: t}
+	return c.start()
+}
+
+func (c *command) start() *command {
+	c.t.Helper()
 	c.Stdout, c.Stderr = &c.stdout, &c.stderr
-	must(t, c.Start())
-	t.Cleanup(func() {
+	must(c.t, c.Start())
+	c.t.Cleanup(func() {
 		_ = c.Process.Kill()
 		_ = c.Wait()
 	})
