@@ -32,7 +32,7 @@ func startKernel(t *testing.T, env kerneltest.Env) *kerneltest.Kernel {
 	return kerneltest.NewSandbox(t).StartKernel(t, env, kerneltest.KernelOptions{})
 }
 
-func look(t *testing.T, kernel *kerneltest.Kernel, options inspect.Options) *looker {
+func look(t testing.TB, kernel *kerneltest.Kernel, options inspect.Options) *looker {
 	t.Helper()
 	l := &looker{}
 	l.client = kernelproto.Attach(kernel.ConnectionFile, kernelproto.Options{OnMessage: func(m *kernelproto.Message) {
@@ -53,7 +53,7 @@ func (l *looker) exit() {
 	l.client.Close()
 }
 
-func (l *looker) await(t *testing.T, done func(kernelproto.Status) bool) {
+func (l *looker) await(t testing.TB, done func(kernelproto.Status) bool) {
 	t.Helper()
 	if err := l.client.Wait(patient(t), done); err != nil {
 		t.Fatalf("the client is still %+v: %v", l.client.Status(), err)
@@ -72,12 +72,12 @@ func (l *looker) subscribe(t *testing.T, kernel *kerneltest.Kernel) {
 }
 
 // patient is a context for calls that should succeed, however loaded the machine.
-func patient(t *testing.T) context.Context { return within(t, time.Minute) }
+func patient(t testing.TB) context.Context { return within(t, time.Minute) }
 
 // brief is a context for calls that are meant to run out of time.
 func brief(t *testing.T) context.Context { return within(t, 2*time.Second) }
 
-func within(t *testing.T, d time.Duration) context.Context {
+func within(t testing.TB, d time.Duration) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), d)
 	t.Cleanup(cancel)
 	return ctx
