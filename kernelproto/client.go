@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/gofrs/uuid/v5"
+
+	"github.com/kerneltap/kerneltap/internal/hooks"
+	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 
 const (
@@ -29,6 +32,12 @@ type Options struct {
 	OnRestart func()
 	// AllowRemote permits addresses other than loopback. Set it only for a file that a person named.
 	AllowRemote bool
+
+	onTooLarge func()
+}
+
+func init() {
+	hooks.OnTooLarge = func(options any, heard func()) { options.(*Options).onTooLarge = heard }
 }
 
 // Client is attached to one kernel. It is safe for concurrent use.
@@ -257,6 +266,11 @@ func (c *Client) noteRestart() {
 }
 
 func (c *Client) drop(cause error) {
+	if errors.Is(cause, zmtp.ErrTooLarge) && c.options.onTooLarge != nil {
+		c.events.Lock()
+		defer c.events.Unlock()
+		c.options.onTooLarge()
+	}
 	c.update(func() {
 		c.status.Dropped++
 		if errors.Is(cause, ErrUnsupported) {

@@ -21,3 +21,10 @@ type Schedule func(ctx context.Context, open func(context.Context) error) error
 
 // SetSchedule takes a *kernelproto.Websocket, which is otherwise always open.
 var SetSchedule func(websocket any, schedule Schedule)
+
+// OnTooLarge takes a *kernelproto.Options. The Client then calls heard, in order with the Options'
+// own functions, for each message that it skips for its size.
+var OnTooLarge func(options any, heard func())
+
+// NoteTooLarge takes a *capture.History, and marks the place of such a message in the output.
+var NoteTooLarge func(history any)

@@ -35,6 +35,8 @@ func (p *Position) Apply(record Record, history *capture.History) error {
 		p.Session = record.Session
 	case KindDisconnect:
 		history.Disconnected()
+	case KindTooLarge:
+		hooks.NoteTooLarge(history)
 	case KindRestart:
 		history.Restarted()
 		p.Session = ""

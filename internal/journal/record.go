@@ -19,6 +19,7 @@ const (
 	KindSession    Kind = "session" // names the kernel process that the next messages come from
 	KindDisconnect Kind = "disconnect"
 	KindRestart    Kind = "restart"
+	KindTooLarge   Kind = "too_large" // stands for a message that was skipped for its size
 )
 
 // Record is one entry of a journal. The msgpack names in this package are the stored format.

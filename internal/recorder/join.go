@@ -66,6 +66,9 @@ func (j *Joiner) OnDisconnect() { j.hearEvent(journal.KindDisconnect) }
 // OnRestart takes a restart that the live connection showed.
 func (j *Joiner) OnRestart() { j.hearEvent(journal.KindRestart) }
 
+// OnTooLarge takes the place of a live message that was skipped for its size.
+func (j *Joiner) OnTooLarge() { j.hearEvent(journal.KindTooLarge) }
+
 func (j *Joiner) hearEvent(kind journal.Kind) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -252,6 +255,9 @@ func (j *Joiner) goLive(records []journal.Record) {
 
 // fold adds a live event, unless the kernel's dates show that the journal had it.
 func (j *Joiner) fold(record journal.Record) {
+	if j.ahead && record.Kind == journal.KindTooLarge {
+		return
+	}
 	if m := record.Message; j.ahead && m != nil {
 		isLast := m.Header.ID == j.position.LastID
 		had := isLast || !m.Header.Date.IsZero() && !m.Header.Date.After(j.position.LastDate)

@@ -79,6 +79,10 @@ func (s *stage) step(word string) {
 	case "live-restart":
 		s.OnDisconnect()
 		s.OnRestart()
+	case "record-large":
+		s.writer.Add(journal.Record{Kind: journal.KindTooLarge})
+	case "live-large":
+		s.OnTooLarge()
 	case "recover":
 		s.Recover([]capture.Run{{Count: 1, Code: "early", Output: "0"}})
 	case "garble":
@@ -111,6 +115,11 @@ func TestJoin(t *testing.T) {
 		{"a restart that only the kernel shows", "start record:ab die reborn live:cd", "(ab)|cd"},
 		{"a restart that both saw", "start record:a look reborn record-restart live-restart record:bc live:cd", "(a)|bcd"},
 		{"a restart while held", "start live:a reborn live-restart live:b record:a", "(a)|b"},
+		{"a message that is too large", "live:a live-large live:b", "a#b"},
+		{"only the recorder met it", "start record:a record-large record:b look", "a#b"},
+		{"both met it", "start live:a live-large live:b record:a record-large record:b", "a#b"},
+		{"both met it, the reader later", "start record:a record-large look live:a live-large live:b record:b", "a#b"},
+		{"the recorder met it and died", "start record:ab record-large record:c die look live:b live-large live:cd", "ab#c~d"},
 		{"a damaged journal", "garble live:ab", "ab"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -131,7 +140,7 @@ func TestJoin(t *testing.T) {
 					if r.BeforeRestart {
 						r.Output = "(" + r.Output + ")"
 					}
-					outputs = append(outputs, r.Output)
+					outputs = append(outputs, regexp.MustCompile(`\n\[.*over 64 MiB.*\]\n`).ReplaceAllString(r.Output, "#"))
 				}
 				gapNote := regexp.MustCompile(`\n\[.*may be missing.*\]\n`)
 				equal(t, "output", gapNote.ReplaceAllString(strings.Join(outputs, "|"), "~"), c.want)

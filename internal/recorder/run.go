@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
+	"github.com/kerneltap/kerneltap/internal/hooks"
 	"github.com/kerneltap/kerneltap/internal/journal"
 	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -89,10 +90,12 @@ func (r *recording) record(parent context.Context) (err error) {
 	r.report.Since = r.writer.Position().Since
 	_ = r.claim.publish(r.report)
 
-	client := remote.Attach(r.entry.ConnectionFile, kernelproto.Options{
+	options := kernelproto.Options{
 		OnMessage: r.onMessage, OnDisconnect: r.onDisconnect, OnRestart: r.onRestart,
 		AllowRemote: true, // a person connected this very file
-	})
+	}
+	hooks.OnTooLarge(&options, func() { r.writer.Add(journal.Record{Kind: journal.KindTooLarge}) })
+	client := remote.Attach(r.entry.ConnectionFile, options)
 	ctx, end := context.WithCancelCause(parent)
 	defer end(nil)
 	var watchers sync.WaitGroup

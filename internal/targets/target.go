@@ -12,6 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/discovery"
 	"github.com/kerneltap/kerneltap/internal/execute"
+	"github.com/kerneltap/kerneltap/internal/hooks"
 	"github.com/kerneltap/kerneltap/internal/probecall"
 	"github.com/kerneltap/kerneltap/internal/recorder"
 	"github.com/kerneltap/kerneltap/internal/remote"
@@ -53,9 +54,11 @@ func attach(kernel Sighting, workspace Workspace, probe inspect.Mode, allowRemot
 	t.disconnects = t.entry.Disconnects()
 	t.joiner = recorder.Join(t.entry, t.History)
 	t.watch = execute.NewWatch()
-	t.link = remote.Attach(kernel.ConnectionFile, kernelproto.Options{
+	listening := kernelproto.Options{
 		OnMessage: t.onMessage, OnDisconnect: t.onDisconnect, OnRestart: t.onRestart, AllowRemote: allowRemote,
-	})
+	}
+	hooks.OnTooLarge(&listening, t.joiner.OnTooLarge)
+	t.link = remote.Attach(kernel.ConnectionFile, listening)
 	t.Client = t.link.Client
 	options := inspect.Options{Mode: probe, Kind: inspect.Kind(kernel.Kind)}
 	t.Inspector = inspect.New(t.Client, options)

@@ -77,6 +77,7 @@ func getImages(ctx context.Context, s *Session, target *targets.Target, argument
 		}
 	}
 	s.writeOtherImages(text, target, kept, list)
+	writeUnread(text, target)
 	result.Text, result.Data = text.String(), list
 	return result, nil
 }
