@@ -26,6 +26,7 @@ type Cell struct {
 	ID string // of the execute_request
 
 	person      *person
+	earlier     map[string]int // messages on each channel from before the cell, which need no search
 	releaseFile string
 	inputsGiven int
 }
@@ -49,7 +50,10 @@ func (k *Kernel) MustRun(code string) Result {
 // Start sends a cell without waiting for it.
 func (k *Kernel) Start(code string) *Cell {
 	k.t.Helper()
-	cell := &Cell{person: k.person}
+	cell := &Cell{person: k.person, earlier: map[string]int{}}
+	for _, channel := range []string{"iopub", "shell"} {
+		cell.earlier[channel] = len(k.person.messages(channel))
+	}
 	k.person.ask("execute", arguments{"code": code}, &cell.ID)
 	return cell
 }
@@ -120,7 +124,7 @@ func (c *Cell) finished() bool {
 
 func (c *Cell) messages(channel string) []Message {
 	var own []Message
-	for _, m := range c.person.messages(channel) {
+	for _, m := range c.person.messages(channel)[c.earlier[channel]:] {
 		if m.ParentID == c.ID {
 			own = append(own, m)
 		}
