@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/settings"
 )
 
@@ -36,7 +37,7 @@ func (r *Report) checkStateDir() {
 	}
 	if err := tryWriting(nearest); err != nil {
 		r.problem(areaState, "make it writable and free some space, or "+elsewhere,
-			"%s cannot be written (%v), so nothing can be connected or recorded", nearest, cause(err))
+			"%s cannot be written (%v), so nothing can be connected or recorded", nearest, fault.Cause(err))
 	}
 	if nearest == dir && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
 		r.problem(areaState, "run `chmod 700 "+shellWord(dir)+"`", "the state directory is open to other users (mode %o)", info.Mode().Perm())
@@ -67,15 +68,7 @@ func (r *Report) checkRuntimeDirs(dirs []string) {
 		absent := errors.Is(err, fs.ErrNotExist)
 		r.RuntimeDirs = append(r.RuntimeDirs, Dir{dir, !absent})
 		if err != nil && !absent {
-			r.problem(areaRuntime, fix, "%s cannot be listed (%v)", dir, cause(err))
+			r.problem(areaRuntime, fix, "%s cannot be listed (%v)", dir, fault.Cause(err))
 		}
 	}
-}
-
-// cause leaves out the operation and the path.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }

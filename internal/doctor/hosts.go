@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/hosts"
 )
 
@@ -50,7 +51,7 @@ func (r *Report) checkHostFile(host hosts.Host, file, workspace string) bool {
 	}
 	switch {
 	case err != nil:
-		problem("correct the file, then "+setup, cause(err).Error())
+		problem("correct the file, then "+setup, fault.Cause(err).Error())
 	case entry.Disabled:
 		problem("remove enabled = false from it", "the entry is turned off")
 	case entry.Indirect:

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -74,7 +75,7 @@ func NewCapture(source Source, now time.Time) Capture {
 		shown := validText(shownPath(source.Path, source.FilesPath, name))
 		sum, size, err := digestFile(source.Files, name)
 		if err != nil {
-			warn("The environment file %s is left out: %v.", shown, cause(err))
+			warn("The environment file %s is left out: %v.", shown, fault.Cause(err))
 			continue
 		}
 		capture.Environment = append(capture.Environment, File{shown, size, sum})
@@ -156,12 +157,4 @@ func digestFile(files fs.FS, name string) (sum string, size int64, err error) {
 	hash := sha256.New()
 	size, err = copyFile(hash, files, name, maxFileBytes)
 	return hex.EncodeToString(hash.Sum(nil)), size, err
-}
-
-// cause drops the operation and path from a file error, for messages that name the file themselves.
-func cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }

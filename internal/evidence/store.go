@@ -45,7 +45,7 @@ func OpenStore(workspace string, config settings.Notebook) (*Store, error) {
 	}
 	root, err := os.OpenRoot(workspace)
 	if err != nil {
-		return nil, fault.New(fault.StoreError, "Cannot open the workspace %s: %v. Name a folder that exists with --workspace.", workspace, cause(err))
+		return nil, fault.New(fault.StoreError, "Cannot open the workspace %s: %v. Name a folder that exists with --workspace.", workspace, fault.Cause(err))
 	}
 	return &Store{workspace: root, dir: dir}, nil
 }
@@ -196,7 +196,7 @@ func (s *Store) Object(sum string) ([]byte, error) {
 func (s *Store) objectError(sum string, err error) error {
 	name := s.shown(objectName(sum))
 	if err != nil {
-		return fault.New(fault.StoreError, "Cannot read the stored notebook %s: %v. Check that it is a file of yours inside the store.", name, cause(err))
+		return fault.New(fault.StoreError, "Cannot read the stored notebook %s: %v. Check that it is a file of yours inside the store.", name, fault.Cause(err))
 	}
 	return fault.New(fault.StoreError, "The stored notebook %s no longer matches its hash. Restore it, or move it away and capture the same notebook again.", name)
 }
@@ -205,5 +205,5 @@ func (s *Store) writeError(err error) error {
 	if _, worded := errors.AsType[*fault.Error](err); err == nil || worded {
 		return err
 	}
-	return fault.New(fault.StoreError, "Cannot write to the evidence store %s: %v. It must be a writable folder with free space, and no link out of the workspace; the setting notebook.root moves it.", s.shown("."), cause(err))
+	return fault.New(fault.StoreError, "Cannot write to the evidence store %s: %v. It must be a writable folder with free space, and no link out of the workspace; the setting notebook.root moves it.", s.shown("."), fault.Cause(err))
 }

@@ -7,13 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/paths"
-	"github.com/kerneltap/kerneltap/internal/secrets"
 	"github.com/kerneltap/kerneltap/internal/settings"
 	"github.com/kerneltap/kerneltap/notebook"
 )
@@ -110,7 +107,7 @@ func recordError(given string, store *Store, err error) error {
 	case errors.Is(err, errTooLarge):
 		code = fault.TooLarge
 	}
-	return fault.New(code, "Cannot read the record %s: %v. Give an evidence id, or the path of a file in %s.", printable(given), cause(err), store.shown(recordsDir))
+	return fault.New(code, "Cannot read the record %s: %v. Give an evidence id, or the path of a file in %s.", printable(given), fault.Cause(err), store.shown(recordsDir))
 }
 
 func resolve(workspace, shown string) string {
@@ -186,43 +183,7 @@ func searchRoot(workspace, location string) string {
 	return filepath.Dir(location)
 }
 
-// printable masks text from a record, and spells out the characters that a terminal would act on.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range secrets.Mask(validText(text)) {
-		if strconv.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
-
 // OK reports whether the evidence is intact and nothing has changed.
 func (v Verification) OK() bool {
 	return v.Intact && v.Unchanged
-}
-
-// Text is the verification for a terminal.
-func (v Verification) Text() string {
-	var out strings.Builder
-	if v.Intact {
-		fmt.Fprintf(&out, "Evidence %s is intact: the stored notebook matches its record.\n", v.EvidenceID)
-	} else {
-		fmt.Fprintf(&out, "The evidence in %s is damaged.\n", v.Record)
-	}
-	for _, damage := range v.Damage {
-		fmt.Fprintf(&out, "  %s\n", damage)
-	}
-	switch {
-	case v.Unchanged:
-		fmt.Fprintf(&out, "Nothing has changed since %s:\n", v.CapturedAt)
-	case len(v.Files) > 0:
-		fmt.Fprintf(&out, "Files have changed since %s; capture again to record them:\n", v.CapturedAt)
-	}
-	for _, file := range v.Files {
-		fmt.Fprintf(&out, "  %-10s %s\n", file.Status, file.Path)
-	}
-	return out.String()
 }

@@ -18,7 +18,7 @@ func NewToken() string { return rand.Text() }
 // Any port will do in Host, so that a tunnel may forward another.
 func CheckOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "This server answers only to a loopback name, such as 127.0.0.1 or localhost.", http.StatusForbidden)
 			return
 		}

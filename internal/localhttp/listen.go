@@ -48,14 +48,15 @@ func loopbackAddress(address string) (string, error) {
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) {
+	if !IsLoopback(host) {
 		return "", fmt.Errorf("%q is not a loopback address, and kerneltap serves this machine only; "+
 			"use 127.0.0.1:%s, and an SSH tunnel to reach it from elsewhere", host, port)
 	}
 	return net.JoinHostPort(host, port), nil
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host, without its port, names this machine. It looks nothing up.
+func IsLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
+	"github.com/kerneltap/kerneltap/internal/fault"
 	"github.com/kerneltap/kerneltap/internal/formats"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
@@ -136,8 +137,5 @@ func (c claim) stands() bool {
 func (c claim) release() { _ = c.file.Close() }
 
 func writeFailure(entry connections.Entry, err error) error {
-	if cause, ok := errors.AsType[*os.PathError](err); ok {
-		err = cause.Err
-	}
-	return fmt.Errorf("cannot write the recording in %s: %w; make room or fix access there, then connect again", entry.Dir, err)
+	return fmt.Errorf("cannot write the recording in %s: %w; make room or fix access there, then connect again", entry.Dir, fault.Cause(err))
 }

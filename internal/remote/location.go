@@ -1,13 +1,13 @@
 package remote
 
 import (
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/localhttp"
 )
 
 // Each reading of a URL may cost a request.
@@ -185,8 +185,7 @@ func apiPath(path string) string {
 }
 
 func isLoopback(u *url.URL) bool {
-	ip, err := netip.ParseAddr(u.Hostname())
-	return err == nil && ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	return localhttp.IsLoopback(u.Hostname())
 }
 
 // isUnder reports whether a base URL is another, or lies below it.
