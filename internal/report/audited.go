@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/termtext"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -83,12 +84,12 @@ func Summary(results []Audited) string {
 			issues = append(issues, severity(issue))
 		}
 	}
-	summary := "Audited " + count(read, "notebook") + ": " + tally(issues)
+	summary := "Audited " + termtext.Count(read, "notebook") + ": " + tally(issues)
 	if affected > 0 && read > 1 {
 		summary += fmt.Sprintf(" in %d of them", affected)
 	}
 	if failed := len(results) - read; failed > 0 {
-		summary += ". " + count(failed, "file") + " could not be read"
+		summary += ". " + termtext.Count(failed, "file") + " could not be read"
 	}
 	return summary + "."
 }
@@ -101,7 +102,7 @@ func tally(severities []notebook.Severity) string {
 	var parts []string
 	for _, level := range []notebook.Severity{notebook.SeverityError, notebook.SeverityWarning} {
 		if counts[level] > 0 {
-			parts = append(parts, count(counts[level], string(level)))
+			parts = append(parts, termtext.Count(counts[level], string(level)))
 		}
 	}
 	if n := counts[notebook.SeverityInfo]; n > 0 {
@@ -111,13 +112,6 @@ func tally(severities []notebook.Severity) string {
 		return "no findings"
 	}
 	return strings.Join(parts, ", ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func describe(location notebook.Location) string {

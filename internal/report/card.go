@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/evidence"
+	"github.com/kerneltap/kerneltap/internal/termtext"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -87,7 +88,7 @@ func kernelText(kernel notebook.Kernel) string {
 }
 
 func runOrderText(analysis notebook.Analysis) string {
-	text := fmt.Sprintf("%d of %s ran", analysis.ExecutedCells, count(analysis.CodeCells, "code cell"))
+	text := fmt.Sprintf("%d of %s ran", analysis.ExecutedCells, termtext.Count(analysis.CodeCells, "code cell"))
 	order := analysis.ExecutionOrder
 	switch {
 	case len(order) == 0:

@@ -80,7 +80,7 @@ func getActivity(ctx context.Context, s *Session, target *targets.Target, argume
 		text.linef("Runs from before %s may be missing. %s", start, classify(explain(recoveryErr, target)).Message)
 	}
 	if data.DroppedRuns > 0 {
-		text.linef("%s dropped to bound memory.", plural(data.DroppedRuns, "older run"))
+		text.linef("%s dropped to bound memory.", termtext.Count(data.DroppedRuns, "older run"))
 	}
 	writeUnread(text, target)
 	return Result{Text: text.String(), Data: data, Ended: ended}, nil
@@ -88,10 +88,10 @@ func getActivity(ctx context.Context, s *Session, target *targets.Target, argume
 
 func writeUnread(text *page, target *targets.Target) {
 	if dropped := target.Client.Status().Dropped; dropped > 0 {
-		text.linef("%s from the kernel could not be read (over 64 MiB, malformed or wrongly signed), so output may be missing.", plural(dropped, "message"))
+		text.linef("%s from the kernel could not be read (over 64 MiB, malformed or wrongly signed), so output may be missing.", termtext.Count(dropped, "message"))
 	}
 	if limited := target.Client.Status().RateLimited; limited > 0 {
-		text.linef("The server's rate limit dropped messages %s, so some runs lack output or images. ZMQChannelsWebsocketConnection.limit_rate=False on the server lifts it.", plural(limited, "time"))
+		text.linef("The server's rate limit dropped messages %s, so some runs lack output or images. ZMQChannelsWebsocketConnection.limit_rate=False on the server lifts it.", termtext.Count(limited, "time"))
 	}
 }
 

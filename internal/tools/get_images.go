@@ -208,7 +208,7 @@ func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []ca
 		text.line("Had before, and kept for ids: " + strings.Join(had, ", "))
 	}
 	if list.DroppedImages > 0 {
-		text.linef("%s dropped: only the newest %d are kept, within %d MiB.", plural(list.DroppedImages, "older image"), limits.Images, limits.ImageBytes>>20)
+		text.linef("%s dropped: only the newest %d are kept, within %d MiB.", termtext.Count(list.DroppedImages, "older image"), limits.Images, limits.ImageBytes>>20)
 	}
 	switch recorded := target.RecordedSince(); {
 	case len(kept) > 0:

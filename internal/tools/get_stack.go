@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/targets"
+	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
 // GetStack shows the running cell's frames, or the last error's.
@@ -40,7 +41,7 @@ func getStack(ctx context.Context, s *Session, target *targets.Target, arguments
 		text.line("No cell is running, and the kernel holds no error.")
 	}
 	if shown := text.fill(len(stack.Frames), func(i int) string { return frameText(stack.Frames, i) }); shown < len(stack.Frames) {
-		text.linef("... and %s: pass %s for one.", plural(len(stack.Frames)-shown, "more frame"), s.hint("frame", "N"))
+		text.linef("... and %s: pass %s for one.", termtext.Count(len(stack.Frames)-shown, "more frame"), s.hint("frame", "N"))
 	}
 	for i, frame := range stack.Frames {
 		chosen := arguments.Frame != nil && *arguments.Frame == frame.Number
@@ -59,7 +60,7 @@ func frameText(frames []inspect.Frame, i int) string {
 	var text strings.Builder
 	frame := frames[i]
 	if i > 0 && frame.Number > frames[i-1].Number+1 {
-		fmt.Fprintf(&text, "... %s left out\n", plural(frame.Number-frames[i-1].Number-1, "frame"))
+		fmt.Fprintf(&text, "... %s left out\n", termtext.Count(frame.Number-frames[i-1].Number-1, "frame"))
 	}
 	fmt.Fprintf(&text, "#%d %s line %d, in %s", frame.Number, libraryPath(frame.File), frame.Line, frame.Function)
 	if frame.Source != "" {

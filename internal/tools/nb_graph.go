@@ -67,7 +67,7 @@ func (s *Session) graphView(book *notebook.Notebook, arguments graphArguments) (
 	case err != nil:
 		err = fault.New(fault.Unsupported, "This notebook is in %s, and only Python has a graph. Its audit and its cells can still be read.", termtext.Line(book.Language(), 40))
 	case arguments.Cell > book.Len():
-		err = fault.New(fault.NotFound, "There is no cell %d: the notebook has %s. Pass a position in the file, not an execution count.", arguments.Cell, plural(book.Len(), "cell"))
+		err = fault.New(fault.NotFound, "There is no cell %d: the notebook has %s. Pass a position in the file, not an execution count.", arguments.Cell, termtext.Count(book.Len(), "cell"))
 	case arguments.Cell > 0:
 		if view, found = cellgraph.OfCell(graph, arguments.Cell); !found {
 			err = fault.New(fault.InvalidInput, "Cell %d is not a code cell. Cells count from 1 among all cells; leave out cell to see those with code.", arguments.Cell)

@@ -35,7 +35,7 @@ func readNotebook(s *Session, opener *nbfile.Opener, arguments readArguments) (R
 		return Result{}, err
 	}
 	book, text := file.Notebook, &page{}
-	text.linef("%s: %s, %s", termtext.Line(file.Path, 300), plural(book.Len(), "cell"), termtext.Line(book.Language(), 40))
+	text.linef("%s: %s, %s", termtext.Line(file.Path, 300), termtext.Count(book.Len(), "cell"), termtext.Line(book.Language(), 40))
 	count := max(book.Len()-arguments.Offset, 0)
 	if arguments.Limit > 0 {
 		count = min(count, arguments.Limit)
@@ -48,7 +48,7 @@ func readNotebook(s *Session, opener *nbfile.Opener, arguments readArguments) (R
 		return s.cellText(book.Cell(number), number, arguments.Outputs)
 	})
 	if next < book.Len() {
-		text.linef("... and %s: pass %s.", plural(book.Len()-next, "more cell"), s.hint("offset", next))
+		text.linef("... and %s: pass %s.", termtext.Count(book.Len()-next, "more cell"), s.hint("offset", next))
 	}
 	return Result{Text: text.String()}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/kerneltap/kerneltap/internal/targets"
+	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
 const maxTargetsInLine = 8
@@ -118,10 +119,10 @@ func (t TargetSummary) describe(shortID string, answered bool) string {
 		facts = append(facts, "on "+serverOf(t.Server))
 	}
 	if t.NewRuns > 0 {
-		facts = append(facts, plural(t.NewRuns, "new run"))
+		facts = append(facts, termtext.Count(t.NewRuns, "new run"))
 	}
 	if t.NewImages > 0 {
-		facts = append(facts, plural(t.NewImages, "new image"))
+		facts = append(facts, termtext.Count(t.NewImages, "new image"))
 	}
 	entry := targets.Label(shortID, t.Notebook) + " (" + strings.Join(facts, ", ") + ")"
 	if answered {
