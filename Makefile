@@ -68,7 +68,7 @@ lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangc
 # -p 1: two packages write parts of one page.
 snapshots:
 	go test -p 1 -count=1 ./internal/frozen ./cmd/kerneltap ./internal/journal ./internal/recorder ./internal/e2e \
-		-run 'Frozen|Kept|ToolList$$|(Tools|Commands|Rules|Kernels|Compatibility)Page' -update
+		-run 'Frozen|^TestKept|FormatIsKept|ToolList$$|(Tools|Commands|Rules|Kernels|Compatibility)Page' -update
 
 bench: build .tools/current/.stamp .tools/peer/.stamp
 	@$(CURRENT)/python -m internal.bench bin/kerneltap $(BENCH)

@@ -9,4 +9,6 @@
 //
 // That holds for kernels built on ipykernel. xeus-python and IRkernel are asked between cells. Of any
 // other kernel only [Inspector.Value] can be had, as the kernel's own description of a name.
+//
+// The exported API is stable: a program written against it keeps working in later releases.
 package inspect

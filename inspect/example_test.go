@@ -32,3 +32,24 @@ func Example() {
 	}
 	// Output: no kernel is running
 }
+
+// This pages through one column of a DataFrame, with its statistics.
+func ExampleInspector_Value() {
+	client := kernelproto.Attach("kernel-1234.json", kernelproto.Options{})
+	defer client.Close()
+	inspector := inspect.New(client, inspect.Options{})
+	defer inspector.Close()
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	value, err := inspector.Value(ctx, inspect.ValueRequest{Name: `df["price"]`, Page: true, Limit: 5, Stats: true})
+	switch {
+	case errors.Is(err, kernelproto.ErrDisconnected):
+		fmt.Println("no kernel is running")
+	case err != nil:
+		fmt.Println(err)
+	default:
+		fmt.Println(value.Type, value.Page, value.Stats)
+	}
+	// Output: no kernel is running
+}

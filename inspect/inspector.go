@@ -25,6 +25,8 @@ const (
 
 // Options configure an Inspector.
 type Options struct {
+	_ [0]func() // not comparable, so that a field of any type can be added
+
 	Mode Mode // Live if empty
 	// Kind should be given when it is known. Asking for it makes a busy kernel report itself
 	// idle until the probe has entered, which a program that exits early may not get to.

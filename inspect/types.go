@@ -12,6 +12,8 @@ type Answer struct {
 
 // ListRequest selects variables. The zero value selects all.
 type ListRequest struct {
+	_ [0]func() // not comparable, so that a field of any type can be added
+
 	Filter string `json:"filter"` // part of a name, in any letter case, or a glob
 	Offset int    `json:"offset"`
 }
@@ -77,6 +79,8 @@ type Table struct {
 
 // StackRequest chooses the frame whose locals are wanted in full. Nil is the innermost frame of the user's code.
 type StackRequest struct {
+	_ [0]func() // not comparable, so that a field of any type can be added
+
 	Frame *int `json:"frame,omitempty"`
 }
 
@@ -102,6 +106,8 @@ type Frame struct {
 
 // EnvironmentRequest searches the installed packages when Filter is set; else the imported ones are listed.
 type EnvironmentRequest struct {
+	_ [0]func() // not comparable, so that a field of any type can be added
+
 	Filter string `json:"filter"`
 }
 

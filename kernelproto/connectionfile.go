@@ -15,7 +15,8 @@ import (
 
 const maxConnectionFileBytes = 1 << 20
 
-// ConnectionInfo is the content of a kernel's connection file.
+// ConnectionInfo is the content of a kernel's connection file, whose format is Jupyter's.
+// Key lets its holder run code in the kernel, so do not log it.
 type ConnectionInfo struct {
 	Transport       string `json:"transport"` // "tcp" or "ipc"
 	IP              string `json:"ip"`        // for ipc, the prefix of the sockets' paths

@@ -26,6 +26,8 @@ var instructions string
 
 // Options configures a server. The zero value behaves as `kerneltap mcp` does.
 type Options struct {
+	_ [0]func() // not comparable, so that a field of any type can be added
+
 	Workspace  string       // the directory whose kernels may be seen; by default from the settings, else the current one
 	ConfigFile string       // the user's settings file, if not the usual one
 	ReadOnly   bool         // removes the tools that change a kernel or a file, and writes no evidence

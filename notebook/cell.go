@@ -22,7 +22,7 @@ func (n *Notebook) Len() int {
 	return len(n.document.Cells)
 }
 
-// Cell decodes the cell with a number from 1 to Len.
+// Cell decodes the cell with a number from 1 to Len. It panics for any other.
 func (n *Notebook) Cell(number int) Cell {
 	stored := &n.document.Cells[number-1]
 	cell := Cell{Type: stored.Type, Source: n.mask(stored.Source), Count: stored.Count}

@@ -24,8 +24,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 			}
 			waiting := queue.Waiting()
 			var blocks []string
-			for i, request := range waiting {
-				waiting[i].Digest = ""
+			for _, request := range waiting {
 				blocks = append(blocks, describeRequest(request, "expires in "+time.Until(request.Expires).Round(time.Second).String()))
 			}
 			switch {
@@ -67,7 +66,7 @@ func (a *app) answerCommand(use, short string, answer approvals.State) *cobra.Co
 			if err != nil {
 				return err
 			}
-			if request.Digest = ""; a.json {
+			if a.json {
 				return a.printJSON(map[string]any{"ok": true, "state": answer, "approval": request})
 			}
 			return a.println(describeRequest(request, string(answer)) + "\nThe agent learns this when it repeats the call.")

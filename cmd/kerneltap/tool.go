@@ -14,6 +14,9 @@ import (
 
 var _ = register((*app).varsCommand, (*app).inspectCommand, (*app).stackCommand, (*app).envCommand)
 
+// toolAnnotation marks a command or a flag that comes from a tool, for docs/commands.md.
+const toolAnnotation = "tool"
+
 // toolSpec describes a command that calls one tool. The tool's parameters become its
 // flags, and a required one its argument.
 type toolSpec struct {
@@ -42,7 +45,7 @@ func (a *app) envCommand() *cobra.Command {
 }
 
 func (a *app) toolCommand(spec toolSpec) *cobra.Command {
-	command := &cobra.Command{Use: spec.use, Short: spec.short}
+	command := &cobra.Command{Use: spec.use, Short: spec.short, Annotations: map[string]string{toolAnnotation: spec.tool.Name}}
 	positional := spec.positional
 	readers := map[string]func() any{}
 	for _, parameter := range spec.tool.Parameters {
@@ -50,6 +53,7 @@ func (a *app) toolCommand(spec toolSpec) *cobra.Command {
 			positional = append(positional, parameter.Name)
 		} else if !slices.Contains(spec.without, parameter.Name) && !slices.Contains(positional, parameter.Name) {
 			readers[parameter.Name] = addFlag(command.Flags(), parameter)
+			_ = command.Flags().SetAnnotation(flagName(parameter.Name), toolAnnotation, []string{spec.tool.Name}) // the flag exists
 		}
 	}
 	a.addJSONFlag(command)

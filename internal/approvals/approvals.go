@@ -44,14 +44,15 @@ type Request struct {
 	Notebook string    `json:"notebook"`
 	Action   string    `json:"action"` // what would happen, as a phrase such as "run this code"
 	Code     string    `json:"code"`   // exact and unmasked: the person must see what they approve
-	Expires  time.Time `json:"expires"`
+	Expires  time.Time `json:"expiresAt"`
 	// Digest stands for all that a yes covers.
-	Digest string `json:"digest,omitempty"`
+	Digest string `json:"-"`
 }
 
 type storedRequest struct {
 	Format int `json:"format"`
 	Request
+	StoredDigest string `json:"digest"`
 }
 
 // Queue is the folder of requests.
@@ -88,11 +89,13 @@ func (q *Queue) list(state State) []Request {
 			continue
 		}
 		file := q.path(id, state)
-		var request Request
+		var stored storedRequest
 		data, err := os.ReadFile(file)
-		if err != nil || formats.Approval.Check(file, data) != nil || json.Unmarshal(data, &request) != nil || request.ID != id {
+		if err != nil || formats.Approval.Check(file, data) != nil || json.Unmarshal(data, &stored) != nil || stored.ID != id {
 			continue
 		}
+		request := stored.Request
+		request.Digest = stored.StoredDigest
 		if info, err := entry.Info(); err == nil && state != Waiting {
 			request.Expires = info.ModTime().Add(Lifetime)
 		}
@@ -133,7 +136,7 @@ func (q *Queue) add(request Request) (string, error) {
 	var random [4]byte
 	_, _ = rand.Read(random[:]) // never fails
 	request.ID, request.Expires = hex.EncodeToString(random[:]), q.now().Add(Lifetime)
-	data, err := json.Marshal(storedRequest{formats.Approval.Version, request})
+	data, err := json.Marshal(storedRequest{formats.Approval.Version, request, request.Digest})
 	if err != nil {
 		return "", err
 	}

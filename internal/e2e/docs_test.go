@@ -3,10 +3,11 @@ package e2e
 import (
 	"testing"
 
+	"github.com/kerneltap/kerneltap/internal/frozen"
 	"github.com/kerneltap/kerneltap/internal/report"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
 func TestRulesPageIsCurrent(t *testing.T) {
-	requireSnapshot(t, "../../../docs/rules.md", []byte(report.RulesPage(notebook.Rules())))
+	frozen.RequireFile(t, "docs/rules.md", report.RulesPage(notebook.Rules()))
 }

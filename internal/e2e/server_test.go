@@ -3,30 +3,12 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
-	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/kerneltap/kerneltap/internal/frozen"
 	"github.com/kerneltap/kerneltap/internal/kerneltest"
 )
-
-var update = flag.Bool("update", false, "rewrite the snapshots in testdata")
-
-func requireSnapshot(t *testing.T, name string, got []byte) {
-	t.Helper()
-	path := filepath.Join("testdata", name)
-	if *update {
-		writeFile(t, path, string(got))
-	}
-	want, err := os.ReadFile(path)
-	must(t, err)
-	if diff := cmp.Diff(string(want), string(got)); diff != "" {
-		t.Errorf("%s differs; if that is meant, run this test with -update:\n%s", path, diff)
-	}
-}
 
 func TestToolList(t *testing.T) {
 	t.Parallel()
@@ -41,7 +23,7 @@ func TestToolList(t *testing.T) {
 	}
 	var indented bytes.Buffer
 	must(t, json.Indent(&indented, raw, "", "  "))
-	requireSnapshot(t, "tools.json", append(indented.Bytes(), '\n'))
+	frozen.RequireFile(t, "internal/e2e/testdata/tools.json", indented.String()+"\n")
 }
 
 func TestWithoutATarget(t *testing.T) {

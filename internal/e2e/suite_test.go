@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kerneltap/kerneltap/internal/frozen"
 	"github.com/kerneltap/kerneltap/internal/kerneltest"
 )
 
@@ -116,5 +117,5 @@ func TestKernelsPageHasTheSuitesTable(t *testing.T) {
 	if old == nil {
 		t.Fatal("docs/kernels.md has no table of kernels")
 	}
-	requireSnapshot(t, "../../../docs/kernels.md", []byte(strings.Replace(string(page), string(old), table.String(), 1)))
+	frozen.RequireFile(t, "docs/kernels.md", strings.Replace(string(page), string(old), table.String(), 1))
 }

@@ -9,24 +9,24 @@ import (
 // Code is a permanent name for a kind of failure.
 type Code string
 
-// The codes.
+// The codes. Their comments are the table in docs/tools.md.
 const (
-	InvalidInput     Code = "INVALID_INPUT"
-	NotFound         Code = "NOT_FOUND"
-	PathEscape       Code = "PATH_ESCAPE"
-	NotAFile         Code = "NOT_A_FILE"
-	TooLarge         Code = "TOO_LARGE"
-	NotNotebook      Code = "NOT_NOTEBOOK"
-	InvalidJSON      Code = "INVALID_JSON"
-	StoreError       Code = "STORE_ERROR"
-	NoKernel         Code = "NO_KERNEL"
-	AmbiguousKernel  Code = "AMBIGUOUS_KERNEL"
-	KernelBusy       Code = "KERNEL_BUSY"
-	KernelDead       Code = "KERNEL_DEAD"
-	Timeout          Code = "TIMEOUT"
-	Unsupported      Code = "UNSUPPORTED"
-	Denied           Code = "DENIED"
-	ApprovalRequired Code = "APPROVAL_REQUIRED"
+	InvalidInput     Code = "INVALID_INPUT"     // An unknown or malformed argument
+	NotFound         Code = "NOT_FOUND"         // No such variable, frame, run, image or file
+	PathEscape       Code = "PATH_ESCAPE"       // A path leads outside the workspace
+	NotAFile         Code = "NOT_A_FILE"        // A folder, a special file, or one that may not be read
+	TooLarge         Code = "TOO_LARGE"         // Past a limit, such as `notebook.maxBytes`, or absurdly nested
+	NotNotebook      Code = "NOT_NOTEBOOK"      // Some other file; the message says what it is
+	InvalidJSON      Code = "INVALID_JSON"      // A notebook that cannot be parsed; the message gives the fix
+	StoreError       Code = "STORE_ERROR"       // The evidence store, the state directory or an image cannot be written or read
+	NoKernel         Code = "NO_KERNEL"         // No target matches
+	AmbiguousKernel  Code = "AMBIGUOUS_KERNEL"  // Several targets fit; the message lists them
+	KernelBusy       Code = "KERNEL_BUSY"       // The kernel is alive, but cannot be asked now
+	KernelDead       Code = "KERNEL_DEAD"       // The kernel has died or is restarting
+	Timeout          Code = "TIMEOUT"           // The kernel shows no sign of life, its server is out of reach, or the work overran
+	Unsupported      Code = "UNSUPPORTED"       // The probe is off, this kernel or value cannot do that, or a newer release wrote the file
+	Denied           Code = "DENIED"            // The person or the policy said no
+	ApprovalRequired Code = "APPROVAL_REQUIRED" // The call waits for the person; repeat it once they approve
 )
 
 // Error is a failure with a code. Its message names the cause and the next step.

@@ -28,11 +28,8 @@ var (
 	Evidence       = Format{1, "schemaVersion"}
 )
 
-// The versions of those that are not.
-const (
-	Journal  = 1
-	Settings = 1
-)
+// Settings is the version of the settings files, which are YAML.
+const Settings = 1
 
 // Check fails for data of a newer version. It reads nothing else, since all else may have changed.
 // Damage is for the caller to find.

@@ -1,20 +1,21 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/frozen"
 )
 
 func keptJournal(format int) string {
-	return filepath.Join("..", "..", "testdata", "journals", fmt.Sprintf("v%d.journal", format))
+	return filepath.Join("..", "..", "testdata", "stored", fmt.Sprintf("journal-v%d", format), "journal")
 }
 
 // playSample has every kind of record, and a snapshot that the records after it depend on.
@@ -30,30 +31,46 @@ func playSample(t *testing.T) *fixture {
 	f.send("b", "execute_input", `{"code":"train()","execution_count":2}`)
 	f.send("b", "display_data", `{"data":{"image/png":"b2xk"},"transient":{"display_id":"d"}}`)
 	f.send("b", "stream", `{"name":"stdout","text":"10%\r"}`)
+	f.send("b", "display_data", `{"data":{"application/vnd.plotly.v1+json":{"data":[{"type":"bar","y":[1,2]}]}}}`)
+	f.listInWidget("one")
 	f.send("slider", "comm_msg", `{"comm_id":"w","data":{"state":{"msg_id":"slider"}}}`)
 	f.send("slider", "clear_output", `{"wait":true}`)
 	must(t, f.flush(true))
 	f.send("quiet", "stream", `{"name":"stdout","text":"hidden"}`)
 	f.send("b", "stream", `{"name":"stdout","text":"99%\n"}`)
 	f.send("b", "update_display_data", `{"data":{"image/png":"bmV3"},"transient":{"display_id":"d"}}`)
+	f.listInWidget("one", "two") // only the snapshot knows that "one" is not new
 	f.Add(Record{Kind: KindDisconnect})
 	f.Add(Record{Kind: KindRestart})
 	f.Add(Record{Kind: KindSession, Session: "second"})
 	f.send("c", "execute_input", `{"code":"6 * 7","execution_count":1}`)
+	f.send("c", "display_data", `{"data":{"application/vnd.vegalite.v5+json":{"mark":"point"}}}`)
 	f.send("c", "execute_result", `{"data":{"text/plain":"42"}}`)
 	f.send("c", "status", `{"execution_state":"idle"}`)
 	must(t, f.flush(false))
 	return f
 }
 
+// listInWidget sends an Output widget's whole list of outputs, with the images as buffers.
+func (f *fixture) listInWidget(images ...string) {
+	var outputs, paths []string
+	var buffers [][]byte
+	for i, image := range images {
+		outputs = append(outputs, `{"output_type":"display_data","data":{}}`)
+		paths = append(paths, fmt.Sprintf(`["outputs",%d,"data","image/png"]`, i))
+		buffers = append(buffers, []byte(image))
+	}
+	m := f.message("b", "comm_msg", fmt.Sprintf(`{"comm_id":"out","data":{"method":"update","state":{"outputs":[%s]},"buffer_paths":[%s]}}`,
+		strings.Join(outputs, ","), strings.Join(paths, ",")))
+	m.Buffers = buffers
+	f.Add(Message(m))
+}
+
 // A kept journal is never written again. This makes one only for a new format number.
 func TestTheCurrentFormatIsKept(t *testing.T) {
 	f := playSample(t)
-	if _, err := os.Stat(keptJournal(version)); errors.Is(err, os.ErrNotExist) {
-		must(t, os.WriteFile(keptJournal(version), f.bytes(), 0o600))
-		t.Fatalf("wrote %s: commit it", keptJournal(version))
-	}
-	kept, written := decodeAll(t, keptJournal(version)), decodeAll(t, f.path)
+	dirs := frozen.Samples(t, "journal", version, func(dir string) { must(t, os.WriteFile(filepath.Join(dir, "journal"), f.bytes(), 0o600)) })
+	kept, written := decodeAll(t, filepath.Join(dirs[version-1], "journal")), decodeAll(t, f.path)
 	requireFields(t, "", kept, written)
 }
 
@@ -110,15 +127,19 @@ func TestEveryKeptJournalOpens(t *testing.T) {
 		for _, image := range history.Images() {
 			data, err := image.Formats[0].Bytes()
 			must(t, err)
-			got = append(got, fmt.Sprintf("%s of %s %s %s", image.ID, image.RunID, image.Formats[0].MIME, data))
+			got = append(got, strings.TrimSpace(fmt.Sprintf("%s of %s %s %s %s", image.ID, image.RunID, image.Formats[0].MIME, data, image.Chart)))
 		}
 		equal(t, "contents", got, []string{
 			"since 1700000000, session second",
 			`rca97811 In[1] "plot()\n1 / 0" error 3s "" "" &{ZeroDivisionError division by zero line 2} old=true`,
-			`r3e23e81 In[2] "train()" lost 0s "99%\n" "" <nil> old=true`,
-			`r2e7d2c0 In[1] "6 * 7" ok 2s "" "42" <nil> old=false`,
+			`r3e23e81 In[2] "train()" lost 0s "10%\n[Plotly chart: bar, y (2 values, 1 to 2)]\n99%\n" "" <nil> old=true`,
+			`r2e7d2c0 In[1] "6 * 7" ok 3s "[Vega-Lite chart: point]\n" "42" <nil> old=false`,
 			"i29c1b28 of rca97811 image/png first",
 			"id6499b5 of r3e23e81 image/png new",
+			`ib3af560 of r3e23e81 application/vnd.plotly.v1+json {"data":[{"type":"bar","y":[1,2]}]} Plotly chart: bar, y (2 values, 1 to 2)`,
+			"ie33725d of r3e23e81 image/png one",
+			"iab83ba9 of r3e23e81 image/png two",
+			`i46ed3fd of r2e7d2c0 application/vnd.vegalite.v5+json {"mark":"point"} Vega-Lite chart: point`,
 		})
 	}
 }

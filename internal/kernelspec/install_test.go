@@ -44,7 +44,7 @@ func TestInstallKeepsAllButTheCommand(t *testing.T) {
 		must(t, json.Unmarshal([]byte(plainSpec), &want))
 		delete(want, "argv")
 		want["display_name"] = "Plain (kerneltap)"
-		want["metadata"] = map[string]any{"debugger": true, "kerneltap": map[string]any{"format": 1.0, "wraps": "plain"}}
+		want["metadata"] = map[string]any{"debugger": true, "kerneltap": map[string]any{"format": json.Number("1"), "wraps": "plain"}}
 
 		for _, binary := range []string{"/old/kerneltap", "/new/kerneltap"} {
 			installed, err := j.Install(Request{Source: "PLAIN", Name: name, Binary: binary})

@@ -20,7 +20,7 @@ type runData struct {
 	Count         int        `json:"count,omitzero"`
 	By            string     `json:"by"`
 	Status        string     `json:"status"`
-	Started       time.Time  `json:"started,omitzero"`
+	Started       time.Time  `json:"startedAt,omitzero"`
 	Seconds       float64    `json:"seconds,omitzero"`
 	Code          string     `json:"code"`
 	Output        string     `json:"output"`

@@ -37,7 +37,7 @@ function fill(row, run) {
     run.recovered && "from the kernel's history",
     run.partial && "start not seen",
     run.seconds && duration(run.seconds),
-    run.started && clock(run.started),
+    run.startedAt && clock(run.startedAt),
   ));
   setText(find(".code", row), run.code);
   setOutput(find(".output", row), run.output.trimEnd());

@@ -1,0 +1,3 @@
+probe: off
+notebook: {enabled: false, ignore: [no_imports]}
+security: {approvalRequired: [nb_capture], redact: true}
