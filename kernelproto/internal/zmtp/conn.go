@@ -57,7 +57,7 @@ func Dial(ctx context.Context, network, address string, socketType SocketType, k
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{conn: conn, reader: bufio.NewReaderSize(conn, readBufferBytes), mechanism: plain{}, queue: make(chan pendingWrite, sendQueueLength)}
+	c := &Conn{conn: conn, reader: bufio.NewReaderSize(readerOf(conn), readBufferBytes), mechanism: plain{}, queue: make(chan pendingWrite, sendQueueLength)}
 	if keys != nil {
 		c.mechanism = newCurve(keys)
 	}
