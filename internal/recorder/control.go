@@ -105,10 +105,12 @@ func launch(entry connections.Entry) (*exec.Cmd, error) {
 	command, err := startDetached(func() *exec.Cmd {
 		command := exec.Command(program, "record", entry.ConnectionFile)
 		command.Dir = filepath.VolumeName(entry.Dir) + string(filepath.Separator)
+		// Go holds memory for each core that it may use, and the others are the kernel's.
+		command.Env = append(os.Environ(), "GOMAXPROCS=1")
 		// A relative setting would name another place from there.
 		if dir, set := os.LookupEnv(stateVariable); set && dir != "" {
 			dir, _ = filepath.Abs(dir)
-			command.Env = append(os.Environ(), stateVariable+"="+dir)
+			command.Env = append(command.Env, stateVariable+"="+dir)
 		}
 		return command
 	})
