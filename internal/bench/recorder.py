@@ -53,6 +53,12 @@ def cpu_seconds(process: psutil.Process) -> float:
     return float(times.user + times.system)
 
 
+def unshared_mebibytes(process: psutil.Process) -> float:
+    """Leaves out the binary's own pages, whose number varies with the system's file cache."""
+    memory = process.memory_info()
+    return float(memory.rss - getattr(memory, "shared", 0)) / 2**20
+
+
 def idle_rows(sandbox: Sandbox) -> Iterator[Row]:
     with sandbox.kernel("import os") as person:
         recorder = record(sandbox, person.connection_file)
@@ -61,16 +67,18 @@ def idle_rows(sandbox: Sandbox) -> Iterator[Row]:
         kernel_pid = int(reply["content"]["user_expressions"]["pid"]["data"]["text/plain"])
         kernel = psutil.Process(kernel_pid)
         time.sleep(SETTLE_SECONDS)
-        ours, kernels, cpu = [], [], []
+        ours, kernels, cpu, own = [], [], [], []
         for _ in range(3):
             before = cpu_seconds(recorder)
             time.sleep(IDLE_SECONDS)
             cpu.append((cpu_seconds(recorder) - before) * 1000)
             ours.append(recorder.memory_info().rss / 2**20)
+            own.append(unshared_mebibytes(recorder))
             kernels.append(kernel.memory_info().rss / 2**20)
     yield Row(
         "Recorder's idle memory, after 25 plots", "MiB", ours, kernels, "the kernel", max_value=20
     )
+    yield Row("The part of that which recorders cannot share", "MiB", own, ours, "all of it")
     # The system counts CPU time in ticks of 10 ms, so less than one is not measurable.
     yield Row(
         f"Recorder's CPU time in {IDLE_SECONDS} idle seconds",

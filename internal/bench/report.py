@@ -35,7 +35,7 @@ class Row:
             self._summary(self.ours),
             self._summary(self.baseline),
             self.baseline_name,
-            f"{ratio:.2f}",
+            f"{ratio:.2f}" if ratio == 0 or ratio >= 0.1 else f"{ratio:.2g}",
             str(len(self.ours)),
             self._goal(ratio),
         ]
