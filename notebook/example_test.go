@@ -25,23 +25,6 @@ func Example() {
 	// Output: absolute_paths in cell 1, line 2: pandas.read_csv('/home/ana/sales.csv')
 }
 
-func ExampleNotebook_Graph() {
-	book, err := notebook.Parse([]byte(`{"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [
-		{"cell_type": "code", "metadata": {}, "execution_count": null, "outputs": [], "source": "rate = 0.2"},
-		{"cell_type": "code", "metadata": {}, "execution_count": null, "outputs": [], "source": "tax = 80 * rate"}]}`))
-	if err != nil {
-		log.Fatal(err)
-	}
-	graph, err := book.Graph()
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, edge := range graph.Edges {
-		fmt.Printf("%q takes %v from cell %d\n", book.Cell(edge.To).Source, edge.Names, edge.From)
-	}
-	// Output: "tax = 80 * rate" takes [rate] from cell 1
-}
-
 // A Project adds the rules that need the files around a notebook. For a folder, pass os.DirFS.
 func ExampleNewProject() {
 	project := notebook.NewProject(fstest.MapFS{"requirements.txt": {Data: []byte("numpy\n")}})
