@@ -62,3 +62,17 @@ func ExampleMessage_Decode() {
 	fmt.Println(status.State)
 	// Output: idle
 }
+
+func ExampleReadConnectionFile() {
+	file, err := os.CreateTemp("", "kernel-*.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, _ = file.WriteString(`{"ip": "127.0.0.1", "shell_port": 50001, "control_port": 50002, "iopub_port": 50003}`)
+	_ = file.Close()
+	defer func() { _ = os.Remove(file.Name()) }()
+
+	info, err := kernelproto.ReadConnectionFile(file.Name())
+	fmt.Println(info.Transport, info.SignatureScheme, info.Local(), err)
+	// Output: tcp hmac-sha256 true <nil>
+}

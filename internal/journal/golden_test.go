@@ -40,6 +40,7 @@ func playSample(t *testing.T) *fixture {
 	f.send("b", "stream", `{"name":"stdout","text":"99%\n"}`)
 	f.send("b", "update_display_data", `{"data":{"image/png":"bmV3"},"transient":{"display_id":"d"}}`)
 	f.listInWidget("one", "two") // only the snapshot knows that "one" is not new
+	f.Add(Record{Kind: KindTooLarge})
 	f.Add(Record{Kind: KindDisconnect})
 	f.Add(Record{Kind: KindRestart})
 	f.Add(Record{Kind: KindSession, Session: "second"})
@@ -132,7 +133,7 @@ func TestEveryKeptJournalOpens(t *testing.T) {
 		equal(t, "contents", got, []string{
 			"since 1700000000, session second",
 			`rca97811 In[1] "plot()\n1 / 0" error 3s "" "" &{ZeroDivisionError division by zero line 2} old=true`,
-			`r3e23e81 In[2] "train()" lost 0s "10%\n[Plotly chart: bar, y (2 values, 1 to 2)]\n99%\n" "" <nil> old=true`,
+			`r3e23e81 In[2] "train()" lost 0s "10%\n[Plotly chart: bar, y (2 values, 1 to 2)]\n99%\n[a message of over 64 MiB from the kernel was dropped here: show less at a time]\n" "" <nil> old=true`,
 			`r2e7d2c0 In[1] "6 * 7" ok 3s "[Vega-Lite chart: point]\n" "42" <nil> old=false`,
 			"i29c1b28 of rca97811 image/png first",
 			"id6499b5 of r3e23e81 image/png new",
