@@ -74,7 +74,7 @@ def report():
     print('random', digest(random.getstate()), digest(np.random.get_state()[1].tobytes()), np.random.get_state()[2:])
     print('shell', get_ipython().execution_count, plt.get_fignums(), repr(getattr(sys, 'last_value', None)))
     for name, value in sorted(globals().items()):
-        if name not in ('_dh', 'warned'): print(name, describe(value))
+        if name not in ('_dh', '__session__', 'warned'): print(name, describe(value))
 
 for i in range(4):
     globals().update({f'n{i}': i, f'rows{i}': [i], f'table{i}': {'k': i}, f'lazy{i}': collections.defaultdict(list),

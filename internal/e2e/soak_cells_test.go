@@ -28,7 +28,7 @@ func TestSoakCells(t *testing.T) {
 	alone, read := start(kerneltest.NewSandbox(t)), start(sb)
 	writeFile(t, filepath.Join(sb.Workspace, "soak.ipynb"), soakNotebook)
 	recorded := startRecording(t, sb, read)
-	readers := &soakReaders{agent: startAgent(t, sb), succeeded: map[string]int{}, midCell: map[string]int{}}
+	readers := &soakReaders{agent: startAgent(t, sb), succeeded: map[string]int{}, midCell: map[string]int{}, refused: map[string]int{}}
 	stop := keepDoing(t, readers.round(1), readers.round(2))
 
 	both := func(code string, meanwhile func()) kerneltest.Result {
@@ -67,6 +67,7 @@ func TestSoakCells(t *testing.T) {
 		}
 		if i%1000 == 999 {
 			succeed("report()", func() {})
+			t.Logf("alike after %d cells", i+1)
 		}
 	}
 	succeed("report()", func() {})
@@ -83,7 +84,7 @@ func TestSoakCells(t *testing.T) {
 	readers.requireEveryTool(t)
 	requireParts(t, runCommand(t, sb, 0, "activity", "--limit", "1").stdout.String(), "report()")
 	recorded.requireRunning(t)
-	t.Logf("%d cells and %d held ones, %d errors, %d figures\nreads: %v\nin mid-cell: %v", len(cells), held, failures, figures, readers.succeeded, readers.midCell)
+	t.Logf("%d cells and %d held ones, %d errors, %d figures\nreads: %v\nin mid-cell: %v\nrefused: %v", len(cells), held, failures, figures, readers.succeeded, readers.midCell, readers.refused)
 }
 
 const soakNotebook = `{"nbformat": 4, "nbformat_minor": 4, "metadata": {"language_info": {"name": "python"}}, "cells": [
@@ -119,7 +120,8 @@ type soakReaders struct {
 	agent *agent
 
 	mu                 sync.Mutex
-	succeeded, midCell map[string]int
+	succeeded, midCell map[string]int // by tool
+	refused            map[string]int // by code
 }
 
 // midCellSigns show in a tool's reply only if it read the kernel while churn ran.
@@ -159,9 +161,8 @@ func (s *soakReaders) read(tool string, arguments args) {
 	defer s.mu.Unlock()
 	if r.isError {
 		code, _, _ := strings.Cut(r.body(), ":")
-		s.succeeded["!"+tool+" "+code]++
-		if s.succeeded["!"+tool+" "+code] < 3 || code != "NOT_FOUND" && code != "KERNEL_BUSY" && s.succeeded["!"+tool+" "+code] < 12 {
-			s.agent.t.Log(tool, arguments, r.body())
+		if s.refused[code]++; !slices.Contains([]string{"NOT_FOUND", "UNSUPPORTED", "KERNEL_BUSY", "TIMEOUT"}, code) {
+			s.agent.t.Errorf("%s %v: %s", tool, arguments, r.text)
 		}
 		return
 	}
