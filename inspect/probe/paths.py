@@ -7,6 +7,7 @@ corrupts a compilation that is under way in another thread.
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Any, NamedTuple
 
 from .errors import ProbeError
@@ -18,9 +19,8 @@ _TOKEN = r"""(?xs)\s*(?:
   | (?P<number>[-+]?(?:0[xXoObB][0-9a-fA-F_]+|(?:\d[\d_]*\.?[\d_]*|\.\d+)(?:[eE][-+]?\d+)?))
   | (?P<word>[^\s\x00-/:-@\[-^`{-\x7f]+)
   | (?P<mark>\S))"""
-_ESCAPE = (
-    r"""\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-3]?[0-7]{1,2}|[\\'"abfnrtv])"""
-)
+_BYTES_ESCAPE = r"""\\(?:x[0-9a-fA-F]{2}|[0-7]{1,3}|[\\'"abfnrtv\n])"""
+_TEXT_ESCAPE = _BYTES_ESCAPE + r"|\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[ -z]+\})"
 _CONSTANTS = {"None": None, "True": True, "False": False}
 
 
@@ -85,7 +85,8 @@ class _Parser:
     def _name(self) -> str:
         if not self._peek().isidentifier():
             raise self._unexpected()
-        return self._tokens.pop().group().strip()
+        # As Python does: code that says the micro sign has bound the letter mu.
+        return unicodedata.normalize("NFKC", self._tokens.pop().group().strip())
 
     def _group(self, closing: str) -> Any:
         """Parse one literal or a tuple of them, up to the closing bracket."""
@@ -130,6 +131,13 @@ class _Parser:
 
 def _text(token: str) -> str | bytes:
     prefix, _, body = token[:-1].partition(token[-1])
+    is_bytes = "b" in prefix.lower()
     if "r" not in prefix.lower():
-        body = re.sub(_ESCAPE, lambda found: found[0].encode().decode("unicode_escape"), body)
-    return body.encode("latin-1") if "b" in prefix.lower() else body
+        body = re.sub(_BYTES_ESCAPE if is_bytes else _TEXT_ESCAPE, _unescape, body)
+    return body.encode("latin-1") if is_bytes else body
+
+
+def _unescape(found: re.Match[str]) -> str:
+    if found[0][1].isdigit():  # the codec would warn of one above 0o377
+        return chr(int(found[0][1:], 8))
+    return found[0].encode().decode("unicode_escape")

@@ -1,7 +1,9 @@
+import ast
 import collections
 import functools
 import random
 import types
+import warnings
 
 import pytest
 from probe.errors import ProbeError
@@ -91,6 +93,61 @@ def test_noise_never_escapes_as_another_error():
         except ProbeError as error:
             codes.add(error.code)
     assert codes == {"INVALID_INPUT", "NOT_FOUND"}
+
+
+PIECES = [
+    *"[](),:.-+_ \t\n'\"\\01éﬁbr",
+    *[
+        "['",
+        "']",
+        "[0]",
+        "[1:",
+        ".a",
+        "None",
+        "True",
+        "0x1f",
+        "1e3",
+        "07",
+        "\\x41",
+        "\\101",
+        "\\u00e9",
+    ],
+    *["\\N{DASH}", "\\N{BULLET}", "\\\n", "\\777", "[b'", "[r'", "[rb'", "[u'", "[(", ")]"],
+]
+
+
+def as_python_reads(node):
+    if isinstance(node, ast.Name):
+        return [node.id]
+    if isinstance(node, ast.Attribute):
+        return [*as_python_reads(node.value), (True, node.attr)]
+    return [*as_python_reads(node.value), (False, key_of(node.slice))]
+
+
+def key_of(node):
+    if isinstance(node, ast.Slice):
+        return slice(*(x and key_of(x) for x in (node.lower, node.upper, node.step)))
+    if isinstance(node, ast.Tuple):
+        return tuple(map(key_of, node.elts))
+    return ast.literal_eval(node)
+
+
+def test_a_path_means_what_it_means_to_python(seed=5, count=20_000):
+    rng = random.Random(seed)
+    compared = 0
+    for _ in range(count):
+        start, end = rng.choice([("v", ""), ("v[", "]"), ("v['", "']"), ("v[b'", "']")])
+        path = start + "".join(rng.choices(PIECES, k=rng.randrange(6))) + end
+        try:
+            name, steps = parse(path)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                tree = ast.parse(path, mode="eval").body
+        except (ProbeError, SyntaxError):
+            continue
+        assert repr([name, *(step[:2] for step in steps)]) == repr(as_python_reads(tree)), path
+        compared += 1
+    assert compared > count / 10
 
 
 def test_a_defaultdict_gains_no_key():
