@@ -135,10 +135,15 @@ func (c *killCaller) keepCalling(calls *killCalls, seed uint64) {
 					arguments[name] = value
 				}
 				began := time.Now()
-				if r, answered := c.try(question.tool, arguments); answered {
+				r, answered := c.try(question.tool, arguments)
+				if answered {
 					calls.count(calls.judge(r, kernel, question.past, began), question.tool, began)
 				}
-				time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
+				longest := 500 * time.Millisecond
+				if r.isError { // leave the processor to whatever is starting
+					longest *= 4
+				}
+				time.Sleep(time.Duration(random.Int64N(int64(longest))))
 			}
 		})
 	}

@@ -68,7 +68,12 @@ func TestSoakKills(t *testing.T) {
 		slices.Repeat([]func(){s.killKernel}, plan.kernelKills), slices.Repeat([]func(){s.restartKernel}, plan.kernelRestarts),
 		slices.Repeat([]func(){s.killServer}, plan.serverKills), slices.Repeat([]func(){s.killRecorder}, plan.recorderKills),
 		slices.Repeat([]func(){s.killMCP}, plan.mcpKills))
-	for done, i := range s.random.Perm(len(faults)) {
+	done := 0
+	for _, i := range s.random.Perm(len(faults)) {
+		if deadline, bounded := t.Deadline(); bounded && time.Until(deadline) < 2*time.Minute { // a timeout would clean nothing up
+			defer t.Errorf("there was time for only %d of %d faults", done, len(faults))
+			break
+		}
 		if t.Failed() {
 			t.Fatalf("stopped after %d faults", done)
 		} else if done > 0 && done%10 == 0 {
@@ -76,6 +81,7 @@ func TestSoakKills(t *testing.T) {
 		}
 		time.Sleep(time.Duration(s.random.IntN(400)) * time.Millisecond)
 		faults[i]()
+		done++
 		if s.random.IntN(2) == 0 { // else the next fault lands in the middle of the recovery
 			s.awaitRecovery()
 		}
@@ -84,7 +90,7 @@ func TestSoakKills(t *testing.T) {
 	for _, caller := range append(s.callers, s.victim) {
 		caller.stopCalling()
 	}
-	t.Logf("%d faults; %s", len(faults), s.calls)
+	t.Logf("%d faults; %s", done, s.calls)
 
 	if count := decoy.MustRun("pass").Count; count != 2 {
 		t.Errorf("the decoy's second cell is In[%d]", count)
@@ -96,7 +102,9 @@ func TestSoakKills(t *testing.T) {
 }
 
 func (s *killScene) startServer() {
-	s.server = s.sb.StartServer(s.t, kerneltest.Current(s.t), "--KernelRestarter.time_to_dead=0.5", "--KernelRestarter.restart_limit=1000")
+	s.server = s.sb.StartServer(s.t, kerneltest.Current(s.t), "--KernelRestarter.time_to_dead=0.5", "--KernelRestarter.restart_limit=1000",
+		// These are most of a start's time.
+		`--ServerApp.jpserver_extensions={"jupyterlab": False, "jupyter_lsp": False, "notebook_shim": False, "jupyter_server_terminals": False}`)
 	var session struct{ Kernel struct{ ID string } }
 	s.server.API("POST", "/api/sessions", args{"path": "work.ipynb", "name": "work.ipynb", "type": "notebook", "kernel": args{"name": "python3"}}, &session)
 	s.workID = session.Kernel.ID
