@@ -230,6 +230,44 @@ stuck = Stuck()`)
 	})
 }
 
+// A listing is started by the control thread itself, which must not wait for one that is slow.
+func TestRunawayListingIsStoppedAndDelaysNoInterrupt(t *testing.T) {
+	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
+		kernel := startKernel(t, env)
+		l := look(t, kernel, live)
+		l.list(t)
+		kernel.MustRun(`
+import threading, time
+spinning, released = threading.Event(), threading.Event()
+def spin(*_):
+    spinning.set()
+    while not released.is_set(): pass
+    return {'rows': [('late', 'int', '1', '')], 'total': 1}
+(operations,) = get_ipython()._kerneltap['versions'].values()
+operations.list_variables = spin`)
+		_, err := l.Variables(brief(t), inspect.ListRequest{Filter: "never answered"})
+		want(t, "the listing failed", err != nil, true)
+		kerneltest.Eventually(t, "the listing to be stopped", func() bool {
+			return eval(kernel, "spinning.is_set()") == "True" && eval(kernel, threadsExpr) == "0"
+		})
+
+		kernel.MustRun("spinning.clear()")
+		cell := kernel.Start("spinning.wait(); print('asleep', flush=True); time.sleep(600)")
+		answered := make(chan string, 1)
+		go func() {
+			listing, err := l.Variables(patient(t), inspect.ListRequest{})
+			answered <- fmt.Sprint(listing.Variables, err)
+		}()
+		cell.WaitOutput("asleep")
+		_, err = l.client.Request(patient(t), kernelproto.Control, "interrupt_request", struct{}{})
+		want(t, "interrupt's error", err, nil)
+		want(t, "cell's error", cell.Wait().ErrorName, "KeyboardInterrupt")
+		want(t, "listings that ended before the interrupt", len(answered), 0)
+		kernel.MustRun("released.set()")
+		want(t, "late answer", <-answered, "[{late int 1 1}] <nil>")
+	})
+}
+
 func TestEnteringAcrossCellBoundaries(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)

@@ -70,7 +70,8 @@ func New(client *kernelproto.Client, options Options) *Inspector {
 
 // Variables lists the user's variables. It runs none of the user's code.
 func (in *Inspector) Variables(ctx context.Context, request ListRequest) (Listing, error) {
-	listing, err := query[Listing](ctx, in, "variables", request)
+	answer, err := query[listingAnswer](ctx, in, "variables", request)
+	listing := answer.listing()
 	for i, variable := range listing.Variables {
 		if variable.Fingerprint == "" { // left out where the preview is the whole value
 			listing.Variables[i].Fingerprint = variable.Preview

@@ -60,6 +60,22 @@ type pythonAnswer struct {
 	Message string         `json:"message"`
 }
 
+// listingAnswer is a Listing whose variables may come as rows, as the Python probe sends them.
+type listingAnswer struct {
+	Listing
+	Rows [][4]string `json:"rows"`
+}
+
+func (a listingAnswer) listing() Listing {
+	if a.Rows != nil {
+		a.Variables = make([]Variable, len(a.Rows))
+	}
+	for i, row := range a.Rows {
+		a.Variables[i] = Variable{Name: row[0], Type: row[1], Preview: row[2], Fingerprint: row[3]}
+	}
+	return a.Listing
+}
+
 // pythonAsker sends the probe's source with its first call, and again if the kernel has dropped it.
 type pythonAsker struct {
 	send   func(context.Context, pythonCall) (*pythonAnswer, error)

@@ -14,6 +14,8 @@ _SMALL_INT = 10**18
 def whole_repr(value: Any) -> str | None:
     """Return the repr of a small, flat builtin value if it fits a preview, else None."""
     cls = type(value)
+    if cls is float or (cls is int and -_SMALL_INT < value < _SMALL_INT):
+        return repr(value)
     # A copy is checked and shown, since a running cell may change the original in between.
     if cls is list or cls is tuple:
         value = parts = value[: _MOST_ITEMS + 1]

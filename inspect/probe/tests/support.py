@@ -13,8 +13,9 @@ def encoded(answer):
 
 
 def listed(value):
-    (variable,) = list_variables({"v": value}, {}, {})["variables"]
-    variable.setdefault("fingerprint", variable["preview"])  # as the Go side does
+    ((name, type_name, preview, mark),) = list_variables({"v": value}, {}, {})["rows"]
+    # As on the Go side, the preview stands in for an empty fingerprint.
+    variable = {"name": name, "type": type_name, "preview": preview, "fingerprint": mark or preview}
     assert len(variable["preview"]) <= 100
     assert variable["preview"].isprintable()
     encoded(variable)

@@ -138,12 +138,12 @@ def test_listing_large_values_allocates_little():
     finally:
         tracemalloc.stop()
     assert peak < 200_000
-    assert not [v for v in listing["variables"] if v["preview"].endswith(" object>")]
+    assert not [name for name, _, text, _ in listing["rows"] if text.endswith(" object>")]
     assert shown(namespace["rows"]).startswith("200000 items: [[0, 1, 2")
 
 
 def names(namespace, hidden=None, **request):
-    return [v["name"] for v in list_variables(namespace, hidden or {}, request)["variables"]]
+    return [name for name, *_ in list_variables(namespace, hidden or {}, request)["rows"]]
 
 
 def test_which_names_are_listed():
@@ -157,7 +157,7 @@ def test_filter_offset_and_cap():
     namespace = {f"n{i:04}": i for i in range(2500)}
     assert names(namespace, filter="N000?", offset=8) == ["n0008", "n0009"]
     listing = list_variables(namespace, {}, {})
-    assert (len(listing["variables"]), listing["total"]) == (2000, 2500)
+    assert (len(listing["rows"]), listing["total"]) == (2000, 2500)
 
 
 def test_classes_are_not_kept_alive():
@@ -215,5 +215,5 @@ def test_values_may_change_while_they_are_read():
     ],
 )
 def test_the_short_cut_agrees_with_the_full_preview(value):
-    (variable,) = list_variables({"v": value}, {}, {})["variables"]
-    assert (variable["type"], variable["preview"]) == (type_name(value), preview(value))
+    ((_, label, text, _),) = list_variables({"v": value}, {}, {})["rows"]
+    assert (label, text) == (type_name(value), preview(value))
