@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/targets"
+	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
 // ListVariables lists a kernel's namespace.
@@ -54,6 +55,10 @@ const (
 )
 
 func listVariables(ctx context.Context, s *Session, target *targets.Target, arguments listArguments) (Result, error) {
+	// A busy kernel may have only the whole listing to give, from the last time that it answered.
+	if s.audience == Agent && arguments.Offset > 0 && !arguments.Changed && target.State() == kernelproto.Idle {
+		return s.listLaterPage(ctx, target, arguments)
+	}
 	request := inspect.ListRequest{Filter: arguments.Filter}
 	listing, err := s.wholeListing(ctx, target, request, max(maxCompared, arguments.Offset+1))
 	if err != nil {
@@ -62,10 +67,7 @@ func listVariables(ctx context.Context, s *Session, target *targets.Target, argu
 	text := answered(target, listing.Answer)
 	list := variableList{Answer: listing.Answer, Offset: arguments.Offset}
 	s.withCursor(target, func(c *cursor) {
-		if restarts := target.Client.Status().Restarts; restarts != c.listedRestarts {
-			c.listedRestarts = restarts
-			text.line(restartNote(target))
-		}
+		c.noteRestart(text, target)
 		all := compare(listing, arguments.Filter, c.fingerprints)
 		if arguments.Changed {
 			all = slices.DeleteFunc(all, func(v listedVariable) bool { return v.Change == "" })
@@ -78,13 +80,33 @@ func listVariables(ctx context.Context, s *Session, target *targets.Target, argu
 			return
 		}
 		c.remember(all)
-		list.Total = listing.Total
-		for _, v := range listing.Variables[min(arguments.Offset, len(listing.Variables)):] {
-			list.Variables = append(list.Variables, listed(v))
-		}
+		list.Total, list.Variables = listing.Total, allListed(listing.Variables[min(arguments.Offset, len(listing.Variables)):])
 		s.writeVariables(text, list, arguments.Filter)
 	})
 	return Result{Text: text.String(), Data: list}, nil
+}
+
+// listLaterPage asks only from the offset on, or paging through a namespace would take quadratic time.
+func (s *Session) listLaterPage(ctx context.Context, target *targets.Target, arguments listArguments) (Result, error) {
+	listing, err := s.variables(ctx, target, inspect.ListRequest{Filter: arguments.Filter, Offset: arguments.Offset})
+	if err != nil {
+		return Result{}, err
+	}
+	text := answered(target, listing.Answer)
+	list := variableList{Answer: listing.Answer, Variables: allListed(listing.Variables), Total: listing.Total, Offset: arguments.Offset}
+	s.withCursor(target, func(c *cursor) {
+		c.noteRestart(text, target)
+		c.remember(list.Variables)
+	})
+	s.writeVariables(text, list, arguments.Filter)
+	return Result{Text: text.String(), Data: list}, nil
+}
+
+func (c *cursor) noteRestart(text *page, target *targets.Target) {
+	if restarts := target.Client.Status().Restarts; restarts != c.listedRestarts {
+		c.listedRestarts = restarts
+		text.line(restartNote(target))
+	}
 }
 
 // wholeListing joins the probe's pages until it has all variables, or enough.
@@ -105,12 +127,19 @@ func listed(v inspect.Variable) listedVariable {
 	return listedVariable{Name: v.Name, Type: v.Type, Preview: v.Preview, fingerprint: v.Fingerprint}
 }
 
+func allListed(variables []inspect.Variable) []listedVariable {
+	all := make([]listedVariable, len(variables))
+	for i, v := range variables {
+		all[i] = listed(v)
+	}
+	return all
+}
+
 // compare marks each variable against the last listing, and appends those that are gone.
 func compare(listing inspect.Listing, filter string, before map[string]string) []listedVariable {
-	all := make([]listedVariable, len(listing.Variables))
+	all := allListed(listing.Variables)
 	gone := maps.Clone(before)
 	for i, v := range listing.Variables {
-		all[i] = listed(v)
 		if fingerprint, known := before[v.Name]; !known {
 			all[i].Change = changeAdded
 		} else if fingerprint != v.Fingerprint {
