@@ -73,7 +73,13 @@ func apply(ctx context.Context, config settings.Settings, kernel targets.Sightin
 	return Outcome{row, label + " " + state, warnings}, nil
 }
 
+// isNewerFormat is true of the one refusal that a store words itself.
+func isNewerFormat(err error) bool { return fault.Of(err, fault.StoreError).Code == fault.Unsupported }
+
 func storeFailure(err error) error {
+	if isNewerFormat(err) {
+		return err
+	}
 	return fault.New(fault.StoreError, "The choice cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)
 }
 

@@ -69,7 +69,10 @@ func connectRemote(ctx context.Context, config settings.Settings, store *connect
 	kernel.ServerState = found.State
 	outcome, err := apply(ctx, config, kernel, connections.Connected, record)
 	if err != nil {
-		return outcome, errors.Join(err, remote.Remove(path))
+		if !isNewerFormat(err) { // else the file is a later release's to keep
+			err = errors.Join(err, remote.Remove(path))
+		}
+		return outcome, err
 	}
 	if found.IsExposed() {
 		outcome.Warnings = append(outcome.Warnings, "The token and the kernel's output cross the network unencrypted, since the URL is http. Use https or an SSH tunnel.")
