@@ -61,8 +61,8 @@ type Value struct {
 	Signature string   `json:"signature,omitempty"`
 	Doc       string   `json:"doc,omitempty"`
 
-	Attributes     []string `json:"attributes"` // the first 30 public ones
-	MoreAttributes int      `json:"moreAttributes,omitzero"`
+	Attributes        []string `json:"attributes"` // the first 30 public ones
+	OmittedAttributes int      `json:"omittedAttributes,omitzero"`
 
 	Page  *Table   `json:"page,omitempty"`
 	Stats *Table   `json:"stats,omitempty"`

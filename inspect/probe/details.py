@@ -42,7 +42,7 @@ def details(value: Any) -> dict[str, Any]:
     names = attribute_names(value)
     found: dict[str, Any] = {"attributes": [line(name, 60) for name in names[:_ATTRIBUTES]]}
     if len(names) > _ATTRIBUTES:
-        found["moreAttributes"] = len(names) - _ATTRIBUTES
+        found["omittedAttributes"] = len(names) - _ATTRIBUTES
     with suppress(Exception):  # a half-built value still has a type and attributes
         inner = containers.contents(value)
         _add_size(found, inner, kind_of(inner))

@@ -26,5 +26,5 @@ attribute_details <- function(x) {
   names <- names(slots_of(x))
   names <- names[!names %in% c("names", "dim", "row.names", "srcref")]
   names <- if (length(names)) in_order(names[!startsWith(names, ".")]) else character()
-  list(attributes = json_array(line(first(names, 30), 100)), moreAttributes = max(length(names) - 30, 0))
+  list(attributes = json_array(line(first(names, 30), 100)), omittedAttributes = max(length(names) - 30, 0))
 }

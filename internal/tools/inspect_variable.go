@@ -58,7 +58,7 @@ func inspectVariable(ctx context.Context, s *Session, target *targets.Target, ar
 		text.line("Details:\n" + indent(strings.Join(lines, "\n"), "  "))
 	}
 	if len(value.Attributes) > 0 && !tabular {
-		text.line("Attributes: " + joinUpTo(value.Attributes, len(value.Attributes)+value.MoreAttributes, detailListChars))
+		text.line("Attributes: " + joinUpTo(value.Attributes, len(value.Attributes)+value.OmittedAttributes, detailListChars))
 	}
 	if value.Stats != nil {
 		if more := value.Stats.Total - int64(writeTable(text, "Stats:", value.Stats)); more > 0 {

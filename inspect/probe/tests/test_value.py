@@ -32,7 +32,7 @@ def test_limits():
     assert "offset and limit" in answer["notes"][0]
     assert len(look(dict.fromkeys(range(99)))["keys"]) == 50
     answer = look(type("Wide", (), {f"a{i}": i for i in range(45)})())
-    assert (len(answer["attributes"]), answer["moreAttributes"]) == (30, 15)
+    assert (len(answer["attributes"]), answer["omittedAttributes"]) == (30, 15)
 
 
 def test_own_repr_is_used_at_any_depth():
