@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/kerneltap/kerneltap/internal/paths"
 )
 
 // Found is what some paths hold.
@@ -21,10 +23,10 @@ type Found struct {
 }
 
 // Find lists the files named, and the notebooks in the folders named.
-func Find(ctx context.Context, paths []string) Found {
+func Find(ctx context.Context, named []string) Found {
 	var w walker
 	w.repositories.SetLimit(maxWorkers)
-	for _, path := range paths {
+	for _, path := range named {
 		path = filepath.Clean(path)
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			w.walk(ctx, path, true, nil)
@@ -100,13 +102,12 @@ func isNotebookName(name string) bool {
 }
 
 func inRepository(dir string) bool {
-	above, err := filepath.Abs(dir)
-	for ; err == nil && filepath.Dir(above) != above; above = filepath.Dir(above) {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			return true
-		}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return false
 	}
-	return false
+	_, found := paths.Repository(absolute)
+	return found
 }
 
 // ignoredByGit asks git itself, which alone knows the global patterns and what is tracked in spite of them.

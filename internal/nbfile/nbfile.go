@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/settings"
 	"github.com/kerneltap/kerneltap/notebook"
 )
@@ -108,7 +109,7 @@ func IgnoredRules(config settings.Settings, more []string) ([]string, error) {
 
 // Open reads and parses a notebook. The File's Data takes over buffer, which may be nil, if it fits there.
 func (o *Opener) Open(path string, buffer []byte) (*File, error) {
-	resolved, err := o.resolve(path)
+	resolved, info, err := o.resolve(path)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +119,7 @@ func (o *Opener) Open(path string, buffer []byte) (*File, error) {
 	if relative, inside := within(o.config.Workspace, resolved); inside {
 		file.Path = relative
 	}
-	if file.Data, err = o.read(resolved, file.FilesPath, buffer); err != nil {
+	if file.Data, err = o.read(resolved, file.FilesPath, info, buffer); err != nil {
 		return nil, describeReadError(path, err)
 	}
 	file.Notebook, err = parse(file.Data)
@@ -177,10 +178,8 @@ func (o *Opener) topOf(dir string) string {
 	if o.root != nil {
 		return o.config.Workspace
 	}
-	for above := dir; filepath.Dir(above) != above; above = filepath.Dir(above) {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			return above
-		}
+	if top, found := paths.Repository(dir); found {
+		return top
 	}
 	if _, inside := within(o.config.Workspace, dir); inside && !o.config.WorkspaceTooWide() {
 		return o.config.Workspace

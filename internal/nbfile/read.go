@@ -12,19 +12,20 @@ import (
 	"syscall"
 
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/paths"
 	"github.com/kerneltap/kerneltap/internal/termtext"
 )
 
 // within returns path relative to dir, with forward slashes, and whether it is inside.
 func within(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+	relative, inside := paths.Within(dir, path)
+	return filepath.ToSlash(relative), inside
 }
 
-// resolve returns an absolute path without symlinks.
-func (o *Opener) resolve(path string) (string, error) {
+// resolve returns an absolute path without symlinks, and what it learnt of the file on the way, or nil.
+func (o *Opener) resolve(path string) (string, fs.FileInfo, error) {
 	if strings.ContainsRune(path, 0) {
-		return "", fault.New(fault.InvalidInput, "A path cannot hold a NUL character.")
+		return "", nil, fault.New(fault.InvalidInput, "A path cannot hold a NUL character.")
 	}
 	absolute := path
 	if o.root != nil && !filepath.IsAbs(path) {
@@ -32,28 +33,38 @@ func (o *Opener) resolve(path string) (string, error) {
 	}
 	absolute, err := filepath.Abs(absolute)
 	if err != nil {
-		return "", describeReadError(path, err)
+		return "", nil, describeReadError(path, err)
 	}
-	resolved, err := o.evalSymlinks(absolute)
+	info := o.plainFile(absolute)
+	evalSymlinks := filepath.EvalSymlinks
+	if info != nil {
+		evalSymlinks = o.evalFolder
+	}
+	resolved, err := evalSymlinks(absolute)
 	if err != nil {
 		// The answer for a path outside must not tell whether it exists.
 		resolved = nearestExisting(absolute)
 	}
 	if _, inside := within(o.config.Workspace, resolved); o.root != nil && !inside {
-		return "", fault.New(fault.PathEscape, "%s is outside the workspace %s. Give a path inside it.", quote(path), o.config.Workspace)
+		return "", nil, fault.New(fault.PathEscape, "%s is outside the workspace %s. Give a path inside it.", quote(path), o.config.Workspace)
 	}
-	return resolved, describeReadError(path, err)
+	return resolved, info, describeReadError(path, err)
 }
 
-// evalSymlinks goes through the folders above a file once for all its neighbours. It does not
-// where it guards the workspace, nor on Windows, where it also corrects the spelling of a name.
-func (o *Opener) evalSymlinks(path string) (string, error) {
+// plainFile describes a regular file, of whose path only the folder needs resolving. It gives nil
+// where the workspace is guarded, and on Windows, where resolving also corrects the spelling of a name.
+func (o *Opener) plainFile(path string) fs.FileInfo {
 	if o.root != nil || runtime.GOOS == "windows" {
-		return filepath.EvalSymlinks(path)
+		return nil
 	}
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return filepath.EvalSymlinks(path)
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		return info
 	}
+	return nil
+}
+
+// evalFolder goes through the folders above a file once for all its neighbours.
+func (o *Opener) evalFolder(path string) (string, error) {
 	dir, name := filepath.Split(path)
 	known, _ := o.folders.Load(dir)
 	if folder, ok := known.(string); ok {
@@ -79,14 +90,15 @@ func nearestExisting(path string) string {
 
 var errNotAFile = errors.New("not a regular file")
 
-func (o *Opener) read(resolved, inWorkspace string, buffer []byte) ([]byte, error) {
+func (o *Opener) read(resolved, inWorkspace string, info fs.FileInfo, buffer []byte) (_ []byte, err error) {
 	stat, open, name := os.Stat, os.OpenFile, resolved
 	if o.root != nil { // holds even if a link is swapped in after the check
 		stat, open, name = o.root.Stat, o.root.OpenFile, inWorkspace
 	}
-	info, err := stat(name)
-	if err != nil {
-		return nil, err
+	if info == nil {
+		if info, err = stat(name); err != nil {
+			return nil, err
+		}
 	}
 	if !info.Mode().IsRegular() { // opening a FIFO would block
 		return nil, errNotAFile

@@ -114,6 +114,9 @@ type scanner struct {
 	lastRuns [8]struct{ start, end int }
 }
 
+// Most triggers lead to nothing, and then a scan allocates nothing.
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
 func scan(text string, doubtful bool) []Match {
 	x := detectors()
 	var s *scanner
@@ -123,14 +126,18 @@ func scan(text string, doubtful bool) []Match {
 			return nil
 		}
 		if group == 0 {
-			return s.found
+			found := s.found
+			*s = scanner{}
+			scanners.Put(s)
+			return found
 		}
 		at := end - 3
 		from = at + 1
 		for _, d := range x.groups[group] {
 			if hasPrefixFold(text[at:], d.trigger) {
 				if s == nil {
-					s = &scanner{text: text, doubtful: doubtful}
+					s = scanners.Get().(*scanner)
+					s.text, s.doubtful = text, doubtful
 				}
 				d.look(s, at)
 				from = max(from, s.resume)

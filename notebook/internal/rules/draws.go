@@ -23,12 +23,9 @@ func unseededDraws(n *Notebook, problem string) []Finding {
 			}
 		}
 	}
-	for _, cell := range n.Code {
-		for i := range cell.Facts.Calls {
-			// What the notebook's own helper seeds is seen in its body.
-			if _, reach, ok := seedOf(cell.Facts.Language, &cell.Facts.Calls[i]); ok && !own[cell.Facts.Calls[i].Name] {
-				seeded |= reach
-			}
+	for _, seed := range n.Seeds {
+		if !own[seed.function] { // what the notebook's own helper seeds is seen in its body
+			seeded |= seed.reach
 		}
 	}
 

@@ -80,6 +80,9 @@ type Seed struct {
 	Pattern    string // such as "numpy.random.seed" or "random_state"
 	Value      string // the literal, if it is one
 	Cell, Line int
+
+	function string // that is called
+	reach    generators
 }
 
 // Path is a path that belongs to one machine.

@@ -43,8 +43,8 @@ func (g generators) advice(language string) string {
 func findSeeds(n *Notebook) {
 	for _, cell := range n.Code {
 		for i := range cell.Facts.Calls {
-			if seed, _, ok := seedOf(cell.Facts.Language, &cell.Facts.Calls[i]); ok {
-				seed.Cell = cell.Number
+			if seed, reach, ok := seedOf(cell.Facts.Language, &cell.Facts.Calls[i]); ok {
+				seed.Cell, seed.function, seed.reach = cell.Number, cell.Facts.Calls[i].Name, reach
 				n.Seeds = append(n.Seeds, seed)
 			}
 		}
