@@ -1,11 +1,17 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/recorder"
 )
+
+// recorderMemoryGoal is near the most that a recorder needs: its images, two copies while it rewrites
+// the journal, and a message. Without it, garbage more than doubles that in a flood of large images.
+const recorderMemoryGoal = 256 << 20
 
 var _ = register((*app).recordCommand)
 
@@ -18,6 +24,7 @@ func (a *app) recordCommand() *cobra.Command {
 		Args:   cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			recorder.CloseInherited()
+			debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), recorderMemoryGoal))
 			store, err := connections.Open()
 			if err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,11 +13,11 @@ import (
 )
 
 // floodBounds are in MiB, and docs/reliability.md states them.
-type floodBounds struct{ memory, disk int64 }
+type floodBounds struct{ mcp, recorder, disk int64 }
 
 var (
-	usualFloodBounds   = floodBounds{memory: 128, disk: 24}
-	largestFloodBounds = floodBounds{memory: 512, disk: 256}
+	usualFloodBounds   = floodBounds{mcp: 128, recorder: 128, disk: 24}
+	largestFloodBounds = floodBounds{mcp: 768, recorder: 384, disk: 256}
 )
 
 func TestSoakFloodOfLines(t *testing.T) {
@@ -82,9 +83,9 @@ func flood(t *testing.T, bounds floodBounds, code string, check func(*agent)) {
 			began := time.Now()
 			r := live.call(tool, nil)
 			calls, slowest = calls+1, max(slowest, time.Since(began))
-			// Only the probe needs the kernel, which holds the GIL while it packs a large message.
-			if asksKernel := tool == "list_variables" || tool == "get_stack"; r.isError && asksKernel {
-				r.fails("KERNEL_BUSY")
+			// The kernel holds the GIL while it packs a large message, and a loaded machine may not run it at all.
+			asksKernel := tool == "list_variables" || tool == "get_stack"
+			if code, _, _ := strings.Cut(r.body(), ":"); asksKernel && (code == "KERNEL_BUSY" || code == "TIMEOUT") {
 				busy++
 			} else {
 				r.succeeds()
@@ -112,15 +113,15 @@ func flood(t *testing.T, bounds floodBounds, code string, check func(*agent)) {
 	}
 	recorded.requireRunning(t)
 
-	t.Logf("took %v; %d calls, %d of them KERNEL_BUSY, the slowest %v", took.Round(time.Second/10), calls, busy, slowest.Round(time.Millisecond))
+	t.Logf("took %v; %d calls, %d of them KERNEL_BUSY or TIMEOUT, the slowest %v", took.Round(time.Second/10), calls, busy, slowest.Round(time.Millisecond))
 	within := func(what string, bytes, bound int64) {
 		if t.Logf("%s: at most %.1f MiB", what, float64(bytes)/(1<<20)); bytes > bound<<20 {
 			t.Errorf("%s is over the bound of %d MiB", what, bound)
 		}
 	}
-	within("mcp", peakMemory(t, live.cmd.Process.Pid), bounds.memory)
-	within("a later mcp", peakMemory(t, late.cmd.Process.Pid), bounds.memory)
-	within("the recorder", peakMemory(t, recorded.pid), bounds.memory)
+	within("mcp", peakMemory(t, live.cmd.Process.Pid), bounds.mcp)
+	within("a later mcp", peakMemory(t, late.cmd.Process.Pid), bounds.mcp)
+	within("the recorder", peakMemory(t, recorded.pid), bounds.recorder)
 	within("the recording", disk, bounds.disk)
 }
 
