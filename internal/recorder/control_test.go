@@ -28,5 +28,5 @@ func TestAKilledRecordersReportIsNotItsSuccessors(t *testing.T) {
 	successor, err := tryClaim(entry)
 	must(t, err)
 	defer successor.release()
-	equal(t, "the report before the successor's first", readReport(entry), report{Status: Status{Running: true, Since: since}})
+	equal(t, "the report before the successor's first", readReport(entry), report{Format: 1, Status: Status{Running: true, Since: since}})
 }

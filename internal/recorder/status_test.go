@@ -13,25 +13,19 @@ import (
 )
 
 func TestKeptStatus(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	want := report{Status: Status{Running: true, PID: 4242, Since: time.Unix(1_700_000_000, 0).UTC(), Problem: "the disk is full"}, Listening: true}
 	for i, dir := range frozen.Samples(t, "recorder", formats.RecorderStatus.Version, func(dir string) {
 		entry := connections.Entry{ConnectionFile: "/example/kernel.json", Dir: dir}
-		check(entry.Choose(connections.Connected))
-		check(prepare(entry, 4241))
+		must(t, entry.Choose(connections.Connected))
+		must(t, prepare(entry, 4241))
 		held, err := tryClaim(entry)
-		check(err)
+		must(t, err)
 		defer held.release()
-		check(held.publish(want))
+		must(t, held.publish(want))
 	}) {
 		entry := connections.Entry{Dir: dir}
 		held, err := tryClaim(entry)
-		check(err)
+		must(t, err)
 		want.Format = i + 1
 		if got := readReport(entry); got != want || kernelPID(entry) != 4241 {
 			t.Errorf("got %+v, of the kernel %d", got, kernelPID(entry))
@@ -39,7 +33,7 @@ func TestKeptStatus(t *testing.T) {
 		held.release()
 
 		newer := []byte(`{"format": 999, "pid": "of another type"}`)
-		check(os.WriteFile(pathOf(entry, statusName), newer, 0o600))
+		must(t, os.WriteFile(pathOf(entry, statusName), newer, 0o600))
 		for _, said := range []string{StatusOf(entry).Problem, prepare(entry, 1).Error()} {
 			if !strings.Contains(said, "from a newer kerneltap") {
 				t.Errorf("a newer status gave %q", said)
