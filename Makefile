@@ -45,11 +45,14 @@ soak: .tools/current/.stamp
 	$(if $(SOAK),,$(MAKE) fuzz)
 
 # FUZZ=Path runs only the targets with Path in their names. A failing input is saved in its package's testdata.
+# Go sometimes reports the end of FUZZTIME itself as a failure, and then the target is run again.
 FUZZTIME ?= 1m
 fuzz: .tools/current/.stamp
 	@failed=; for found in $$(grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*(f ' * | sed 's/func //; s/(f //' | grep ':.*$(FUZZ)'); do \
 		package=./$$(dirname $$found); target=$${found#*:}; echo "$$package $$target"; \
-		KERNELTAP_TEST_FULL=1 go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x $$package || failed="$$failed $$found"; \
+		run() { said=$$(KERNELTAP_TEST_FULL=1 go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x $$package 2>&1); }; \
+		run || { echo "$$said" | grep -qx ' *context deadline exceeded' && run; } || failed="$$failed $$found"; \
+		echo "$$said" | awk '/^fuzz: elapsed/ { last = $$0; next } { print } END { print last }'; \
 	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
 
 lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
