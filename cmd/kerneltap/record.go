@@ -9,8 +9,8 @@ import (
 	"github.com/kerneltap/kerneltap/internal/recorder"
 )
 
-// recorderMemoryGoal is near the most that a recorder needs: its images, two copies while it rewrites
-// the journal, and a message. Without it, garbage more than doubles that in a flood of large images.
+// recorderMemoryGoal is near the most that a recorder needs: its images, a copy while it rewrites
+// the journal, and two messages. Without it, garbage more than doubles that in a flood of large images.
 const recorderMemoryGoal = 256 << 20
 
 var _ = register((*app).recordCommand)

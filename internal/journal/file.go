@@ -48,16 +48,13 @@ func (f *file) append(records []Record) error {
 
 // replace swaps the file for one that holds only the snapshot. After an error the old one stands.
 func (f *file) replace(snapshot Record) error {
-	data, err := appendRecords(header(), snapshot)
-	if err != nil {
-		return err
-	}
 	staged := f.name + stagingSuffix
 	out, err := f.dir.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = out.Write(data); err == nil {
+	size, err := writeBeginning(out, snapshot)
+	if err == nil {
 		err = out.Sync()
 	}
 	if err == nil {
@@ -71,7 +68,7 @@ func (f *file) replace(snapshot Record) error {
 	if f.out != nil {
 		_ = f.out.Close()
 	}
-	f.out, f.size = out, extent{snapshot: int64(len(data)), total: int64(len(data))}
+	f.out, f.size = out, extent{snapshot: size, total: size}
 	return nil
 }
 

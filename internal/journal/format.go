@@ -3,7 +3,9 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -50,11 +52,31 @@ func checkHeader(file io.ReaderAt) error {
 	return nil
 }
 
+func newEncoder(out io.Writer) *msgpack.Encoder {
+	encoder := msgpack.NewEncoder(out)
+	encoder.UseCompactInts(true)
+	return encoder
+}
+
+// writeBeginning writes the header and the snapshot, and returns their size. It makes no copy of the
+// snapshot, and so writes its frame last: nobody may read the file yet.
+func writeBeginning(file io.WriterAt, snapshot Record) (int64, error) {
+	const start = int64(headerBytes + frameBytes)
+	payload, checksum := io.NewOffsetWriter(file, start), crc32.New(castagnoli)
+	out := bufio.NewWriter(io.MultiWriter(payload, checksum))
+	if err := cmp.Or(newEncoder(out).Encode(&snapshot), out.Flush()); err != nil {
+		return 0, err
+	}
+	length, _ := payload.Seek(0, io.SeekCurrent)
+	frame := binary.BigEndian.AppendUint32(header(), uint32(length))
+	_, err := file.WriteAt(binary.BigEndian.AppendUint32(frame, checksum.Sum32()), 0)
+	return start + length, err
+}
+
 // appendRecords adds a frame for each record.
 func appendRecords(data []byte, records ...Record) ([]byte, error) {
 	out := bytes.NewBuffer(data)
-	encoder := msgpack.NewEncoder(out)
-	encoder.UseCompactInts(true)
+	encoder := newEncoder(out)
 	for _, record := range records {
 		start := out.Len()
 		out.Write(make([]byte, frameBytes))
