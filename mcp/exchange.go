@@ -34,9 +34,9 @@ type envelope struct {
 	Method string         `json:"method"`
 }
 
-// keyOf is the same for each spelling of an id, and "" for what is no id.
+// keyOf is the same for each spelling of an id, and "" for what is no id. Large integers stay exact.
 func keyOf(id jsontext.Value) string {
-	if kind := id.Kind(); kind != '"' && kind != '0' || id.Canonicalize(lenient) != nil {
+	if kind := id.Kind(); kind != '"' && kind != '0' || id.Canonicalize(lenient, jsontext.CanonicalizeRawInts(false)) != nil {
 		return ""
 	}
 	return string(id)
@@ -64,9 +64,13 @@ func (e *exchange) receive(line []byte) []byte {
 }
 
 func (e *exchange) note(data []byte, batch *openBatch) {
-	var message envelope
-	if json.Unmarshal(data, &message, lenient) != nil || message.Method == "" {
-		return
+	var message struct {
+		envelope
+		Version string          `json:"jsonrpc"` // of another type, it gets a refusal that bears no id
+		Result  *jsontext.Value `json:"result"`  // with one, the library takes it for a reply
+	}
+	if json.Unmarshal(data, &message, lenient) != nil || message.Method == "" || message.Result != nil {
+		return // no reply with its id will come, so none must be waited for
 	}
 	if id := keyOf(message.ID); id != "" && e.open[id] == nil {
 		e.open[id] = &openRequest{batch: batch}

@@ -27,6 +27,7 @@ func initialize(revision string) string {
 
 func TestWhichRepliesReachTheClient(t *testing.T) {
 	question := `{"jsonrpc":"2.0","id":1,"method":"elicitation/create"}`
+	const big, bigger, refusal = "9007199254740992", "9007199254740993", `{"jsonrpc":"2.0","id":null,"error":{}}`
 	for name, c := range map[string]struct{ steps, want []string }{ // "<" is from the client, ">" from the library
 		"cancelled":                  {[]string{"<" + ping("1"), "<" + ping(`"1"`), "<" + cancel("1"), ">" + pong("1"), ">" + pong(`"1"`)}, []string{pong(`"1"`)}},
 		"an id spelt two ways":       {[]string{"<" + ping(`"<"`), "<" + cancel(`"<"`), ">" + pong(`"\u003c"`)}, nil},
@@ -34,6 +35,9 @@ func TestWhichRepliesReachTheClient(t *testing.T) {
 		"our question's id is ours":  {[]string{"<" + ping("1"), "<" + cancel("1"), ">" + question, "<" + pong("1"), ">" + pong("1")}, []string{question}},
 		"a batch":                    {[]string{"<" + batch(ping("1"), ping("2")), "<" + ping("3"), ">" + pong("2"), ">" + pong("3"), ">" + pong("1")}, []string{pong("3"), batch(pong("2"), pong("1"))}},
 		"a batch, cancelled in part": {[]string{"<" + batch(ping("1"), ping("2"), cancel("2")), ">" + pong("1"), ">" + pong("2")}, []string{batch(pong("1"))}},
+		"ids that are one float":     {[]string{"<" + ping(big), "<" + ping(bigger), "<" + cancel(big), ">" + pong(bigger), ">" + pong(big)}, []string{pong(bigger)}},
+		"a batch with a misfit":      {[]string{"<" + batch(ping("1"), `{"jsonrpc":2.0,"id":2,"method":"ping"}`), ">" + refusal, ">" + pong("1")}, []string{refusal, batch(pong("1"))}},
+		"a batch with an answer":     {[]string{"<" + batch(ping("1"), `{"jsonrpc":"2.0","id":2,"method":"ping","result":{}}`), ">" + pong("1")}, []string{batch(pong("1"))}},
 		"a batch, cancelled whole":   {[]string{"<" + batch(ping("1")), "<" + cancel("1"), ">" + pong("1")}, nil},
 	} {
 		var out bytes.Buffer
