@@ -19,7 +19,8 @@ func rPaths(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	} {
 		want(t, path, l.value(t, inspect.ValueRequest{Name: path}).Repr, shown)
 	}
-	for path, named := range map[string]string{`x[[2]][[1]]`: `x[["b c"]][[1]]`, ` df$price[2]`: `df$price[2]`} {
+	for _, c := range [][2]string{{`x[[2]][[1]]`, `x[["b c"]][[1]]`}, {` df$price[2]`, `df$price[2]`}} {
+		path, named := c[0], c[1]
 		want(t, "the name of "+path, l.value(t, inspect.ValueRequest{Name: path}).Name, named)
 	}
 	for _, c := range []struct {
