@@ -2,7 +2,7 @@ import { clock, duration, find, joinFacts, plural, setBadge, setText, syncList }
 import { followKernel } from "./follow.js";
 
 /**
- * @typedef {{id: string, count?: number, by: string, status: string, started?: string, seconds?: number,
+ * @typedef {{id: string, count?: number, by: string, status: string, startedAt?: string, seconds?: number,
  *   code: string, output: string, result?: string, error?: {name: string, value: string, traceback: string},
  *   images: string[] | null, beforeRestart?: boolean, recovered?: boolean, partial?: boolean, background?: boolean}} Run
  */
