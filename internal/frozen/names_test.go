@@ -16,6 +16,8 @@ import (
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
+var doctorWord = regexp.MustCompile(`^(area|host|probe)[A-Z]`)
+
 func TestFrozenCodes(t *testing.T) {
 	var lines []string
 	for _, rule := range notebook.Rules() {
@@ -29,6 +31,11 @@ func TestFrozenCodes(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("exit %s: %s", c.Val(), strings.ToLower(name)))
 		} else if strings.HasPrefix(c.Name(), "action") {
 			lines = append(lines, "setup action "+constant.StringVal(c.Val()))
+		}
+	}
+	for _, c := range load(t, "internal/doctor").constants() {
+		if what := doctorWord.FindStringSubmatch(c.Name()); what != nil && c.Val().Kind() == constant.String {
+			lines = append(lines, "doctor "+what[1]+" "+constant.StringVal(c.Val()))
 		}
 	}
 	// The words that these packages export are the values of JSON members.
