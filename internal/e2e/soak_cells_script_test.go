@@ -72,7 +72,7 @@ def report():
     gc.collect()
     print('hooks', sorted(calls.items()))
     print('random', digest(random.getstate()), digest(np.random.get_state()[1].tobytes()), np.random.get_state()[2:])
-    print('shell', get_ipython().execution_count, plt.get_fignums(), repr(getattr(sys, 'last_value', None)))
+    print('shell', get_ipython().execution_count, plt.get_fignums(), getattr(sys, 'last_type', None), getattr(sys, 'last_value', None))
     for name, value in sorted(globals().items()):
         if name not in ('_dh', '__session__', 'warned'): print(name, describe(value))
 
