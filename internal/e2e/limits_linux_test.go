@@ -19,24 +19,33 @@ import (
 )
 
 const (
-	// memoryCap bounds writable mappings, of which an idle Go program has about 100 MiB.
+	// memoryCap is the address space allowed beyond an idle server's. A limit on data would not
+	// hold: Linux lets it be exceeded inside a range that is reserved already, as Go's heap is.
 	memoryCap = 384 << 20
-	// pastTheCap is the size of an input that the command would die of holding.
-	pastTheCap = memoryCap + 64<<20
+	// pastTheCap is the size of an input that the command would die of holding. Go reserves 64 MiB at a time.
+	pastTheCap = memoryCap + 128<<20
 )
 
 // capped runs the command under a limit on its memory.
 type capped struct {
 	*kerneltest.Sandbox
-	t *testing.T
+	t     *testing.T
+	limit string // for `ulimit -v`
 }
 
 func (c capped) command(arguments ...string) *exec.Cmd {
-	// The stacks of threads count too, so they are made small and few.
-	script := fmt.Sprintf(`ulimit -s 1024 && ulimit -d %d && exec "$0" "$@"`, memoryCap>>10)
+	// The stacks of threads count too, so they are made small and few, and share one heap for C.
+	script := fmt.Sprintf(`ulimit -s 1024 && ulimit -v %s && exec "$0" "$@"`, c.limit)
 	cmd := c.Command("sh", append([]string{"-c", script, kerneltest.Binary(c.t)}, arguments...)...)
-	cmd.Env = append(cmd.Env, "GOMAXPROCS=2")
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1")
 	return cmd
+}
+
+func addressSpaceLimit(t *testing.T) string {
+	t.Helper()
+	idle := capped{kerneltest.NewSandbox(t), t, "unlimited"}.command("mcp")
+	startAgentCommand(t, idle).call("list_variables", nil).succeeds()
+	return fmt.Sprint((memoryFigure(t, idle.Process.Pid, "VmSize") + memoryCap) >> 10)
 }
 
 func (c capped) start(stdin io.Reader, arguments ...string) *command {
@@ -137,9 +146,10 @@ func TestEachLimitRefusesUnderAMemoryCap(t *testing.T) {
 	shared := kerneltest.NewSandbox(t)
 	kernel := startNotebook(t, shared, kerneltest.Current(t), "a.ipynb")
 	kernel.MustRun(kernelTricks)
+	allowed := addressSpaceLimit(t)
 	withCell := func(code, tool string) func(capped) string {
 		return func(c capped) string {
-			a := startAgentCommand(c.t, capped{shared, c.t}.command("mcp"))
+			a := startAgentCommand(c.t, capped{shared, c.t, c.limit}.command("mcp"))
 			a.call("list_variables", nil).succeeds()
 			a.run(kernel, code)
 			return a.call(tool, nil).text
@@ -204,7 +214,7 @@ func TestEachLimitRefusesUnderAMemoryCap(t *testing.T) {
 		{"nesting in a journal", "6 * 7", withRecord(len(deepList), deepList)},
 	} {
 		t.Run(limit.name, func(t *testing.T) {
-			requireParts(t, limit.exceed(capped{kerneltest.NewSandbox(t), t}), limit.answer)
+			requireParts(t, limit.exceed(capped{kerneltest.NewSandbox(t), t, allowed}), limit.answer)
 		})
 	}
 }

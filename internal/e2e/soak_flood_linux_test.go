@@ -139,9 +139,14 @@ func awaitFloodEnd(t *testing.T, a *agent) {
 
 func peakMemory(t *testing.T, pid int) int64 {
 	t.Helper()
+	return memoryFigure(t, pid, "VmHWM")
+}
+
+func memoryFigure(t *testing.T, pid int, name string) int64 {
+	t.Helper()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	must(t, err)
-	kib, err := strconv.ParseInt(reply{t: t, text: string(status)}.find(`VmHWM:\s*(\d+) kB`), 10, 64)
+	kib, err := strconv.ParseInt(reply{t: t, text: string(status)}.find(name+`:\s*(\d+) kB`), 10, 64)
 	must(t, err)
 	return kib << 10
 }
