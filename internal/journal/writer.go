@@ -13,7 +13,8 @@ import (
 
 const (
 	// maxQueuedBytes bounds what waits for a slow disk. Past it, a snapshot stands in for the records.
-	maxQueuedBytes = 16 << 20
+	// Two full queues can reach the file before it is rewritten, and both can be in memory.
+	maxQueuedBytes = 8 << 20
 	// restDelay is how long after a write the Writer tidies up, plus as much again for each restBytes of snapshot.
 	restDelay = 2 * time.Second
 	restBytes = 2 << 20
