@@ -161,7 +161,7 @@ func (s *soakReaders) read(tool string, arguments args) {
 	defer s.mu.Unlock()
 	if r.isError {
 		code, _, _ := strings.Cut(r.body(), ":")
-		if s.refused[code]++; !slices.Contains([]string{"NOT_FOUND", "UNSUPPORTED", "KERNEL_BUSY", "TIMEOUT"}, code) {
+		if s.refused[code]++; !slices.Contains([]string{"NOT_FOUND", "UNSUPPORTED", "KERNEL_BUSY", "TIMEOUT"}, code) || strings.Contains(r.text, "The probe failed") {
 			s.agent.t.Errorf("%s %v: %s", tool, arguments, r.text)
 		}
 		return
