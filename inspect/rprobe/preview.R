@@ -4,7 +4,8 @@ preview <- function(x, room = 100) {
   if (room < 8) {
     return("...")
   }
-  text <- switch(kind_of(x),
+  text <- switch(if (is_labelled_text(x)) "labels" else kind_of(x),
+    labels = show_labels(x, room),
     null = "NULL",
     vector = show_vector(x, room),
     array = paste0(show_extents(x), " ", typeof(x), ": [", show_first(x, room), "]"),
@@ -20,6 +21,21 @@ preview <- function(x, room = 100) {
 }
 
 show_extents <- function(x) paste(whole(extents(x)), collapse = " x ")
+
+is_labelled_text <- function(x) {
+  typeof(x) %in% c("character", "list") && length(extents(x)) > 1 && length(labelled_axes(x)) > 0
+}
+
+labelled_axes <- function(x) which(vapply(bare(attribute(x, "dimnames")), is.character, NA))
+
+# Like a frame, it is known by its labels: apart from them, a column of passwords could not be masked.
+show_labels <- function(x, room) {
+  axis <- c(setdiff(labelled_axes(x), 1), 1)[[1]]
+  labels <- .subset2(attribute(x, "dimnames"), axis)
+  labels <- labels_at(labels, seq_len(min(size(labels), room %/% 3 + 1)))
+  direction <- c("rows", "columns", "layers")[[min(axis, 3)]]
+  paste0(show_extents(x), " ", typeof(x), ": ", direction, " ", commas(line(labels, room)))
+}
 
 show_object <- function(x) paste0("<", type_name(x), " object>")
 

@@ -13,7 +13,7 @@ var (
 	rListItem  = regexp.MustCompile("(?m)^(?:[$\\[].*)?\\$`?([\\w. -]+)`?\\n((?: *\\[\\d+\\] .*\\n?)+)")
 	rStrItem   = regexp.MustCompile(`(?m)^[ .]*[$@] ([\w. -]*\w) *: (?:chr|Factor|Named chr) (.*)`)
 	rSeveral   = regexp.MustCompile(`([\w.]+) (?:=|<-) (?:c|list|\d+ values(?:, \d+ levels?)?: )$`)
-	rTableHead = regexp.MustCompile(`^ [\pL\pN_. -]+$|^[\pL\pN_. -]+ $`)
+	rTableHead = regexp.MustCompile(`^ [\pL\pN_. [,\]-]+$|^[\pL\pN_. -]+ $`)
 )
 
 // inRLists finds the strings of a list's items, as print() and str() show them.
@@ -48,7 +48,7 @@ func rNameBefore(text string) string {
 	return ""
 }
 
-// inRTables finds what is under a credential's name in a data frame, a matrix or a named vector.
+// inRTables finds what is under or beside a credential's name in a data frame, a matrix or a named vector.
 // One space may be all that parts two columns, but every line is padded to the same width.
 func inRTables(text string) (found []Match) {
 	var rows []string
@@ -60,7 +60,7 @@ func inRTables(text string) (found []Match) {
 		}
 		if rows != nil {
 			rows = append(rows, row)
-		} else if (strings.HasPrefix(row, " ") || strings.HasSuffix(row, " ")) && hasTrigger(row) && rTableHead.MatchString(row) {
+		} else if (strings.HasPrefix(row, " ") || strings.HasSuffix(row, " ")) && rTableHead.MatchString(row) {
 			rows, start = []string{row}, next
 		}
 		next += len(line)
@@ -70,11 +70,10 @@ func inRTables(text string) (found []Match) {
 
 // inRTable takes rows of one width that start at offset. A column ends where all rows are blank.
 func inRTable(rows []string, offset int) (found []Match) {
-	if len(rows) < 2 {
+	if len(rows) < 2 || !slices.ContainsFunc(rows, hasTrigger) {
 		return nil
 	}
-	head := []rune(rows[0])
-	ink := []byte(strings.Repeat(" ", len(head)))
+	ink := []byte(strings.Repeat(" ", utf8.RuneCountInString(rows[0])))
 	for _, row := range rows {
 		for i, r := range []rune(row) {
 			if r != ' ' {
@@ -82,27 +81,39 @@ func inRTable(rows []string, offset int) (found []Match) {
 			}
 		}
 	}
-	var columns []cell
-	for _, at := range printedWord.FindAllIndex(ink, -1) {
-		if c := (cell{text: strings.TrimSpace(string(head[at[0]:at[1]])), left: at[0], right: at[1]}); c.isSensitiveLabel() {
-			columns = append(columns, c)
-		}
-	}
-	for i := 1; i < len(rows) && columns != nil; i++ {
+	spans := printedWord.FindAllIndex(ink, -1)
+	headings := cellsAt(rows[0], spans)
+	for i := 1; i < len(rows); i++ {
 		offset += len(rows[i-1]) + 1
-		var starts []int // of each character, and of the end
-		for at := range rows[i] + " " {
-			starts = append(starts, at)
-		}
-		for _, column := range columns {
-			padded := rows[i][starts[column.left]:starts[column.right]]
-			c := cell{text: strings.TrimSpace(padded), start: starts[column.left] + len(padded) - len(strings.TrimLeft(padded, " "))}
-			if m, hide := c.secret(column.text); hide {
+		cells := cellsAt(rows[i], spans)
+		for column, c := range cells {
+			label := headings[column]
+			if column > 0 && headings[0].text == "" && cells[0].isSensitiveLabel() {
+				label = cells[0]
+			}
+			if !label.isSensitiveLabel() {
+				continue
+			}
+			if m, hide := c.secret(label.text); hide {
 				found = append(found, Match{Start: offset + m.Start, End: offset + m.End})
 			}
 		}
 	}
 	return found
+}
+
+// cellsAt cuts a row at spans of characters.
+func cellsAt(row string, spans [][]int) []cell {
+	var starts []int // of each character, and of the end
+	for at := range row + " " {
+		starts = append(starts, at)
+	}
+	cells := make([]cell, len(spans))
+	for i, span := range spans {
+		padded := row[starts[span[0]]:starts[span[1]]]
+		cells[i] = cell{text: strings.TrimSpace(padded), start: starts[span[1]] - len(strings.TrimLeft(padded, " "))}
+	}
+	return cells
 }
 
 // joined puts matches in order, and makes one of those that overlap.

@@ -12,6 +12,8 @@ func TestWhatRPrints(t *testing.T) {
 		"  n  password user\n1 1 §  é é\n2 2        NA   bo\nthe end",
 		"  user  password \n  <chr> <chr>    \n1 ana   §\n",
 		"       user    password \n      \"ana\" \"§\" \n",
+		"         [,1]      [,2]     \nuser     ana       bo       \npassword § §\n",
+		"                 a\nuser           ana\npassword §\n",
 		`list(secret = 2 values: ["§", "§"], b = c("x"))`, `db.pass <- c("§")`,
 		" the password is wrong\n so try it once again.\n",
 	} {
