@@ -32,6 +32,7 @@ func observe(t *testing.T, connectionFile string) *observer {
 		OnMessage:    func(m *Message) { o.note(describe(m)) },
 		OnDisconnect: func() { o.note("disconnect") },
 		OnRestart:    func() { o.note("restart") },
+		onTooLarge:   func() { o.note("too large") },
 	}, 3*time.Second)
 	t.Cleanup(o.Close)
 	return o
@@ -188,6 +189,20 @@ k.session.send(k.iopub_socket, 'novel_type', {'text': 'hello'}, ident=b'novel');
 			o.askKernelInfo(Shell)
 			if reply, err := late.Reply(testContext(t)); err != nil || reply.Header.Type != "is_complete_reply" {
 				t.Fatalf("late reply = %+v, %v", reply, err)
+			}
+		})
+
+		t.Run("a reply that is too large is no gap in the output", func(t *testing.T) {
+			kernel.MustRun(`k.shell_handlers['large_request'] = lambda stream, ident, request: k.session.send(
+    stream, 'large_reply', {'text': 'x' * (65 << 20)}, request, ident)`)
+			call, err := o.Send(testContext(t), Shell, "large_request", nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer call.Forget()
+			o.await(func(s Status) bool { return s.Dropped == 1 })
+			if strings.Contains(o.seen(), "too large") {
+				t.Error("the reply was reported as lost output")
 			}
 		})
 

@@ -107,7 +107,7 @@ func TestBadMessagesAreDroppedAndCounted(t *testing.T) {
 	oversized := "\x02\x00\x00\x00\x00\x04\x00\x00\x01" + strings.Repeat("x", 64<<20+1)
 	o := observe(t, fakeKernel(t, stream("wrong key", "a", "forged")+"\x00\x02hi"+onWire("k", "{", "{}", "{}", "{}")+oversized+stream("k", "a", "good")))
 	o.awaitEvent("good")
-	if status := o.Status(); o.seen() != "stream:good" || status.Dropped != 4 || status.Connection != 1 {
+	if status := o.Status(); o.seen() != "too large|stream:good" || status.Dropped != 4 || status.Connection != 1 {
 		t.Errorf("saw %q with status %+v", o.seen(), status)
 	}
 }

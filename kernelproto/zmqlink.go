@@ -18,6 +18,9 @@ const (
 	maxUnconfirmed = 16
 )
 
+// errReplyTooLarge is no zmtp.ErrTooLarge, which would be noted as a gap in the person's output.
+var errReplyTooLarge = errors.New("a reply is too large")
+
 // zmqLink reaches a kernel's own ZeroMQ sockets.
 type zmqLink struct {
 	info   ConnectionInfo
@@ -116,6 +119,9 @@ func (l *zmqLink) read(channel Channel, deliver func(*Message), drop func(error)
 	for {
 		frames, err := l.conns[channel].Receive()
 		if errors.Is(err, zmtp.ErrTooLarge) {
+			if channel != IOPub {
+				err = errReplyTooLarge
+			}
 			drop(err)
 			continue
 		}
