@@ -16,7 +16,10 @@ import (
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
-var doctorWord = regexp.MustCompile(`^(area|host|probe)[A-Z]`)
+var (
+	doctorWord = regexp.MustCompile(`^(area|host|probe)[A-Z]`)
+	toolsWord  = regexp.MustCompile(`^(change|decision)[A-Z]`) // of a listed variable, and in the call log
+)
 
 func TestFrozenCodes(t *testing.T) {
 	var lines []string
@@ -36,6 +39,11 @@ func TestFrozenCodes(t *testing.T) {
 	for _, c := range load(t, "internal/doctor").constants() {
 		if what := doctorWord.FindStringSubmatch(c.Name()); what != nil && c.Val().Kind() == constant.String {
 			lines = append(lines, "doctor "+what[1]+" "+constant.StringVal(c.Val()))
+		}
+	}
+	for _, c := range load(t, "internal/tools").constants() {
+		if what := toolsWord.FindStringSubmatch(c.Name()); what != nil {
+			lines = append(lines, what[1]+" "+constant.StringVal(c.Val()))
 		}
 	}
 	// The words that these packages export are the values of JSON members.
