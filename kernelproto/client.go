@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/uuid/v5"
 
 	"github.com/kerneltap/kerneltap/internal/hooks"
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 
@@ -144,7 +145,7 @@ func (c *Client) stayConnected(ctx context.Context, dial dialer, allowance time.
 	for ctx.Err() == nil {
 		if l := c.redial(ctx, dial, allowance); l != nil {
 			c.serve(ctx, l)
-			pause(ctx, quickRedial)
+			pause.For(ctx, quickRedial)
 		}
 	}
 }
@@ -165,19 +166,12 @@ func (c *Client) redial(ctx context.Context, dial dialer, allowance time.Duratio
 			}
 		})
 		if late {
-			pause(ctx, slowRedial)
+			pause.For(ctx, slowRedial)
 		} else {
-			pause(ctx, quickRedial)
+			pause.For(ctx, quickRedial)
 		}
 	}
 	return nil
-}
-
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
 }
 
 func (c *Client) serve(ctx context.Context, l link) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/hooks"
+	"github.com/kerneltap/kerneltap/internal/pause"
 )
 
 const (
@@ -63,7 +64,7 @@ func withBackoff(ctx context.Context, try func()) {
 		if try(); time.Since(began) > maxBackoff {
 			wait = firstBackoff
 		}
-		pause(ctx, wait)
+		pause.For(ctx, wait)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 
@@ -151,7 +152,7 @@ func (w *wsConn) decode(kind websocket.MessageType, data []byte) (*Message, erro
 
 // watch returns once the server has gone silent, which a dropped network does not otherwise show.
 func (w *wsConn) watch(ctx context.Context) error {
-	for pause(ctx, w.limits.pingEvery); ctx.Err() == nil; pause(ctx, w.limits.pingEvery) {
+	for pause.For(ctx, w.limits.pingEvery) {
 		before := w.reads.Load()
 		if w.heartbeat(ctx) != nil && w.reads.Load() == before {
 			break

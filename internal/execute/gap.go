@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -25,7 +26,7 @@ func (r *Runner) awaitGap(ctx context.Context) error {
 			if early <= 0 {
 				return nil
 			}
-			pause(ctx, early)
+			pause.For(ctx, early)
 			continue
 		case status.State == kernelproto.Busy:
 			if r.leaves(ctx, kernelproto.Busy, busyPatience) || r.ownRunGoesOn() {

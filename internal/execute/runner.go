@@ -14,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/fault"
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -141,7 +142,7 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 		case err == nil:
 			sent, err = r.attempt(ctx, code)
 		case errors.Is(err, inspect.ErrBusy) || errors.Is(err, inspect.ErrTimeout):
-			pause(ctx, settle)
+			pause.For(ctx, settle)
 			err = r.awaitChance(ctx)
 		}
 		switch {
@@ -192,7 +193,7 @@ func (r *Runner) attempt(ctx context.Context, code string) (*request, error) {
 	_, noGuard := sent.reply.Expressions[guardName]
 	switch reply := sent.reply; {
 	case reply.Status == "aborted": // as is all that is queued when a cell fails
-		pause(ctx, settle)
+		pause.For(ctx, settle)
 	case reply.Guard != nil:
 		r.guard.setClock(reply.Guard.Clock)
 	case r.guard.route == byWrapper && !reply.reported:
@@ -218,12 +219,5 @@ func (r *Runner) awaitStart(ctx context.Context, sent *request) bool {
 		case <-ctx.Done():
 			return false
 		}
-	}
-}
-
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
 	}
 }

@@ -11,7 +11,7 @@ import (
 const module = "github.com/kerneltap/kerneltap/"
 
 // leaves are the helpers under internal/ that any package may use. They import only each other.
-var leaves = []string{"hiddenstate", "hooks", "limits", "packed", "probecall", "secrets", "termtext", "textfile"}
+var leaves = []string{"hiddenstate", "hooks", "limits", "packed", "pause", "probecall", "secrets", "termtext", "textfile"}
 
 // below gives what each layer may import, besides itself and the leaves.
 var below = map[string][]string{

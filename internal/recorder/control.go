@@ -12,6 +12,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/journal"
+	"github.com/kerneltap/kerneltap/internal/pause"
 )
 
 const (
@@ -54,8 +55,8 @@ func Start(ctx context.Context, entry connections.Entry, options StartOptions) e
 			exited = make(chan error, 1)
 			go func() { exited <- command.Wait() }()
 		}
-		if err := pause(ctx, lockRetry); err != nil {
-			return fmt.Errorf("the recorder has not reached the kernel: check that it is running: %w", err)
+		if !pause.For(ctx, lockRetry) {
+			return fmt.Errorf("the recorder has not reached the kernel: check that it is running: %w", ctx.Err())
 		}
 	}
 }
@@ -140,20 +141,12 @@ func Stop(ctx context.Context, entry connections.Entry) error {
 		if errors.Is(err, errLocked) {
 			// Asked anew each time, since a recorder that is just starting clears old requests.
 			_ = os.WriteFile(pathOf(entry, stopName), nil, 0o600)
-			err = pause(ctx, lockRetry)
+			pause.For(ctx, lockRetry)
+			err = ctx.Err()
 		}
 		if err != nil {
 			err = fmt.Errorf("the recorder (process %d) has not ended: %w", StatusOf(entry).PID, err)
 			return errors.Join(err, journal.Remove(pathOf(entry, journalName)))
 		}
-	}
-}
-
-func pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

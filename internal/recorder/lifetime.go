@@ -11,6 +11,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -58,8 +59,8 @@ func (r *recording) watchFiles(ctx context.Context) error {
 			return errOver
 		}
 		if !exists(entry.ConnectionFile) {
-			if err := pause(ctx, rewriteGrace); err != nil {
-				return err
+			if !pause.For(ctx, rewriteGrace) {
+				return ctx.Err()
 			}
 			if !exists(entry.ConnectionFile) {
 				return errOver

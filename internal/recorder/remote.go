@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -31,8 +32,8 @@ func (r *recording) watchServer(ctx context.Context, client *kernelproto.Client)
 		if errors.Is(report.Problem, remote.ErrGone) || time.Since(answered) > abandonAfter {
 			return errOver
 		}
-		if err := pause(ctx, recheck); err != nil {
-			return err
+		if !pause.For(ctx, recheck) {
+			return ctx.Err()
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/connections"
 	"github.com/kerneltap/kerneltap/internal/hooks"
 	"github.com/kerneltap/kerneltap/internal/journal"
+	"github.com/kerneltap/kerneltap/internal/pause"
 	"github.com/kerneltap/kerneltap/internal/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -62,7 +63,7 @@ func awaitClaim(ctx context.Context, entry connections.Entry) (claim, error) {
 	defer cancel()
 	for {
 		held, err := tryClaim(entry)
-		if !errors.Is(err, errLocked) || readReport(entry).Listening || pause(ctx, lockRetry) != nil {
+		if !errors.Is(err, errLocked) || readReport(entry).Listening || !pause.For(ctx, lockRetry) {
 			return held, err
 		}
 	}
