@@ -68,18 +68,17 @@ func listVariables(ctx context.Context, s *Session, target *targets.Target, argu
 	list := variableList{Answer: listing.Answer, Offset: arguments.Offset}
 	s.withCursor(target, func(c *cursor) {
 		c.noteRestart(text, target)
-		all := compare(listing, arguments.Filter, c.fingerprints)
+		changes := compare(listing, arguments.Filter, c.fingerprints)
 		if arguments.Changed {
-			all = slices.DeleteFunc(all, func(v listedVariable) bool { return v.Change == "" })
 			if c.fingerprints == nil {
 				text.line("This is your first listing of this kernel, so every variable counts as added.")
 			}
-			list.Total, list.Variables = len(all), all[min(arguments.Offset, len(all)):]
+			list.Total, list.Variables = len(changes), changes[min(arguments.Offset, len(changes)):]
 			shown := s.writeChanges(text, list)
 			c.remember(list.Variables[:shown]) // the rest stay changed, for the next call
 			return
 		}
-		c.remember(all)
+		c.remember(changes)
 		list.Total, list.Variables = listing.Total, allListed(listing.Variables[min(arguments.Offset, len(listing.Variables)):])
 		s.writeVariables(text, list, arguments.Filter)
 	})
@@ -135,27 +134,33 @@ func allListed(variables []inspect.Variable) []listedVariable {
 	return all
 }
 
-// compare marks each variable against the last listing, and appends those that are gone.
-func compare(listing inspect.Listing, filter string, before map[string]string) []listedVariable {
-	all := allListed(listing.Variables)
-	gone := maps.Clone(before)
-	for i, v := range listing.Variables {
+// compare returns the variables that differ from the last listing, and then those that are gone.
+func compare(listing inspect.Listing, filter string, before map[string]string) (changes []listedVariable) {
+	stayed := 0
+	for _, v := range listing.Variables {
+		changed := listed(v)
 		if fingerprint, known := before[v.Name]; !known {
-			all[i].Change = changeAdded
-		} else if fingerprint != v.Fingerprint {
-			all[i].Change = changeModified
+			changed.Change = changeAdded
+		} else if stayed++; fingerprint != v.Fingerprint {
+			changed.Change = changeModified
+		} else {
+			continue
 		}
-		delete(gone, v.Name)
+		changes = append(changes, changed)
 	}
-	if len(listing.Variables) < listing.Total {
-		return all
+	if stayed == len(before) || len(listing.Variables) < listing.Total {
+		return changes
+	}
+	gone := maps.Clone(before)
+	for _, v := range listing.Variables {
+		delete(gone, v.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(gone)) {
 		if matchesFilter(name, filter) {
-			all = append(all, listedVariable{Name: name, Change: changeRemoved})
+			changes = append(changes, listedVariable{Name: name, Change: changeRemoved})
 		}
 	}
-	return all
+	return changes
 }
 
 // matchesFilter follows the probe's rule, for names that the kernel no longer has.
