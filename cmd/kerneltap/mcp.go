@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kerneltap/kerneltap/internal/frugal"
 	"github.com/kerneltap/kerneltap/internal/localhttp"
 	"github.com/kerneltap/kerneltap/mcp"
 )
@@ -23,6 +24,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		Short: "Serve the tools to an agent, over MCP on stdin and stdout",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			frugal.GiveWay()
+			go frugal.PaceCollector(command.Context())
 			options.Workspace, options.ConfigFile = a.options.Workspace, a.options.ConfigFile
 			options.Logger = slog.New(slog.NewTextHandler(a.stderr, nil))
 			if command.Flags().Changed("execute") {

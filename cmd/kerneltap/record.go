@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/connections"
+	"github.com/kerneltap/kerneltap/internal/frugal"
 	"github.com/kerneltap/kerneltap/internal/recorder"
 )
 
@@ -24,6 +25,7 @@ func (a *app) recordCommand() *cobra.Command {
 		Args:   cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			recorder.CloseInherited()
+			frugal.GiveWay()
 			debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), recorderMemoryGoal))
 			store, err := connections.Open()
 			if err != nil {
