@@ -151,16 +151,21 @@ func (a *agent) call(tool string, arguments args) reply {
 }
 
 // until repeats a call until its text has part. A person's cell can end before its output reaches us.
-func (a *agent) until(part, tool string, arguments args) (r reply) {
+func (a *agent) until(part, tool string, arguments args) reply {
+	a.t.Helper()
+	return a.untilMatch(regexp.MustCompile(regexp.QuoteMeta(part)), tool, arguments)
+}
+
+func (a *agent) untilMatch(pattern *regexp.Regexp, tool string, arguments args) (r reply) {
 	a.t.Helper()
 	defer func() {
-		if !strings.Contains(r.text, part) {
+		if !pattern.MatchString(r.text) {
 			a.t.Logf("last reply:\n%s", r.text)
 		}
 	}()
-	kerneltest.Eventually(a.t, part, func() bool {
+	kerneltest.Eventually(a.t, pattern.String(), func() bool {
 		r = a.call(tool, arguments)
-		return strings.Contains(r.text, part)
+		return pattern.MatchString(r.text)
 	})
 	return r
 }
@@ -170,9 +175,7 @@ func (a *agent) run(kernel *kerneltest.Kernel, code string) {
 	a.t.Helper()
 	count := kernel.Run(code).Count
 	ended := regexp.MustCompile(`In\[` + strconv.Itoa(count) + `\] by person, (ok|error) in [^,]*\n`)
-	kerneltest.Eventually(a.t, "the end of "+code, func() bool {
-		return ended.MatchString(a.call("get_activity", args{"kernel": kernel.ID, "limit": 1}).text)
-	})
+	a.untilMatch(ended, "get_activity", args{"kernel": kernel.ID, "limit": 1})
 }
 
 func (a *agent) parse(raw json.RawMessage) reply {
