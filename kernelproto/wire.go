@@ -72,33 +72,33 @@ func decodeFrames(frames [][]byte, s signer) (*Message, packing, error) {
 func decodeParts(parts, buffers [][]byte) (*Message, packing, error) {
 	p := packingOf(parts[0])
 	message := &Message{Buffers: buffers, Received: time.Now()}
-	var err error
-	if message.Header, err = decodeHeader(parts[0], p); err != nil {
+	own, err := decodeHeader(parts[0], p)
+	if err != nil {
 		return nil, p, err
 	}
-	if message.Header.Type == "" {
+	if own.Type == "" {
 		return nil, p, errors.New("the header names no type")
 	}
+	message.Header = own.withDate(own.kernelDate())
 	// Kernels write "no parent" as {}, [] or null, and other clients' headers can be odd.
-	message.Parent, _ = decodeHeader(parts[1], p)
+	if parent, err := decodeHeader(parts[1], p); err == nil {
+		message.Parent = parent.withDate(parent.date())
+	}
 	if message.Content, err = p.toJSON(parts[3]); err != nil {
 		return nil, p, err
 	}
 	return message, p, nil
 }
 
-func decodeHeader(part []byte, p packing) (Header, error) {
+func decodeHeader(part []byte, p packing) (wire wireHeader, err error) {
 	data, err := p.toJSON(part)
-	if err != nil {
-		return Header{}, err
+	if err == nil {
+		err = json.Unmarshal(data, &wire, lenient)
 	}
-	var wire wireHeader
-	if err := json.Unmarshal(data, &wire, lenient); err != nil {
-		return Header{}, err
-	}
-	header := Header{ID: wire.ID, Type: wire.Type, Session: wire.Session, Username: wire.Username, Subshell: wire.Subshell}
-	if date, ok := wire.Date.(string); ok {
-		header.Date, _ = time.Parse(time.RFC3339Nano, date)
-	}
-	return header, nil
+	return wire, err
+}
+
+func (w wireHeader) withDate(text string) Header {
+	date, _ := time.Parse(time.RFC3339Nano, text)
+	return Header{ID: w.ID, Type: w.Type, Session: w.Session, Username: w.Username, Subshell: w.Subshell, Date: date}
 }
