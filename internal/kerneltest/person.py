@@ -66,9 +66,12 @@ class Person:
         if self._manager:
             return int(self._process().pid)
         assert self._client
-        reply = self._client.execute_interactive(
-            "", silent=True, user_expressions={"pid": "__import__('os').getpid()"}
+        # execute_interactive fails on the welcome of xeus-python, whose parent is null.
+        expressions = {"pid": "__import__('os').getpid()"}
+        reply = self._client.execute(
+            "", silent=True, user_expressions=expressions, reply=True, timeout=READY_SECONDS
         )
+        self._skip_to_idle(self._client, reply["parent_header"]["msg_id"])
         answer = (reply["content"].get("user_expressions") or {}).get("pid")
         return int(answer["data"]["text/plain"]) if answer else 0
 
@@ -166,6 +169,14 @@ class Person:
             if client.iopub_channel.socket.poll(200):
                 return
         raise TimeoutError("the kernel published nothing")
+
+    @staticmethod
+    def _skip_to_idle(client: BlockingKernelClient, request: str) -> None:
+        while True:
+            message = client.get_iopub_msg(timeout=READY_SECONDS)
+            parent = (message["parent_header"] or {}).get("msg_id")
+            if parent == request and message["content"].get("execution_state") == "idle":
+                return
 
     def _disconnect(self) -> None:
         if self._client:
