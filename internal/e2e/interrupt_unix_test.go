@@ -6,7 +6,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/probecall"
+	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
 func TestInterruptAsksUnlessTheAgentRunsAlone(t *testing.T) {
@@ -31,7 +34,7 @@ func TestInterruptAsksUnlessTheAgentRunsAlone(t *testing.T) {
 
 			begin(code)
 			queued := kernel.Start("mine = 1")
-			a.call("list_variables", nil) // time for the person's request to arrive
+			awaitQueued(t, kernel)
 			a.call("interrupt_kernel", nil).fails("APPROVAL_REQUIRED")
 			requireParts(t, runCommand(t, sb, 0, "interrupt").stdout.String(), "has stopped")
 			if got := queued.Wait().Status; got != "ok" {
@@ -46,6 +49,22 @@ func TestInterruptAsksUnlessTheAgentRunsAlone(t *testing.T) {
 		if got := held.Wait().Status; got != "ok" {
 			t.Errorf("without consent, the person's cell was %s", got)
 		}
+	})
+}
+
+// awaitQueued waits until a cell that was sent behind an agent's run has reached the kernel.
+func awaitQueued(t *testing.T, kernel *kerneltest.Kernel) {
+	t.Helper()
+	client := kernelproto.Attach(kernel.ConnectionFile, kernelproto.Options{})
+	defer client.Close()
+	inspector := inspect.New(client, inspect.Options{Kind: inspect.IPyKernel})
+	defer inspector.Close()
+	kerneltest.Eventually(t, "the cell to be queued", func() bool {
+		var work struct {
+			Running    bool `json:"cellRunning"`
+			AgentAlone bool `json:"agentAlone"`
+		}
+		return probecall.Ask(t.Context(), inspector, "work", struct{}{}, &work) == nil && work.Running && !work.AgentAlone
 	})
 }
 
