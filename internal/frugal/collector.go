@@ -1,4 +1,4 @@
-// Package frugal keeps a process that listens to kernels from taking their CPU time.
+// Package frugal makes a process that listens to kernels give way to them, and paces its garbage collection.
 package frugal
 
 import (
