@@ -46,7 +46,7 @@ follow <- function(code) {
   }
   x <- follow(code[[2]])
   found <- step_into(x, code)
-  named <- as.call(list(code[[1]], x$named %or% code[[2]], found$key %or% code[[3]]))
+  named <- as.call(c(list(code[[1]], x$named %or% code[[2]]), found$key %or% list(code[[3]])))
   c(found[1], if (!identical(named, code)) list(named = named))
 }
 
@@ -109,7 +109,7 @@ item_of <- function(x, key, parent, noun) {
   } else if (at > size(x)) {
     refuse("NOT_FOUND", parent, " has ", count(size(x), noun), ", so none at ", whole(at), ".")
   }
-  name <- if (is.numeric(key)) own_name(x, at)
+  name <- if (is.numeric(key)) own_name(x, at) %or% own_subscripts(x, at)
   if (!is.atomic(x)) {
     return(list(.subset2(x, at), key = name))
   }
@@ -125,4 +125,16 @@ item_of <- function(x, key, parent, noun) {
 own_name <- function(x, at) {
   name <- labels_at(names_of(x), at)
   if (length(name) && is_literal(name) && !name %in% c("", NA) && match(name, bare(names_of(x))) == at) name
+}
+
+# A position in a labelled matrix or array, as one subscript for each axis.
+own_subscripts <- function(x, at) {
+  if (length(extents(x)) < 2 || !length(labelled_axes(x))) {
+    return(NULL)
+  }
+  place <- as.double(arrayInd(at, as.double(extents(x))))
+  lapply(seq_along(place), function(axis) {
+    label <- labels_at(.subset2(attribute(x, "dimnames"), axis), place[[axis]])
+    if (length(label) && is_literal(label) && !label %in% c("", NA)) label else place[[axis]]
+  })
 }

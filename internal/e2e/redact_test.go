@@ -55,6 +55,7 @@ class Own:
 own = Own()
 users = _pd.DataFrame({'user': ['ana', 'bo'], 'password': _p, 'note': _t})
 record = users.iloc[0]
+options = _pd.DataFrame({'dev': flat, 'prod': flat})
 def connect(host, password=_p, other=_t): pass
 connect.__doc__ = 'Use ' + _t
 os.environ['X_TOKEN'] = _p
@@ -99,7 +100,7 @@ func TestRedaction(t *testing.T) {
 		for _, name := range []string{"long_secret", "plain", "cfg", "flat", "records", "users", "users['password']", "record"} {
 			masked("inspect_variable", args{"name": name, "offset": 1, "limit": 9}, "inspect", name, "--offset", "1", "--limit", "9")
 		}
-		for _, name := range []string{"flat", "records", "users", "users['password']", "record"} {
+		for _, name := range []string{"flat", "records", "users", "users['password']", "record", "options"} {
 			masked("inspect_variable", args{"name": name, "stats": true}, "inspect", name, "--stats")
 		}
 		masked("inspect_variable", args{"name": "users"}).has("'ana'", "'bo'")

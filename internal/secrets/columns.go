@@ -10,7 +10,7 @@ import (
 var (
 	// Cells are apart by two spaces, as pandas prints them, or by a rule, as Polars does.
 	tableCell  = regexp.MustCompile(`b?'(?:[^'\\]|\\.)*'(?:\s|$)|[^\s│┆|]+(?: [^\s│┆|]+)*`)
-	tableLabel = regexp.MustCompile(`^'?[\w.-]+(?: [\w.-]+){0,2}'?$`)
+	tableLabel = regexp.MustCompile(`^'?[\w.-]+(?: [\w.-]+){0,2}'?$|^[\w.-]+(?:,[\w.-]+)+$`)
 )
 
 // cell is a field of a printed row: its bytes, and the character columns that it is shown in.
@@ -31,7 +31,15 @@ func cellsOf(line string) []cell {
 	return cells
 }
 
-func (c cell) name() string { return strings.Trim(c.text, "'") }
+func (c cell) name() string { return NameInLabel(strings.Trim(c.text, "'")) }
+
+// NameInLabel returns the part that says most of a label such as "password,dev", which is a column of an R array.
+func NameInLabel(label string) string {
+	if !strings.Contains(label, ",") {
+		return label
+	}
+	return Strongest(strings.Split(label, ",")...)
+}
 
 func (c cell) isSensitiveLabel() bool {
 	return SensitiveName(c.name()) && tableLabel.MatchString(c.text)

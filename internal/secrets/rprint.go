@@ -14,6 +14,7 @@ var (
 	rStrItem   = regexp.MustCompile(`(?m)^[ .]*[$@] ([\w. -]*\w) *: (?:chr|Factor|Named chr) (.*)`)
 	rSeveral   = regexp.MustCompile(`([\w.]+) (?:=|<-) (?:c|list|\d+ values(?:, \d+ levels?)?: )$`)
 	rTableHead = regexp.MustCompile(`^ [\pL\pN_. [,\]-]+$|^[\pL\pN_. -]+ $`)
+	rRowNumber = regexp.MustCompile(`^ +\[\d+,\]`)
 )
 
 // inRLists finds the strings of a list's items, as print() and str() show them.
@@ -56,7 +57,7 @@ func inRTables(text string) (found []Match) {
 	for line := range strings.Lines(text) {
 		row := strings.TrimSuffix(line, "\n")
 		if rows != nil && utf8.RuneCountInString(row) != utf8.RuneCountInString(rows[0]) {
-			found, rows = append(found, inRTable(rows, start)...), nil
+			found, rows = append(found, inRBlocks(rows, start)...), nil
 		}
 		if rows != nil {
 			rows = append(rows, row)
@@ -65,7 +66,25 @@ func inRTables(text string) (found []Match) {
 		}
 		next += len(line)
 	}
-	return append(found, inRTable(rows, start)...)
+	return append(found, inRBlocks(rows, start)...)
+}
+
+// inRBlocks takes rows of one width. R wraps a wide table into blocks, which may be as wide as each other.
+// A row of values can look like a block's heading, so the rows are read as one table too.
+func inRBlocks(rows []string, offset int) []Match {
+	found := inRTable(rows, offset)
+	first, next := 0, offset
+	for i, row := range rows {
+		if i > 0 && strings.HasPrefix(row, " ") && rTableHead.MatchString(row) && !rRowNumber.MatchString(row) {
+			found = append(found, inRTable(rows[first:i], offset)...)
+			first, offset = i, next
+		}
+		next += len(row) + 1
+	}
+	if first == 0 {
+		return found
+	}
+	return joined(found, inRTable(rows[first:], offset))
 }
 
 // inRTable takes rows of one width that start at offset. A column ends where all rows are blank.
@@ -94,7 +113,7 @@ func inRTable(rows []string, offset int) (found []Match) {
 			if !label.isSensitiveLabel() {
 				continue
 			}
-			if m, hide := c.secret(label.text); hide {
+			if m, hide := c.secret(label.name()); hide {
 				found = append(found, Match{Start: offset + m.Start, End: offset + m.End})
 			}
 		}

@@ -14,6 +14,9 @@ func TestWhatRPrints(t *testing.T) {
 		"       user    password \n      \"ana\" \"§\" \n",
 		"         [,1]      [,2]     \nuser     ana       bo       \npassword § §\n",
 		"                 a\nuser           ana\npassword §\n",
+		"  n      city\n1 1 amsterdam\n  n  password\n1 1 §\n",
+		"      abcdefgh ijklmn\n [9,] abcdefgh ijklmn\n[10,] abcdefgh ijklmn\n      a b c password \n [9,] x y z §\n[10,] x y z §\n",
+		"   1,user  password,eu\n1  ana     §\n",
 		`list(secret = 2 values: ["§", "§"], b = c("x"))`, `db.pass <- c("§")`,
 		" the password is wrong\n so try it once again.\n",
 	} {

@@ -50,7 +50,11 @@ func (r *Registry) value(ctx context.Context, target *targets.Target, request in
 		value.Repr = value.Repr[:open] + masked + value.Repr[open+len(body):]
 	}
 	value.Repr = maskNamed(name, value.Repr)
-	value.Page, value.Stats = r.maskPage(name, value.Page), r.maskStats(name, value)
+	label, err := rowLabelBehindStats(ctx, target, request, value.Stats)
+	if err != nil {
+		return inspect.Value{}, err
+	}
+	value.Page, value.Stats = r.maskPage(name, value.Page), r.maskStats(secrets.Strongest(name, label), value)
 	value.Name, value.Signature, value.Doc = r.mask(value.Name), r.mask(value.Signature), r.mask(value.Doc)
 	for _, list := range []*[]string{&value.Keys, &value.Columns, &value.Dtypes, &value.Attributes, &value.Notes} {
 		*list = each(*list, r.mask)
@@ -75,12 +79,34 @@ func (r *Registry) maskPage(name string, page *inspect.Table) *inspect.Table {
 			case i == 0:
 				label, row[i] = cell, r.mask(cell)
 			default:
-				row[i] = maskNamed(secrets.Strongest(name, label, page.Header[i]), cell)
+				row[i] = maskNamed(secrets.Strongest(name, label, secrets.NameInLabel(page.Header[i])), cell)
 			}
 		}
 		return row
 	})
 	return &masked
+}
+
+// labelledRows covers a table of settings, which is where a row is named after a credential.
+const labelledRows = 50
+
+// rowLabelBehindStats returns the label among the first rows that most surely names a credential,
+// if the statistics quote any text: that text may come from any row.
+func rowLabelBehindStats(ctx context.Context, target *targets.Target, request inspect.ValueRequest, stats *inspect.Table) (string, error) {
+	quotes := func(cell string) bool { return strings.ContainsAny(cell, `'"`) }
+	quotesText := func(row []string) bool { return len(row) > 0 && slices.ContainsFunc(row[1:], quotes) }
+	if stats == nil || !slices.ContainsFunc(stats.Rows, quotesText) {
+		return "", nil
+	}
+	head, err := target.Inspector.Value(ctx, inspect.ValueRequest{Name: request.Name, Frame: request.Frame, Page: true, Limit: labelledRows})
+	if err != nil || head.Page == nil {
+		return "", err
+	}
+	var labels []string
+	for _, row := range head.Page.Rows {
+		labels = append(labels, row[:min(len(row), 1)]...)
+	}
+	return secrets.Strongest(labels...), nil
 }
 
 // maskStats goes by each column's name. The figures of a mapping may be the value of any of its keys.
@@ -99,7 +125,7 @@ func (r *Registry) maskStats(name string, value inspect.Value) *inspect.Table {
 		if len(row) == 0 {
 			return row
 		}
-		column := secrets.Strongest(name, row[0])
+		column := secrets.Strongest(name, secrets.NameInLabel(row[0]))
 		return append([]string{r.mask(row[0])}, each(row[1:], func(cell string) string { return maskNamed(column, cell) })...)
 	})
 	return &masked
