@@ -61,6 +61,8 @@ async def check_charts(page: Page, kernel: AsyncKernelClient) -> None:
 
 
 async def check_updates_keep_the_place(page: Page, kernel: AsyncKernelClient) -> None:
+    # The cell may first come from the kernel's history, in a row that is then replaced.
+    await expect(page.locator("#timeline .facts")).to_have_text([re.compile("^1 plot")])
     await page.locator("#timeline .code").select_text()
     focused = page.locator("#kernels .select[aria-pressed=true]")
     await focused.focus()
@@ -68,7 +70,8 @@ async def check_updates_keep_the_place(page: Page, kernel: AsyncKernelClient) ->
     await expect(page.locator("#timeline")).to_contain_text("later = 6 * 7")
     await expect(page.locator("#variables")).to_contain_text("42")
     await expect(focused).to_be_focused()
-    assert "PIL.Image.new" in await page.evaluate("getSelection().toString()")
+    selected = await page.evaluate("getSelection().toString()")
+    assert "PIL.Image.new" in selected, (selected, await page.locator("#timeline").inner_text())
 
 
 async def check_a_hidden_page_reads_no_kernel(page: Page, kernel: AsyncKernelClient) -> None:
