@@ -147,3 +147,12 @@ func TestPathsStayText(t *testing.T) {
 		}
 	}
 }
+
+func TestOddValuesElsewhereAreKept(t *testing.T) {
+	for _, odd := range []string{`"a": "x", "a": ["y"]`, `"a": {"b": 1}, "a": 2`, `"a": 1e999`} {
+		got, err := named(t, "vscode").edit(`{"servers": {"other": {`+odd+`}}}`, sample)
+		if err != nil || !strings.Contains(got, odd) || !strings.Contains(got, sample.Binary) {
+			t.Errorf("with %s: got %s, %v", odd, got, err)
+		}
+	}
+}

@@ -1,12 +1,12 @@
 package hosts
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 )
 
@@ -70,7 +70,10 @@ func (jsonSyntax) decode(text string) (values map[string]any, err error) {
 		return nil, err
 	}
 	value.Standardize()
-	err = json.Unmarshal(value.Pack(), &values, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	// This decoder takes the last of two equal keys, as hosts do. Version 2 would merge them.
+	decoder := json.NewDecoder(bytes.NewReader(value.Pack()))
+	decoder.UseNumber() // which no number overflows
+	err = decoder.Decode(&values)
 	return values, err
 }
 
