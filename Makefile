@@ -24,7 +24,7 @@ dist: .tools/dist/.stamp
 	.tools/dist/bin/python -B python/make_dist.py $(UV) dist $(TARGETS)
 
 demo: build .tools/demo/.stamp
-	@.tools/demo/bin/python -m internal.demo bin/kerneltap testdata/notebooks/bike_rentals.ipynb demo-output
+	@.tools/demo/bin/python -m internal.dev.demo bin/kerneltap testdata/notebooks/bike_rentals.ipynb demo-output
 
 test: .tools/current/.stamp
 	$(GO_TEST)
@@ -41,7 +41,7 @@ test-torch: .tools/torch/.stamp
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
 soak: .tools/current/.stamp
-	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/e2e
+	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/dev/e2e
 	$(if $(SOAK),,$(MAKE) fuzz)
 
 # FUZZ=Path runs only the targets with Path in their names. A failing input is saved in its package's testdata.
@@ -70,11 +70,11 @@ lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangc
 # Records additions to what is promised, and rewrites the generated parts of docs/. It never records a break.
 # -p 1: two packages write parts of one page.
 snapshots:
-	go test -p 1 -count=1 ./internal/frozen ./cmd/kerneltap ./internal/journal ./internal/recorder ./internal/e2e \
+	go test -p 1 -count=1 ./internal/dev/compat ./cmd/kerneltap ./internal/kernel/recorder/journal ./internal/kernel/recorder ./internal/dev/e2e \
 		-run 'Frozen|^TestKept|FormatIsKept|ToolList$$|(Tools|Commands|Rules|Kernels|Compatibility)Page' -update
 
 bench: build .tools/current/.stamp .tools/peer/.stamp
-	@$(CURRENT)/python -m internal.bench bin/kerneltap $(BENCH)
+	@$(CURRENT)/python -m internal.dev.bench bin/kerneltap $(BENCH)
 
 clean:
 	rm -rf .tools bin dist demo-output

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 

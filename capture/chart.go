@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
 )
 
 // A chart's MIME type starts with one of these, and goes on with a version.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/internal/secrets"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 )
 
 const (

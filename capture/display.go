@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 

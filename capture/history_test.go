@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/imaging"
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/image/imaging"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 

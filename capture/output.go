@@ -3,8 +3,8 @@ package capture
 import (
 	"slices"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
 // Past either bound a run's oldest parts are merged, and can no longer be replaced one by one.

@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
 // maxHTMLRead bounds the work on one HTML output.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/kerneltap/kerneltap/internal/hooks"
-	"github.com/kerneltap/kerneltap/internal/packed"
+	"github.com/kerneltap/kerneltap/internal/base/hooks"
+	"github.com/kerneltap/kerneltap/internal/base/packed"
 )
 
 func init() {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
 // maxTracked bounds each list of requests, widgets and pending clears.

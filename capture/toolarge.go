@@ -3,7 +3,7 @@ package capture
 import (
 	"strings"
 
-	"github.com/kerneltap/kerneltap/internal/hooks"
+	"github.com/kerneltap/kerneltap/internal/base/hooks"
 )
 
 const tooLargeNote = "[a message of over 64 MiB from the kernel was dropped here: show less at a time]"

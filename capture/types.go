@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/kerneltap/kerneltap/internal/limits"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
 )
 
 // The values of Run.By.

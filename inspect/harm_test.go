@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
-	"github.com/kerneltap/kerneltap/internal/recorder"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -21,7 +21,7 @@ func startRecordedKernel(t *testing.T, env kerneltest.Env) *kerneltest.Kernel {
 	if output, err := sb.Command(kerneltest.Binary(t), "connect", kernel.ConnectionFile).CombinedOutput(); err != nil {
 		t.Fatalf("connect: %v\n%s", err, output)
 	}
-	entry := connections.In(sb.StateDir).Of(kernel.ConnectionFile)
+	entry := choices.In(sb.StateDir).Of(kernel.ConnectionFile)
 	t.Cleanup(func() {
 		want(t, "the recorder runs to the end", recorder.StatusOf(entry).Running, true)
 		want(t, "Stop's error", recorder.Stop(context.Background(), entry), nil)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 

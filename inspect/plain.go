@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/kerneltap/kerneltap/internal/probecall"
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
 // TestProbeSuite runs the probe's own pytest suite against real libraries.

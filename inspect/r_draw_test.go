@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
-	"github.com/kerneltap/kerneltap/internal/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
 func (l *looker) draw(t *testing.T, name string) ([]byte, error) {

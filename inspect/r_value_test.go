@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
 func rPaths(t *testing.T, kernel *kerneltest.Kernel, l *looker) {

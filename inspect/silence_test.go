@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
 // holdGIL starts a cell that blocks in a C call without releasing the GIL, and then waits for input.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/uuid/v5"
 
-	"github.com/kerneltap/kerneltap/internal/hooks"
-	"github.com/kerneltap/kerneltap/internal/pause"
+	"github.com/kerneltap/kerneltap/internal/base/hooks"
+	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 

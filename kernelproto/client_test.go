@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
 func testContext(t *testing.T) context.Context {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
 func TestShortFractionsAreMicrosecondsOnlyFromXeus(t *testing.T) {

@@ -3,7 +3,7 @@ package kernelproto
 import (
 	"context"
 
-	"github.com/kerneltap/kerneltap/internal/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 

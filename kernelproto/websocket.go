@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/hooks"
-	"github.com/kerneltap/kerneltap/internal/pause"
+	"github.com/kerneltap/kerneltap/internal/base/hooks"
+	"github.com/kerneltap/kerneltap/internal/base/pause"
 )
 
 const (

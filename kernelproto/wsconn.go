@@ -12,7 +12,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/kerneltap/kerneltap/internal/pause"
+	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
 

@@ -7,8 +7,8 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/kerneltap/kerneltap/internal/approvals"
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/state/approvals"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 const approvalKey = "approval"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 const maxClients = 64

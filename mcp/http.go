@@ -10,7 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/kerneltap/kerneltap/internal/localhttp"
+	"github.com/kerneltap/kerneltap/internal/base/localhttp"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 var targetsResource = protocol.Resource{

@@ -14,11 +14,11 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/kerneltap/kerneltap/internal/nbfile"
-	"github.com/kerneltap/kerneltap/internal/policy"
-	"github.com/kerneltap/kerneltap/internal/settings"
-	"github.com/kerneltap/kerneltap/internal/tools"
-	"github.com/kerneltap/kerneltap/internal/version"
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/base/version"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool/policy"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 //go:embed instructions.md

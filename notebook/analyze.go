@@ -3,8 +3,8 @@ package notebook
 import (
 	"slices"
 
-	"github.com/kerneltap/kerneltap/notebook/internal/ipynb"
-	"github.com/kerneltap/kerneltap/notebook/internal/rules"
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
 // Options says where a notebook lies and what to leave out. With the zero value, the rules

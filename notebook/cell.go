@@ -1,6 +1,6 @@
 package notebook
 
-import "github.com/kerneltap/kerneltap/internal/termtext"
+import "github.com/kerneltap/kerneltap/internal/base/termtext"
 
 // Cell is one cell, as text.
 type Cell struct {

@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/hiddenstate"
+	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
 )
 
 const cellBreak = "\n#%%\n"

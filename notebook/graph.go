@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/notebook/internal/flow"
-	"github.com/kerneltap/kerneltap/notebook/internal/rules"
-	"github.com/kerneltap/kerneltap/notebook/internal/scope"
+	"github.com/kerneltap/kerneltap/internal/nb/flow"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
+	"github.com/kerneltap/kerneltap/internal/nb/scope"
 )
 
 // Graph says which code cells feed which, when they run from top to bottom.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/notebook/internal/rules"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
 const maxSubjectsInDetail = 8

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/kerneltap/kerneltap/internal/secrets"
-	"github.com/kerneltap/kerneltap/internal/termtext"
-	"github.com/kerneltap/kerneltap/notebook/internal/rules"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
 const maxFieldChars = 200

@@ -10,8 +10,8 @@ package notebook
 import (
 	"strings"
 
-	"github.com/kerneltap/kerneltap/internal/secrets"
-	"github.com/kerneltap/kerneltap/notebook/internal/ipynb"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 )
 
 // The reasons that Parse fails, for errors.Is. The error's own text names the cause and the fix.

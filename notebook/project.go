@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/kerneltap/kerneltap/notebook/internal/project"
+	"github.com/kerneltap/kerneltap/internal/nb/project"
 )
 
 // Project is the tree of files that notebooks lie in. It is safe for concurrent use. It

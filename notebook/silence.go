@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerneltap/kerneltap/notebook/internal/rules"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
 const anyRule = "*"

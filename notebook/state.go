@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/hiddenstate"
-	"github.com/kerneltap/kerneltap/notebook/internal/drift"
-	"github.com/kerneltap/kerneltap/notebook/internal/ipynb"
-	"github.com/kerneltap/kerneltap/notebook/internal/rules"
+	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
+	"github.com/kerneltap/kerneltap/internal/nb/drift"
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/hiddenstate"
+	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from hatch_build import PLATFORM_TAGS, TARGET_VARIABLE
 
 ROOT = Path(__file__).resolve().parent.parent
-VERSION = (ROOT / "internal/version/VERSION").read_text().strip()
+VERSION = (ROOT / "internal/base/version/VERSION").read_text().strip()
 CHECKSUMS = "SHA256SUMS"
 
 

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/targets"
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 var _ = register((*app).activityCommand)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/approvals"
+	"github.com/kerneltap/kerneltap/internal/state/approvals"
 )
 
 var _ = register((*app).approvalsCommand, (*app).approveCommand, (*app).denyCommand)

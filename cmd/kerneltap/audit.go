@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kerneltap/kerneltap/internal/audit"
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/nbfile"
-	"github.com/kerneltap/kerneltap/internal/report"
-	"github.com/kerneltap/kerneltap/internal/settings"
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/audit/report"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 

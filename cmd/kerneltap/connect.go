@@ -6,22 +6,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/roster"
-	"github.com/kerneltap/kerneltap/internal/settings"
-	"github.com/kerneltap/kerneltap/internal/targets"
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/kernel/connect"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 var _ = register((*app).connectCommand, (*app).disconnectCommand)
 
-type chooser func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (roster.Outcome, error)
+type chooser func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (connect.Outcome, error)
 
 func (a *app) connectCommand() *cobra.Command {
-	var options roster.ConnectOptions
+	var options connect.ConnectOptions
 	var tokenFile string
 	command := a.choiceCommand("connect KERNEL", "Let agents see a kernel, in any folder or on a server, and record its plots",
-		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (_ roster.Outcome, err error) {
+		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (_ connect.Outcome, err error) {
 			if options.CAFile != "" {
 				options.CAFile, err = filepath.Abs(options.CAFile)
 			}
@@ -29,9 +29,9 @@ func (a *app) connectCommand() *cobra.Command {
 				options.Token, err = a.readToken(ctx, tokenFile)
 			}
 			if err != nil {
-				return roster.Outcome{}, err
+				return connect.Outcome{}, err
 			}
-			return roster.Connect(ctx, config, set, query, options)
+			return connect.Connect(ctx, config, set, query, options)
 		})
 	command.Long += "\nIt may also be the host of a server in your settings."
 	flags := command.Flags()
@@ -44,8 +44,8 @@ func (a *app) connectCommand() *cobra.Command {
 
 func (a *app) disconnectCommand() *cobra.Command {
 	return a.choiceCommand("disconnect KERNEL", "Hide a kernel from agents, remove the probe, and delete its recording and token",
-		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (roster.Outcome, error) {
-			return roster.Choose(ctx, config, set, query, connections.Disconnected)
+		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (connect.Outcome, error) {
+			return connect.Choose(ctx, config, set, query, choices.Disconnected)
 		})
 }
 

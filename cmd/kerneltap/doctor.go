@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/doctor"
+	"github.com/kerneltap/kerneltap/internal/setup/doctor"
 )
 
 var _ = register((*app).doctorCommand)

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/imaging"
-	"github.com/kerneltap/kerneltap/internal/targets"
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/image/imaging"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 var _ = register((*app).imagesCommand)

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/discovery"
-	"github.com/kerneltap/kerneltap/internal/roster"
-	"github.com/kerneltap/kerneltap/internal/targets"
-	"github.com/kerneltap/kerneltap/internal/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/connect"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
 var _ = register((*app).kernelsCommand)
@@ -30,9 +30,9 @@ func (a *app) kernelsCommand() *cobra.Command {
 				return err
 			}
 			workspace := targets.WorkspaceOf(config)
-			rows := []roster.Row{}
+			rows := []connect.Row{}
 			for _, kernel := range targets.AskServers(command.Context(), scanKernels(command.Context())) {
-				rows = append(rows, roster.RowOf(kernel, workspace))
+				rows = append(rows, connect.RowOf(kernel, workspace))
 			}
 			if a.json {
 				return a.printJSON(map[string]any{"ok": true, "kernels": rows})
@@ -45,15 +45,15 @@ func (a *app) kernelsCommand() *cobra.Command {
 }
 
 func scanKernels(ctx context.Context) []targets.Sighting {
-	store, _ := connections.Open() // without a state directory, no kernel is connected
+	store, _ := choices.Open() // without a state directory, no kernel is connected
 	return targets.Survey(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store)
 }
 
-func (a *app) printKernels(rows []roster.Row) error {
-	var running []roster.Row
+func (a *app) printKernels(rows []connect.Row) error {
+	var running []connect.Row
 	var ids []string
 	for _, row := range rows {
-		if row.State != roster.Stale {
+		if row.State != connect.Stale {
 			running, ids = append(running, row), append(ids, row.ID)
 		}
 	}

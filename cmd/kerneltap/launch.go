@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/recorder"
+	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
 var _ = register((*app).launchCommand)
@@ -88,17 +88,17 @@ func (a *app) recordThroughChild(ctx context.Context, connectionFile string) err
 }
 
 func recordFromStart(connectionFile string, pid int) error {
-	store, err := connections.Open()
+	store, err := choices.Open()
 	if err != nil {
 		return err
 	}
 	entry := store.Of(connectionFile)
 	// A restart comes this way too, and must not undo the person's choice.
 	switch entry.Choice() {
-	case connections.Disconnected:
+	case choices.Disconnected:
 		return nil
-	case connections.Unset:
-		if err := entry.Choose(connections.Connected); err != nil {
+	case choices.Unset:
+		if err := entry.Choose(choices.Connected); err != nil {
 			return err
 		}
 	}

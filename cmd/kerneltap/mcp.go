@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/frugal"
-	"github.com/kerneltap/kerneltap/internal/localhttp"
+	"github.com/kerneltap/kerneltap/internal/base/frugal"
+	"github.com/kerneltap/kerneltap/internal/base/localhttp"
 	"github.com/kerneltap/kerneltap/mcp"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/localhttp"
+	"github.com/kerneltap/kerneltap/internal/base/localhttp"
 	"github.com/kerneltap/kerneltap/internal/panel"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/frugal"
-	"github.com/kerneltap/kerneltap/internal/recorder"
+	"github.com/kerneltap/kerneltap/internal/base/frugal"
+	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
 // recorderMemoryGoal is near the most that a recorder needs: its images, a copy while it rewrites
@@ -27,7 +27,7 @@ func (a *app) recordCommand() *cobra.Command {
 			recorder.CloseInherited()
 			frugal.GiveWay()
 			debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), recorderMemoryGoal))
-			store, err := connections.Open()
+			store, err := choices.Open()
 			if err != nil {
 				return err
 			}

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/remote"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 )
 
 // readToken gives up when ctx ends, since Ctrl-C does not end a read.

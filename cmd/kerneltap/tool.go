@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 var _ = register((*app).varsCommand, (*app).inspectCommand, (*app).stackCommand, (*app).envCommand)

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/version"
+	"github.com/kerneltap/kerneltap/internal/base/version"
 )
 
 var _ = register((*app).versionCommand)

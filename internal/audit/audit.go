@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/nbfile"
-	"github.com/kerneltap/kerneltap/internal/report"
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/audit/report"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
 )
 
 const (

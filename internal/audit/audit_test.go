@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kerneltap/kerneltap/internal/nbfile"
-	"github.com/kerneltap/kerneltap/internal/report"
-	"github.com/kerneltap/kerneltap/internal/settings"
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/audit/report"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
 func run(t testing.TB, folder string) []report.Audited {

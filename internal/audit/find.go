@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kerneltap/kerneltap/internal/paths"
+	"github.com/kerneltap/kerneltap/internal/base/paths"
 )
 
 // Found is what some paths hold.

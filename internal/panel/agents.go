@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/kerneltap/kerneltap/internal/approvals"
+	"github.com/kerneltap/kerneltap/internal/state/approvals"
 )
 
 const maxCalls = 50

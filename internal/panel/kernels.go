@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/discovery"
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/roster"
-	"github.com/kerneltap/kerneltap/internal/targets"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/connect"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 type kernelView struct {
-	roster.Row
+	connect.Row
 	ShortID string `json:"shortId"`
 	// Revision changes when the kernel runs or shows something. It is 0 if the panel is not listening.
 	Revision uint64 `json:"revision"`
@@ -32,7 +32,7 @@ type kernelView struct {
 type kernelList struct {
 	targets *targets.Set
 	finder  *discovery.Finder
-	store   *connections.Store
+	store   *choices.Store
 
 	mu           sync.Mutex
 	sightings    []targets.Sighting
@@ -47,7 +47,7 @@ type revision struct {
 }
 
 func newKernelList(set *targets.Set) *kernelList {
-	store, _ := connections.Open() // without a state directory, no kernel is connected
+	store, _ := choices.Open() // without a state directory, no kernel is connected
 	return &kernelList{targets: set, finder: discovery.NewFinder(discovery.RuntimeDirs()), store: store}
 }
 
@@ -74,7 +74,7 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 			kernel.Kernel, kernel.Running = heard[index].Kernel(), true
 		}
 		kernel.Choice = kernel.Entry.Choice() // a command's disconnect holds at once
-		view := kernelView{Row: roster.RowOf(kernel, l.targets.Workspace())}
+		view := kernelView{Row: connect.RowOf(kernel, l.targets.Workspace())}
 		if index >= 0 && !view.Disconnected {
 			target := heard[index]
 			revisions[target] = l.revisionOf(target)
@@ -124,7 +124,7 @@ func (p *Panel) listKernels(r *http.Request) (any, error) {
 	return map[string]any{"kernels": p.kernels.list(r.Context())}, nil
 }
 
-func (p *Panel) choose(choice connections.Choice) route {
+func (p *Panel) choose(choice choices.Choice) route {
 	return func(r *http.Request) (any, error) {
 		kernel, err := p.kernels.named(r)
 		if err != nil {
@@ -133,7 +133,7 @@ func (p *Panel) choose(choice connections.Choice) route {
 		p.looking.Lock()
 		defer p.looking.Unlock()
 		// Closing the page must not leave a choice half made.
-		outcome, err := roster.Choose(context.WithoutCancel(r.Context()), p.config, p.registry.Targets, kernel.ConnectionFile, choice)
+		outcome, err := connect.Choose(context.WithoutCancel(r.Context()), p.config, p.registry.Targets, kernel.ConnectionFile, choice)
 		p.registry.Targets.List(r.Context()) // stops listening to one that was disconnected
 		return map[string]any{"message": outcome.Message, "warnings": outcome.Warnings}, err
 	}

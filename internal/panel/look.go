@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/imaging"
-	"github.com/kerneltap/kerneltap/internal/limits"
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/limits"
+	"github.com/kerneltap/kerneltap/internal/image/imaging"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 type object = map[string]any

@@ -12,14 +12,14 @@ import (
 	"path"
 	"sync"
 
-	"github.com/kerneltap/kerneltap/internal/approvals"
-	"github.com/kerneltap/kerneltap/internal/calllog"
-	"github.com/kerneltap/kerneltap/internal/connections"
-	"github.com/kerneltap/kerneltap/internal/fault"
-	"github.com/kerneltap/kerneltap/internal/localhttp"
-	"github.com/kerneltap/kerneltap/internal/settings"
-	"github.com/kerneltap/kerneltap/internal/targets"
-	"github.com/kerneltap/kerneltap/internal/tools"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/localhttp"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/state/approvals"
+	"github.com/kerneltap/kerneltap/internal/state/calllog"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 //go:embed page
@@ -80,8 +80,8 @@ func (p *Panel) Serve(ctx context.Context, listener net.Listener, token string) 
 func (p *Panel) handler(token string) http.Handler {
 	api := http.NewServeMux()
 	api.Handle("GET /api/kernels", route(p.listKernels))
-	api.Handle("POST /api/kernels/{kernel}/connect", p.choose(connections.Connected))
-	api.Handle("POST /api/kernels/{kernel}/disconnect", p.choose(connections.Disconnected))
+	api.Handle("POST /api/kernels/{kernel}/connect", p.choose(choices.Connected))
+	api.Handle("POST /api/kernels/{kernel}/disconnect", p.choose(choices.Disconnected))
 	api.Handle("GET /api/kernels/{kernel}/timeline", route(p.timeline))
 	api.Handle("GET /api/kernels/{kernel}/variables", route(p.variables))
 	api.Handle("GET /api/kernels/{kernel}/check", route(p.check))

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kerneltap/kerneltap/internal/approvals"
-	"github.com/kerneltap/kerneltap/internal/calllog"
-	"github.com/kerneltap/kerneltap/internal/settings"
+	"github.com/kerneltap/kerneltap/internal/state/approvals"
+	"github.com/kerneltap/kerneltap/internal/state/calllog"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
 const token = "the-token"

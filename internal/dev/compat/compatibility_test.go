@@ -1,0 +1,30 @@
+package compat
+
+import (
+	"fmt"
+	"go/types"
+	"testing"
+
+	"github.com/kerneltap/kerneltap/internal/state/formats"
+)
+
+func TestCompatibilityPage(t *testing.T) {
+	rows := [][]string{{"What", "Where", "Version", "Given by", "If it is newer"}}
+	add := func(what, where string, version any, givenBy, newer string) {
+		rows = append(rows, []string{what, where, fmt.Sprint(version), givenBy, newer})
+	}
+	addJSON := func(what, where string, format formats.Format, newer string) {
+		add(what, where, format.Version, "`"+format.Field+"`", newer)
+	}
+	journal := load(t, "internal/kernel/recorder/journal").Scope().Lookup("version").(*types.Const).Val()
+	add("[Recording](recording.md#format)", "`kernels/*/journal`", journal, "Its header", "It is not read or continued")
+	addJSON("Recorder's status", "`kernels/*/recorder`", formats.RecorderStatus, "No recorder starts")
+	addJSON("Connected or not", "`kernels/*/choice.json`", formats.Choice, "The kernel is hidden, and `connect` and `disconnect` fail")
+	addJSON("Remote kernel", "`remote/*.remote`", formats.Remote, "The kernel is not reached, and `connect` fails")
+	addJSON("Approval", "`approvals/*`", formats.Approval, "It is not listed, decided or used")
+	addJSON("Call log, each line", "`calls.jsonl`", formats.Call, "The panel leaves the line out")
+	addJSON("[Evidence](audit.md#evidence)", "`records/*.rep.json` under `notebook.root`", formats.Evidence, "`verify` and `capture` fail")
+	add("[Settings](settings.md)", "Both files", formats.Settings, "`format`, which may be left out", "Commands that read settings fail")
+	add("Kernelspec", "`kernel.json`, from `install-kernel`", formats.Kernelspec.Version, "`metadata.kerneltap.format`", "`install-kernel` fails")
+	RequireSection(t, "compatibility.md", "formats", Table(rows))
+}

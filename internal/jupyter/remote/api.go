@@ -1,0 +1,150 @@
+package remote
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+)
+
+const maxAnswerBytes = 4 << 20
+
+var errTooLarge = errors.New("the answer is too large")
+
+// Kernel is what a server says of one of its kernels.
+type Kernel struct {
+	ID             string `json:"id"`
+	Name           string `json:"name"` // of its kernelspec
+	ExecutionState string `json:"execution_state"`
+	Connections    int    `json:"connections"` // open websockets, ours included
+	LastActivity   string `json:"last_activity"`
+}
+
+func kernelPath(id string) string {
+	return "/api/kernels/" + url.PathEscape(id)
+}
+
+// Kernel asks about one kernel. It prefers the list: a server in front of a gateway renews its knowledge only for that.
+func (s *Server) Kernel(ctx context.Context, id string) (Kernel, error) {
+	var listErr error
+	if !s.unlisted.Load() {
+		var kernels []Kernel
+		kernels, listErr = s.kernels(ctx)
+		if i := slices.IndexFunc(kernels, func(k Kernel) bool { return k.ID == id }); i >= 0 {
+			return kernels[i], nil
+		}
+	}
+	var kernel Kernel
+	err := s.get(ctx, kernelPath(id), nil, maxAnswerBytes, &kernel)
+	if err == nil && kernel.ID != id {
+		err = s.notJupyter()
+	}
+	if err == nil && errors.Is(listErr, ErrDenied) {
+		s.unlisted.Store(true)
+	}
+	return kernel, err
+}
+
+func (s *Server) kernels(ctx context.Context) ([]Kernel, error) {
+	var kernels []Kernel
+	err := s.get(ctx, "/api/kernels", nil, maxAnswerBytes, &kernels)
+	return slices.DeleteFunc(kernels, func(k Kernel) bool { return k.ID == "" }), err
+}
+
+// Interrupt has the server interrupt a kernel, in the way that its kernelspec asks for.
+func (s *Server) Interrupt(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+kernelPath(id)+"/interrupt", http.NoBody)
+	if err != nil {
+		return errNotURL
+	}
+	if s.access.Token == "" { // such a server wants a cookie repeated in a header, as no foreign page could
+		value := rand.Text()
+		request.AddCookie(&http.Cookie{Name: "_xsrf", Value: value})
+		request.Header.Set("X-XSRFToken", value)
+	}
+	_, err = s.send(request, maxAnswerBytes, nil)
+	return err
+}
+
+func (s *Server) get(ctx context.Context, path string, query url.Values, limit int64, into any) error {
+	// Without the parameter, each request would keep an idle server from being shut down.
+	address := s.access.URL + path + "?no_track_activity=1"
+	if len(query) > 0 {
+		address += "&" + query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
+	if err != nil {
+		return errNotURL
+	}
+	// A Hub's proxy counts any status below 300 as the person's activity, so a poll aims for 304.
+	kept, _ := s.answers.Load(path)
+	last, _ := kept.(*answer)
+	latest, err := s.send(request, limit, last)
+	if err != nil {
+		return err
+	}
+	if json.Unmarshal(latest.body, into) != nil {
+		return s.notJupyter()
+	}
+	if isPolled := len(query) == 0; isPolled && latest.etag != "" {
+		s.answers.Store(path, latest)
+	}
+	return nil
+}
+
+type answer struct {
+	etag string
+	body []byte
+}
+
+// send returns last, which may be nil, if the server says that it still holds.
+func (s *Server) send(request *http.Request, limit int64, last *answer) (*answer, error) {
+	if last != nil {
+		request.Header.Set("If-None-Match", last.etag)
+	}
+	sent := time.Now()
+	response, err := s.HTTP.Do(request)
+	if err != nil {
+		return nil, s.Explain(nil, err)
+	}
+	s.noteClock(response, sent)
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode == http.StatusNotModified && last != nil {
+		return last, nil
+	}
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
+		return nil, s.Explain(response, nil)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit))
+	if err != nil {
+		return nil, s.Explain(nil, err)
+	}
+	if int64(len(body)) == limit {
+		return nil, s.fail(errTooLarge, fault.TooLarge, "%s answered with %d bytes or more, which is too much. Check the URL.", s.access.URL, limit)
+	}
+	return &answer{response.Header.Get("Etag"), body}, nil
+}
+
+func (s *Server) notJupyter() error {
+	return s.fail(errNoSuchPath, fault.Unsupported, "What answers at %s is not Jupyter's API; it may be a login page. Check the URL.", s.access.URL)
+}
+
+// noteClock keeps the least difference between the clocks that a Date header, in whole seconds, proves.
+func (s *Server) noteClock(response *http.Response, sent time.Time) {
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		s.lead.Store(int64(max(time.Until(date), 0) + min(date.Add(time.Second).Sub(sent), 0)))
+	}
+}
+
+func (s *Server) clockLead() time.Duration {
+	return time.Duration(s.lead.Load())
+}

@@ -1,0 +1,144 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+)
+
+type kernelspecs map[string]struct {
+	Spec struct {
+		Argv     []string `json:"argv"`
+		Language string   `json:"language"`
+	} `json:"spec"`
+}
+
+// Candidate is a kernel that could be connected.
+type Candidate struct {
+	File
+	State string
+}
+
+// Kernels finds the server that a URL leads to, and returns the kernels that the URL names there: at least one.
+// wanted is how the person named one, if they did. It overrides the URL, and is tried as an id where there is no list.
+func (l Location) Kernels(ctx context.Context, credentials Credentials, wanted string) ([]Candidate, error) {
+	server, at, specs, err := l.reach(ctx, credentials)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	if wanted != "" {
+		at.path, at.kernelID = "", ""
+	}
+	sessions, _ := server.sessions(ctx) // a gateway has none
+	kernels, err := server.kernelsAt(ctx, at, wanted)
+	if err != nil {
+		return nil, err
+	}
+	var all []Candidate
+	for _, kernel := range kernels {
+		spec := specs[kernel.Name].Spec
+		all = append(all, Candidate{State: kernel.ExecutionState, File: File{Access: server.access, KernelID: kernel.ID, Description: Description{
+			Notebook: sessions.notebookOf(kernel.ID), SpecName: kernel.Name, Language: strings.ToLower(spec.Language), Kind: discovery.KindOfSpec(spec.Argv),
+		}}})
+	}
+	named := slices.DeleteFunc(slices.Clone(all), func(c Candidate) bool { return !sessions.joins(at.path, c.KernelID) })
+	switch {
+	case len(named) > 0:
+		return named, nil
+	case isNotebook(at.path):
+		return nil, fault.New(fault.NoKernel, "%s has no running kernel on %s. Open it in the browser, then connect again.", termtext.Line(at.path, 200), at.base)
+	case len(all) == 0:
+		return nil, fault.New(fault.NoKernel, "No kernel is running on %s. Open a notebook there, then connect again.", at.base)
+	}
+	return all, nil
+}
+
+// kernelsAt is for a server that has taken the token, so a refusal is of the listing alone.
+func (s *Server) kernelsAt(ctx context.Context, at place, wanted string) ([]Kernel, error) {
+	if at.kernelID == "" {
+		kernels, err := s.kernels(ctx)
+		if !errors.Is(err, ErrDenied) {
+			return kernels, err
+		}
+	}
+	if id := cmp.Or(at.kernelID, wanted); id != "" {
+		kernel, err := s.Kernel(ctx, id)
+		if at.kernelID != "" || !errors.Is(err, errNoSuchPath) {
+			return []Kernel{kernel}, err
+		}
+	}
+	return nil, fault.New(fault.NoKernel, "%[1]s does not list its kernels, as is usual for a gateway. Connect to %[1]s/api/kernels/ID, with the kernel's whole id.", at.base)
+}
+
+// reach tries each reading of the URL, with each token that may go there.
+func (l Location) reach(ctx context.Context, credentials Credentials) (*Server, place, kernelspecs, error) {
+	var first error
+	for _, at := range l.places {
+		ways, err := credentials.ways(at, l.token)
+		for _, access := range ways {
+			var server *Server
+			var specs kernelspecs
+			if server, specs, err = greet(ctx, access, at.hub); err == nil {
+				at.base = server.access.URL
+				return server, at, specs, nil
+			}
+			if !errors.Is(err, ErrDenied) {
+				break
+			}
+		}
+		// Only a wrong path is worth another reading: a stopped named server must not turn into the default one.
+		if !errors.Is(err, errNoSuchPath) && !errors.Is(err, errRedirected) {
+			return nil, at, nil, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, place{}, nil, first
+}
+
+// greet asks for the kernelspecs, which every server and gateway gives to a good token.
+func greet(ctx context.Context, access Access, hub bool) (_ *Server, _ kernelspecs, err error) {
+	if hub {
+		if access.URL, err = ownServer(ctx, access); err != nil {
+			return nil, nil, err
+		}
+	}
+	server, err := NewServer(access)
+	if err != nil {
+		return nil, nil, err
+	}
+	var answer struct {
+		Kernelspecs kernelspecs `json:"kernelspecs"`
+	}
+	if err = server.get(ctx, "/api/kernelspecs", nil, maxAnswerBytes, &answer); err == nil && answer.Kernelspecs == nil {
+		err = server.notJupyter()
+	}
+	if err != nil {
+		server.Close()
+		return nil, nil, err
+	}
+	return server, answer.Kernelspecs, nil
+}
+
+// ownServer asks a Hub whose token this is.
+func ownServer(ctx context.Context, access Access) (string, error) {
+	hub, err := NewServer(access)
+	if err != nil {
+		return "", err
+	}
+	defer hub.Close()
+	var user struct {
+		Name string `json:"name"`
+	}
+	if err = hub.get(ctx, "/hub/api/user", nil, maxAnswerBytes, &user); err == nil && user.Name == "" {
+		err = hub.notJupyter()
+	}
+	return access.URL + "/user/" + url.PathEscape(user.Name), err
+}

@@ -1,0 +1,72 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+)
+
+type session struct {
+	Path   string `json:"path"`
+	Type   string `json:"type"`
+	Kernel Kernel `json:"kernel"`
+}
+
+type sessions []session
+
+func (s *Server) sessions(ctx context.Context) (all sessions, err error) {
+	err = s.get(ctx, "/api/sessions", nil, maxAnswerBytes, &all)
+	return all, err
+}
+
+// notebookOf passes over a console, whose path is made up.
+func (all sessions) notebookOf(kernelID string) string {
+	for _, s := range all {
+		if s.Kernel.ID == kernelID && s.Type == "notebook" {
+			return apiPath(s.Path)
+		}
+	}
+	return ""
+}
+
+func (all sessions) joins(path, kernelID string) bool {
+	return path != "" && slices.ContainsFunc(all, func(s session) bool { return s.Kernel.ID == kernelID && apiPath(s.Path) == path })
+}
+
+// Notebook returns a saved notebook's JSON, and when it was saved by this machine's clock.
+// Anything over maxBytes is refused.
+func (s *Server) Notebook(ctx context.Context, path string, maxBytes int64) (data []byte, saved time.Time, err error) {
+	name, address := termtext.Line(path, 200), join("/api/contents", strings.Split(path, "/"))
+	tooLarge := fault.New(fault.TooLarge, "%s is over the limit of %d bytes. Clear its outputs, or raise notebook.maxBytes.", name, maxBytes)
+	var model struct {
+		Size         int64           `json:"size"`
+		LastModified time.Time       `json:"last_modified"`
+		Content      json.RawMessage `json:"content"`
+	}
+	// The size comes first, so that the server is not made to load what we would refuse.
+	err = s.get(ctx, address, url.Values{"content": {"0"}}, maxAnswerBytes, &model)
+	if err == nil && model.Size > maxBytes {
+		return nil, saved, tooLarge
+	}
+	saved = model.LastModified.Add(-s.clockLead())
+	if err == nil {
+		const escaping = 3 // the API spells all but ASCII as \u escapes
+		err = s.get(ctx, address, url.Values{"type": {"notebook"}}, maxAnswerBytes+escaping*min(maxBytes, 1<<40), &model)
+	}
+	switch {
+	case errors.Is(err, errTooLarge):
+		err = tooLarge
+	case errors.Is(err, errNoSuchPath):
+		err = fault.New(fault.NotFound, "%s is not among the files of %s: it was never saved, or was moved. Save the notebook, then check again.", name, s.access.URL)
+	case errors.Is(err, errRejected):
+		err = fault.New(fault.NotNotebook, "The server cannot read %s as a notebook. Save it from the browser, then check again.", name)
+	}
+	return model.Content, saved, err
+}

@@ -1,0 +1,151 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+)
+
+const (
+	serverTimeout = 20 * time.Second
+	replayNotice  = "Like a second browser tab, kerneltap can cost a browser that loses its connection the replay of the output that it missed."
+)
+
+// ConnectOptions holds the flags of `connect`.
+type ConnectOptions struct {
+	Token  remote.Token
+	CAFile string // absolute
+	Kernel string // chooses among a server's kernels
+	Record bool   // a local kernel is recorded in any case
+}
+
+// Connect is Choose for a query that may also be a URL, or lead to a server in the settings.
+func Connect(ctx context.Context, config settings.Settings, set *targets.Set, query string, options ConnectOptions) (Outcome, error) {
+	store, err := choices.Open()
+	if err != nil {
+		return Outcome{}, storeFailure(err)
+	}
+	search := search{set, remote.Credentials{Token: options.Token, CAFile: options.CAFile, Servers: config.Servers, Connected: remote.List(store.RemoteDir())}}
+	var found remote.Candidate
+	if remote.IsURL(query) {
+		found, err = search.byURL(ctx, query, options.Kernel)
+	} else if servers := search.credentials.Configured(query); query != "" && len(servers) > 0 {
+		found, err = search.among(ctx, servers, options.Kernel)
+	} else if options != (ConnectOptions{Record: options.Record}) {
+		// A token is not sent around to see where it fits.
+		return Outcome{}, fault.New(fault.InvalidInput, "--token-file, --ca-file and --kernel go with a server. Give its URL, with its http:// or https://.")
+	} else if kernel, notFound := set.Find(ctx, query); notFound == nil {
+		return apply(ctx, config, kernel, choices.Connected, options.Record)
+	} else {
+		found, err = search.inSettings(ctx, query, notFound)
+	}
+	if err != nil {
+		return Outcome{}, fault.Of(err, fault.Timeout)
+	}
+	if kernel, isLocal := localTwin(ctx, set, found.KernelID); isLocal {
+		outcome, err := apply(ctx, config, kernel, choices.Connected, true)
+		outcome.Message += " It runs on this machine, so it is reached directly and no token is kept."
+		return outcome, err
+	}
+	return connectRemote(ctx, config, store, found, options.Record)
+}
+
+func connectRemote(ctx context.Context, config settings.Settings, store *choices.Store, found remote.Candidate, record bool) (Outcome, error) {
+	path, err := found.Write(store.RemoteDir())
+	if err != nil {
+		return Outcome{}, storeFailure(err)
+	}
+	kernel := targets.RemoteSighting(store, remote.Stored{File: found.File, Path: path})
+	kernel.ServerState = found.State
+	outcome, err := apply(ctx, config, kernel, choices.Connected, record)
+	if err != nil {
+		if !isNewerFormat(err) { // else the file is a later release's to keep
+			err = errors.Join(err, remote.Remove(path))
+		}
+		return outcome, err
+	}
+	if found.IsExposed() {
+		outcome.Warnings = append(outcome.Warnings, "The token and the kernel's output cross the network unencrypted, since the URL is http. Use https or an SSH tunnel.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, choiceTimeout)
+	defer cancel()
+	remote.Renew(ctx, store.RemoteDir(), found.Access)
+	return outcome, nil
+}
+
+// localTwin finds a server's kernel among the person's own processes. Listening there costs no browser its replay.
+func localTwin(ctx context.Context, set *targets.Set, id string) (targets.Sighting, bool) {
+	all := set.Survey(ctx)
+	if i := slices.IndexFunc(all, func(k targets.Sighting) bool { return k.ID == id && k.Running && !k.IsRemote() }); i >= 0 {
+		return all[i], true
+	}
+	return targets.Sighting{}, false
+}
+
+// findTwinByURL finds what `connect` made of a URL whose kernel runs on this machine.
+func findTwinByURL(ctx context.Context, config settings.Settings, set *targets.Set, url string) (targets.Sighting, bool) {
+	ctx, cancel := context.WithTimeout(ctx, choiceTimeout/4)
+	defer cancel()
+	found, err := search{set, remote.Credentials{Servers: config.Servers}}.byURL(ctx, url, "")
+	if err != nil {
+		return targets.Sighting{}, false
+	}
+	return localTwin(ctx, set, found.KernelID)
+}
+
+type search struct {
+	set         *targets.Set
+	credentials remote.Credentials
+}
+
+func (s search) byURL(ctx context.Context, url, wanted string) (remote.Candidate, error) {
+	location, err := remote.ParseLocation(url)
+	if err != nil {
+		return remote.Candidate{}, err
+	}
+	return s.among(ctx, []remote.Location{location}, wanted)
+}
+
+// inSettings looks on every server of the settings for a kernel that is not on this machine.
+func (s search) inSettings(ctx context.Context, query string, notFound error) (remote.Candidate, error) {
+	servers, local := s.credentials.Configured(""), fault.Of(notFound, fault.NoKernel)
+	if len(servers) == 0 || local.Code != fault.NoKernel || query == "" || filepath.Ext(query) == ".json" {
+		return remote.Candidate{}, notFound
+	}
+	found, err := s.among(ctx, servers, query)
+	if err != nil && fault.Of(err, fault.NoKernel).Code != fault.AmbiguousKernel {
+		err = fault.New(fault.NoKernel, "%s Nor was it found on a server in your settings: %s", local.Message, fault.Of(err, fault.NoKernel).Message)
+	}
+	return found, err
+}
+
+// among lets no server that fails hide the kernels of another.
+func (s search) among(ctx context.Context, servers []remote.Location, wanted string) (remote.Candidate, error) {
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
+	defer cancel()
+	found, failures := make([][]remote.Candidate, len(servers)), make([]error, len(servers))
+	var asking sync.WaitGroup
+	for i, server := range servers {
+		asking.Go(func() { found[i], failures[i] = server.Kernels(ctx, s.credentials, wanted) })
+	}
+	asking.Wait()
+	candidates := slices.Concat(found...)
+	if len(candidates) == 0 {
+		return remote.Candidate{}, cmp.Or(failures...)
+	}
+	chosen, err := s.set.Pick(candidates, wanted)
+	if err != nil && fault.Of(err, fault.NoKernel).Code == fault.NoKernel {
+		err = cmp.Or(cmp.Or(failures...), err) // it may be on the one that failed
+	}
+	return chosen, err
+}

@@ -1,0 +1,76 @@
+package targets
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
+)
+
+func TestADisconnectBetweenTwoLooksStillCounts(t *testing.T) {
+	sb := kerneltest.NewSandbox(t)
+	t.Setenv("KERNELTAP_SEARCH_DIR", sb.RuntimeDir)
+	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
+	store := choices.In(t.TempDir())
+	set := NewSet(Options{Finder: discovery.NewFinder([]string{sb.RuntimeDir}), Store: store})
+	defer set.Close()
+	choose := func(choice choices.Choice) {
+		if err := store.Of(kernel.ConnectionFile).Choose(choice); err != nil {
+			t.Fatal(err)
+		}
+	}
+	only := func() *Target {
+		all := set.List(t.Context())
+		if len(all) != 1 {
+			t.Fatalf("%d targets", len(all))
+		}
+		return all[0]
+	}
+	heard := func(target *Target) bool {
+		return slices.ContainsFunc(target.History.Runs(), func(r capture.Run) bool { return r.Code == "private = 1" })
+	}
+
+	choose(choices.Connected)
+	first := only()
+	kerneltest.Eventually(t, "the subscription", func() bool {
+		kernel.MustRun("pass")
+		return first.Client.Status().Subscribed
+	})
+	choose(choices.Connected)
+	if only() != first {
+		t.Error("connecting twice lost the history")
+	}
+
+	choose(choices.Disconnected)
+	kernel.MustRun("private = 1")
+	kerneltest.Eventually(t, "the cell to be heard", func() bool { return heard(first) })
+	choose(choices.Connected)
+	if second := only(); heard(second) {
+		t.Error("what was heard while the kernel was disconnected is still served")
+	} else if only() != second {
+		t.Error("the new target was not kept")
+	}
+}
+
+func TestADisconnectUndoesNamingAKernel(t *testing.T) {
+	sb := kerneltest.NewSandbox(t)
+	t.Setenv("KERNELTAP_SEARCH_DIR", sb.RuntimeDir)
+	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
+	store := choices.In(t.TempDir())
+	set := NewSet(Options{Finder: discovery.NewFinder([]string{sb.RuntimeDir}), Store: store})
+	defer set.Close()
+	for range 2 { // a person may name even a disconnected kernel
+		if _, err := set.Include(t.Context(), kernel.ID); err != nil || len(set.List(t.Context())) != 1 {
+			t.Fatalf("the kernel was not included: %v", err)
+		}
+		if err := store.Of(kernel.ConnectionFile).Choose(choices.Disconnected); err != nil {
+			t.Fatal(err)
+		}
+		if len(set.List(t.Context())) != 0 {
+			t.Fatal("it is still listened to after a disconnect")
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+)
+
+func savedNotebook(t *testing.T, cells ...string) (*Notebook, string) {
+	t.Helper()
+	text := `{"nbformat":4,"nbformat_minor":4,"metadata":{},"cells":[` + strings.Join(cells, ",") + `]}`
+	doc, err := ipynb.Read([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Prepare(doc, nil), text
+}
+
+func savedCell(count int, source, outputs string) string {
+	return fmt.Sprintf(`{"cell_type":"code","metadata":{},"execution_count":%d,"source":%q,"outputs":[%s]}`, count, source, outputs)
+}
+
+func TestRunStateRules(t *testing.T) {
+	n, _ := savedNotebook(t, savedCell(2, "a", ""), savedCell(0, "\nb", ""), savedCell(2, "c", ""), savedCell(0, "# note", ""),
+		`{"cell_type":"markdown","metadata":{},"source":"","execution_count":1,"outputs":[{"output_type":"error"}]}`)
+	wantFindings(t, "out_of_order", n, "3:1 In[2] is below In[2]")
+	wantFindings(t, "unexecuted_cells", n, "2:2")
+	wantFindings(t, "outputs_missing", n, "0:0")
+	wantFindings(t, "no_kernel", n, "0:0")
+	wantFindings(t, "saved_error", n)
+	wantFindings(t, "nonstandard_format", n, "5:1 a count or outputs on a cell that is not code")
+
+	n, _ = savedNotebook(t, savedCell(0, "a", ""), savedCell(0, "b", ""))
+	wantFindings(t, "out_of_order", n)
+	wantFindings(t, "no_kernel", notebookOf("python", "a"))
+}
+
+func TestSavedErrorPointsAtTheFailingLine(t *testing.T) {
+	for _, traceback := range []string{`\u001b[32m----> 2\u001b[0m f(x)`, `---> 14 f(x)`, `  Cell In[7], line 2`, ` [1] top-level scope at In[7]:2`} {
+		n, _ := savedNotebook(t, savedCell(7, "x = 1\nf(x)", `{"output_type":"error","ename":"E","evalue":"v\nw","traceback":["`+traceback+`"]}`))
+		wantFindings(t, "saved_error", n, "1:2 E: v")
+	}
+}
+
+func TestSecretInSourceAndLongOutput(t *testing.T) {
+	token := "ghp_" + "q7Rk2mVx9LpT4bNc8WdY1sHf6JgZ3aUe5oKi"
+	long := strings.Repeat(`line \u00e9\n`, 100_000)
+	n, text := savedNotebook(t, savedCell(1, "x = 1\nt = '"+token+"'",
+		`{"output_type":"stream","text":"`+long+token+`"},{"output_type":"display_data","data":{"image/png":"`+token+`"}}`))
+	wantFindings(t, "secret", n, "1:2 GitHub token", "1:1 GitHub token")
+	if got, want := runRule(t, "secret", n)[1].Offset, strings.Index(text, `\n`+token)+2; got != want {
+		t.Errorf("offset %d, want %d", got, want)
+	}
+}
+
+func TestUnexecutedCellsClaimsNoMoreThanTheFileShows(t *testing.T) {
+	for count, says := range []string{"keeps no execution counts", "no saved run"} {
+		n, _ := savedNotebook(t, savedCell(0, "# set up\n\nimport a", ""), savedCell(count, "a", `{"output_type":"stream","text":"1"}`))
+		wantFindings(t, "unexecuted_cells", n, "1:3")
+		if got := runRule(t, "unexecuted_cells", n)[0].Problem; !strings.Contains(got, says) {
+			t.Errorf("count %d: %s", count, got)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+)
+
+var _ = register(Rule{
+	Code:     "secret",
+	Severity: Error,
+	Summary:  "A credential is in a cell or its text output",
+	Why: "Anyone who gets the notebook can use it. Credentials are found by their pattern, or by a name such as " +
+		"`api_key` or `password`; placeholders and references to variables are left alone. The value is never printed.",
+	Example: `api_key = "<the key itself>"`,
+	Fix:     "Revoke the credential, read its successor from an environment variable or a secret store, and clear the outputs that show it.",
+	Check:   func(n *Notebook) []Finding { return n.Credentials.findings },
+})
+
+// Credentials is what a notebook gives away. Its Values must be masked even where the rule is ignored.
+type Credentials struct {
+	Values   []string
+	findings []Finding
+}
+
+// FindCredentials searches every cell and text output.
+func FindCredentials(doc *ipynb.Document) Credentials {
+	var values []string
+	var findings []Finding
+	var search ipynb.TextSearch
+	for i := range doc.Cells {
+		cell := &doc.Cells[i]
+		line, counted := 1, 0
+		for _, match := range secrets.Find(cell.Source) {
+			line += strings.Count(cell.Source[counted:match.Start], "\n")
+			counted = match.Start
+			values = append(values, cell.Source[match.Start:match.End])
+			findings = append(findings, Finding{Problem: "Credentials in cells", Subject: match.Kind, Cell: cell.Number, Line: line})
+		}
+		for _, output := range cell.Outputs {
+			// One finding of a kind is enough for an output, which is cleared as a whole.
+			seen := map[string]bool{}
+			search.Each(output, func(text string, limit int) {
+				for _, match := range secrets.Find(text) {
+					if match.Start < limit && !seen[match.Kind] {
+						seen[match.Kind] = true
+						values = append(values, strings.Clone(text[match.Start:match.End]))
+						findings = append(findings, Finding{
+							Problem: "Credentials in saved outputs", Subject: match.Kind,
+							Cell: cell.Number, Line: 1, Offset: search.Offset(match.Start),
+						})
+					}
+				}
+			})
+		}
+	}
+	return Credentials{values, findings}
+}

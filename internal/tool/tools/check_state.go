@@ -1,0 +1,164 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/notebook"
+)
+
+// CheckState compares a kernel with its saved notebook.
+var CheckState = liveTool[struct{}]{
+	Tool: Tool{
+		Name: "check_state", Title: "Check hidden state", ReadOnly: true,
+		Description: "Compare the kernel with its saved notebook: variables of deleted cells, stale values, cells to rerun.",
+	},
+	run: checkState,
+}.define()
+
+// StateCheck is the Data of CheckState.
+type StateCheck struct {
+	Notebook string    `json:"notebook"`
+	SavedAt  time.Time `json:"savedAt"`
+	hiddenstate.Report
+}
+
+// Agrees reports whether the check found nothing.
+func (c StateCheck) Agrees() bool {
+	return len(c.Findings) == 0 && len(c.Rerun) == 0 && !c.Restart
+}
+
+const (
+	findingsPerKind = 8
+	findingChars    = 9000 // of all findings, which leaves room for the advice and the notes
+)
+
+func checkState(ctx context.Context, s *Session, target *targets.Target, _ struct{}) (Result, error) {
+	if language := target.Kernel().Language; language != "" && language != "python" {
+		return Result{}, onlyPython(language)
+	}
+	saved, savedAt, err := s.savedNotebook(ctx, target)
+	if err != nil {
+		return Result{}, err
+	}
+	if saved.Language() != "python" {
+		return Result{}, onlyPython(saved.Language())
+	}
+	kernel, err := target.KernelState(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	report, err := within(ctx, func() (hiddenstate.Report, error) { return hiddenstate.Check(saved, kernel, savedAt) })
+	if err != nil {
+		return Result{}, err
+	}
+	// The notebook has masked the code before cutting it.
+	report.Findings = each(report.Findings, func(f hiddenstate.Finding) hiddenstate.Finding {
+		f.Code = s.mask(f.Code)
+		return f
+	})
+	check := StateCheck{Notebook: s.mask(target.Notebook()), SavedAt: savedAt.UTC(), Report: report}
+	return Result{Text: s.describeCheck(check, saved.Len() == 0), Data: check}, nil
+}
+
+func onlyPython(language string) error {
+	return fault.New(fault.Unsupported, "Only Python can be compared with its kernel, and this notebook is in %.40s. Restart the kernel and run all cells to be sure of it.", language)
+}
+
+// savedNotebook reads the target's own notebook. That may lie outside the workspace, since the person connected its kernel.
+func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*notebook.Notebook, time.Time, error) {
+	if target.IsRemote() {
+		data, savedAt, err := target.RemoteNotebook(ctx, s.settings.Notebook.MaxBytes)
+		if err != nil {
+			return nil, time.Time{}, err
+		}
+		saved, err := notebook.Parse(data)
+		if err != nil {
+			return nil, time.Time{}, fault.Of(err, fault.NotNotebook)
+		}
+		return saved, savedAt, nil
+	}
+	path := target.Kernel().Notebook
+	if path == "" {
+		return nil, time.Time{}, fault.New(fault.NotFound, "This kernel has no known notebook to compare it with: it is a console, or its editor does not name the file. A saved notebook can still be audited by its path.")
+	}
+	// The time is read first: if a save comes in between, too little is called deleted, not too much.
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return nil, time.Time{}, fault.New(fault.NotFound, "%s has never been saved, or was moved. Save the notebook, then check again.", target.Notebook())
+	}
+	opener, openErr := nbfile.Anywhere(s.settings)
+	if openErr != nil {
+		return nil, time.Time{}, openErr
+	}
+	defer opener.Close()
+	file, openErr := opener.Open(path, nil)
+	if openErr != nil {
+		return nil, time.Time{}, openErr
+	}
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	return file.Notebook, info.ModTime(), nil
+}
+
+// within stops waiting for work when ctx ends.
+func within[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return *new(T), ctx.Err()
+	}
+}
+
+func (s *Session) describeCheck(check StateCheck, empty bool) string {
+	text := &page{}
+	file := check.Notebook + " (saved " + ago(check.SavedAt) + ")"
+	switch {
+	case !check.Agrees():
+		text.linef("The kernel and %s disagree:", file)
+	case len(check.Notes) > 0:
+		text.linef("As far as can be told, the kernel agrees with %s.", file)
+	default:
+		text.linef("The kernel agrees with %s.", file)
+	}
+	shown, left := map[string]int{}, 0
+	for _, f := range check.Findings {
+		if shown[f.Kind]++; s.audience == Agent && (shown[f.Kind] > findingsPerKind || text.chars > findingChars) {
+			left++
+			continue
+		}
+		text.line("- " + f.Detail)
+		if f.Code != "" {
+			text.line("    " + f.Code)
+		}
+	}
+	if left > 0 {
+		text.linef("... and %d more: `kerneltap check` lists all.", left)
+	}
+	if empty && !check.Agrees() {
+		text.line("The saved file has no cells yet.")
+	}
+	for _, note := range check.Notes {
+		text.line(note)
+	}
+	if check.Advice != "" {
+		text.line(check.Advice)
+	}
+	return text.String()
+}

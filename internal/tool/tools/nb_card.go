@@ -1,0 +1,112 @@
+package tools
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/kerneltap/kerneltap/internal/audit/evidence"
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/audit/report"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/notebook"
+)
+
+// NotebookCard writes a page on a notebook for a reviewer.
+var NotebookCard = offlineTool[cardArguments]{
+	Tool: Tool{
+		Name: "nb_card", Title: "Write a reproducibility card", ReadOnly: true, AnswersJSON: true,
+		Description: "Make a Markdown reproducibility card and a SARIF log for a saved notebook. Pass path or capture.",
+	},
+	run: notebookCard,
+}.define()
+
+type cardArguments struct {
+	Path    string         `json:"path" help:"A notebook in the workspace"`
+	Capture jsontext.Value `json:"capture" help:"What nb_capture returned"`
+}
+
+func notebookCard(s *Session, opener *nbfile.Opener, arguments cardArguments) (Result, error) {
+	hasCapture := arguments.Capture.Kind() == '{'
+	if err := requireOne("path", "capture", arguments.Path != "", hasCapture); err != nil {
+		return Result{}, err
+	}
+	var capture evidence.Capture
+	var book *notebook.Notebook
+	if hasCapture {
+		var err error
+		if capture, err = decodeCapture(arguments.Capture); err != nil {
+			return Result{}, err
+		}
+		book = s.capturedNotebook(opener, capture.Notebook)
+	} else {
+		file, err := opener.Open(arguments.Path, nil)
+		if err != nil {
+			return Result{}, err
+		}
+		capture, book = captureOf(file), file.Notebook
+	}
+
+	whole := report.Card(capture, report.NewAudited(capture.Notebook.Path, book, capture.Analysis))
+	if book != nil {
+		graph, _ := book.Graph() // empty for another language
+		whole += report.GraphSection(graph)
+	}
+	return s.fitJSON(func(lists *shortener) map[string]any {
+		shown := capture.Analysis
+		shown.Issues = lists.issues(shown.Issues)
+		audited := report.NewAudited(capture.Notebook.Path, book, shown)
+		// The SARIF is shortened first. The card follows only when it would leave that no room.
+		markdown := whole
+		if s.audience == Agent && len(whole) > maxTextChars/2 {
+			markdown = report.Card(capture, audited)
+		}
+		return map[string]any{"markdown": markdown, "sarif": report.SARIF([]report.Audited{audited})}
+	})
+}
+
+// decodeCapture takes nb_capture's whole answer, or the capture in it.
+func decodeCapture(given jsontext.Value) (evidence.Capture, error) {
+	var whole struct {
+		Capture jsontext.Value `json:"capture"`
+	}
+	if json.Unmarshal(given, &whole) == nil && whole.Capture != nil {
+		given = whole.Capture
+	}
+	var capture evidence.Capture
+	problem := "it has no notebook.path and notebook.sha256"
+	if err := json.Unmarshal(given, &capture); err != nil {
+		problem = termtext.Line(secrets.Mask(err.Error()), 200)
+	} else if capture.Notebook.Path != "" && capture.Notebook.SHA256 != "" {
+		return capture, nil
+	}
+	return capture, fault.New(fault.InvalidInput, "capture is not what nb_capture returned: %s. Pass that unchanged, or pass path.", problem)
+}
+
+// capturedNotebook finds the captured bytes, which give the findings their lines in the file.
+// It returns nil if neither the file nor the store has them.
+func (s *Session) capturedNotebook(opener *nbfile.Opener, captured evidence.NotebookFile) *notebook.Notebook {
+	if s.settings.WorkspaceTooWide() {
+		return nil
+	}
+	if file, err := opener.Open(captured.Path, nil); err == nil {
+		if sum := sha256.Sum256(file.Data); hex.EncodeToString(sum[:]) == captured.SHA256 {
+			return file.Notebook
+		}
+	}
+	store, err := evidence.OpenStore(s.settings.Workspace, s.settings.Notebook)
+	if err != nil {
+		return nil
+	}
+	defer store.Close()
+	data, err := store.Object(captured.SHA256)
+	if err != nil {
+		return nil
+	}
+	book, _ := notebook.Parse(data)
+	return book
+}

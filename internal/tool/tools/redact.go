@@ -1,0 +1,143 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+)
+
+// Tools get a kernel's data through the functions of redact*.go, which mask it before a tool
+// lays it out or cuts it.
+
+// mask hides credentials, unless the user's own settings turn that off.
+func (r *Registry) mask(text string) string {
+	if !r.settings.Security.Redact {
+		return text
+	}
+	return secrets.MaskCut(text)
+}
+
+// maskWhole is mask for text that was never cut.
+func (r *Registry) maskWhole(text string) string {
+	if !r.settings.Security.Redact {
+		return text
+	}
+	return secrets.Mask(text)
+}
+
+// maskNamed masks a value that goes by a name.
+func maskNamed(name, text string) string {
+	return secrets.MaskValue(name, termtext.Clean(text))
+}
+
+func each[T any](items []T, change func(T) T) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		items[i] = change(items[i])
+	}
+	return items
+}
+
+// isDefinition reports whether a value of this type is code, which a name like get_token does not make a credential.
+func isDefinition(typeName string) bool {
+	switch typeName {
+	case "function", "method", "module", "type", "ABCMeta":
+		return true
+	}
+	return false
+}
+
+// maskVariables keeps the fingerprints, which `changed` needs and must not pass on.
+func maskVariables(variables []inspect.Variable) {
+	for i := range variables {
+		maskVariable(&variables[i])
+	}
+}
+
+func maskVariable(v *inspect.Variable) {
+	name := v.Name
+	if isDefinition(v.Type) {
+		name = ""
+	}
+	preview := secrets.MaskValue(name, v.Preview)
+	if preview != v.Preview && strings.HasSuffix(preview, "'"+secrets.Redacted+"'") {
+		if body, ok := stringBody(v.Preview); ok {
+			preview += fmt.Sprintf(" (length %d)", characters(body))
+		}
+	}
+	v.Name, v.Preview = secrets.Mask(v.Name), preview
+}
+
+func (r *Registry) variables(ctx context.Context, target *targets.Target, request inspect.ListRequest) (inspect.Listing, error) {
+	listing, err := target.Inspector.Variables(ctx, request)
+	if r.settings.Security.Redact {
+		maskVariables(listing.Variables)
+	}
+	return listing, err
+}
+
+func (r *Registry) stack(ctx context.Context, target *targets.Target, request inspect.StackRequest) (inspect.Stack, error) {
+	stack, err := target.Inspector.Stack(ctx, request)
+	stack.Error = r.mask(termtext.Clean(stack.Error))
+	stack.Frames = each(stack.Frames, func(frame inspect.Frame) inspect.Frame {
+		frame.Function, frame.File, frame.Source = r.mask(frame.Function), r.mask(frame.File), r.mask(frame.Source)
+		frame.Locals = each(frame.Locals, func(local inspect.Variable) inspect.Variable {
+			if local.Fingerprint = ""; r.settings.Security.Redact {
+				maskVariable(&local)
+			}
+			return local
+		})
+		return frame
+	})
+	return stack, err
+}
+
+func (r *Registry) environment(ctx context.Context, target *targets.Target, request inspect.EnvironmentRequest) (inspect.Environment, error) {
+	environment, err := target.Inspector.Environment(ctx, request)
+	environment.Interpreter, environment.Directory = r.mask(environment.Interpreter), r.mask(environment.Directory)
+	environment.Packages = each(environment.Packages, func(p inspect.Package) inspect.Package {
+		p.Name, p.Version = r.mask(p.Name), r.mask(p.Version)
+		return p
+	})
+	return environment, err
+}
+
+// images masks the captions. The pictures stay as they are.
+func (r *Registry) images(target *targets.Target) []capture.Image {
+	return each(target.History.Images(), func(image capture.Image) capture.Image {
+		image.Code, image.Chart = r.mask(image.Code), r.mask(image.Chart)
+		return image
+	})
+}
+
+// maskRun is for dataOf and runBody, which take a run as it was captured.
+func (r *Registry) maskRun(run capture.Run) capture.Run {
+	if !r.settings.Security.Redact {
+		return run
+	}
+	printed, result := secrets.Shown(run.Code)
+	run.Code, run.Output, run.Result = secrets.MaskOutput(run.Code), secrets.MaskOutput(run.Output), secrets.MaskOutput(run.Result)
+	if printed != "" {
+		run.Output = secrets.MaskPrinted(printed, run.Code, run.Output)
+	}
+	switch {
+	case result == "":
+	case run.Result == "": // IRkernel displays a cell's value among its output
+		run.Output = secrets.MaskValue(result, run.Output)
+	case strings.IndexAny(strings.TrimPrefix(run.Result, "b"), `'"[{(<`) == 0:
+		run.Result = secrets.MaskValue(result, run.Result)
+	default: // a table's column, or an object's own text, has no quotes
+		run.Result = secrets.MaskPrinted(result, run.Code, run.Result)
+	}
+	if e := run.Error; e != nil {
+		run.Error = &capture.Error{Name: secrets.MaskOutput(e.Name), Value: secrets.MaskOutput(e.Value), Traceback: secrets.MaskOutput(e.Traceback)}
+	}
+	return run
+}
