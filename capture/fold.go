@@ -108,7 +108,7 @@ func (s *state) start(m *kernelproto.Message, content rawJSON) bool {
 	s.Life.Quiet = slices.DeleteFunc(s.Life.Quiet, func(q request) bool { return q.ID == r.Request })
 	s.endOvertaken(r)
 	if r.By == ByPerson {
-		// An agent's run takes no number: the one that a kernel announces for it is a person's.
+		// An agent's run takes no number: the one that a kernel announces for it is a user's.
 		r.Count, s.LastPersonRun = content.get("execution_count").count(), r.Started
 		// The kernel's history can reach us ahead of this message.
 		if twin := s.findRun(func(o *run) bool { return o.Recovered && o.Count == r.Count }); twin != nil && sameCode(twin.Code, code) {
@@ -148,7 +148,7 @@ func (s *state) hidden(m *kernelproto.Message) bool {
 	if s.runOfRequest(m) != nil {
 		return false
 	}
-	// What comes once such a request is over is from the person's threads, whose output it took over.
+	// What comes once such a request is over is from the user's threads, whose output it took over.
 	if quiet := s.quietRequest(m); quiet != nil {
 		return !quiet.Done
 	}

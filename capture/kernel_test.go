@@ -45,7 +45,7 @@ func (w watched) run(t *testing.T, code string) (run capture.Run, images []captu
 		return false
 	})
 	if run.Status != result.Status || run.Code != code {
-		t.Fatalf("captured %+v, but the person saw %+v", run, result)
+		t.Fatalf("captured %+v, but the user saw %+v", run, result)
 	}
 	return run, slices.DeleteFunc(w.history.Images(), func(img capture.Image) bool { return img.RunID != run.ID })
 }

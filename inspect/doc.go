@@ -1,5 +1,5 @@
 // Package inspect asks a running Jupyter kernel about its variables, stack, environment and
-// history, without disturbing the person who is using it.
+// history, without disturbing the user who is using it.
 //
 // An [Inspector] sends nothing until it is asked something. It then puts a small probe into the
 // kernel, which takes named operations and never an expression. In [Live] mode the probe answers

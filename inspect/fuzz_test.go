@@ -58,6 +58,6 @@ func fuzzPaths(f *testing.F, l *looker, counter string, pieces []string) {
 				t.Fatalf("%q: %v", path, err)
 			}
 		}
-		want(t, "the calls of the person's code", l.value(t, inspect.ValueRequest{Name: counter}).Repr, untouched.Repr)
+		want(t, "the calls of the user's code", l.value(t, inspect.ValueRequest{Name: counter}).Repr, untouched.Repr)
 	})
 }

@@ -60,7 +60,7 @@ func (l *looker) await(t testing.TB, done func(kernelproto.Status) bool) {
 	}
 }
 
-// subscribe returns once the client is sure to see the person's next cell.
+// subscribe returns once the client is sure to see the user's next cell.
 func (l *looker) subscribe(t *testing.T, kernel *kerneltest.Kernel) {
 	t.Helper()
 	kerneltest.Eventually(t, "the subscription", func() bool {
@@ -157,7 +157,7 @@ const (
 	threadsExpr  = `sum(t.name == 'kerneltap' for t in __import__('threading').enumerate())`
 )
 
-// ourStatuses returns the statuses that kerneltap's requests have caused, as the person saw them.
+// ourStatuses returns the statuses that kerneltap's requests have caused, as the user saw them.
 func ourStatuses(kernel *kerneltest.Kernel) string {
 	var states []string
 	for _, m := range kernel.Messages() {

@@ -38,7 +38,7 @@ func TestXeusPython(t *testing.T) {
 	want(t, "a complete ledger", ledger.Complete, true)
 
 	after := kernel.MustRun("_, __import__('sys').last_type.__name__, 'format' in vars(get_ipython().display_formatter)")
-	want(t, "the person's records", after.Value, "(41, 'ZeroDivisionError', False)")
+	want(t, "the user's records", after.Value, "(41, 'ZeroDivisionError', False)")
 	want(t, "count", after.Count, 3)
 	want(t, "payloads", len(after.Payloads), 0)
 	for _, m := range kernel.Messages() {

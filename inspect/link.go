@@ -181,7 +181,7 @@ func wasAborted(reply *kernelproto.Message) bool {
 	return reply.Decode(&content) == nil && content.Status == "aborted"
 }
 
-// awaitSureGap is awaitGap for a request that may run the person's code, and so must not wait
+// awaitSureGap is awaitGap for a request that may run the user's code, and so must not wait
 // behind a cell that began before we listened.
 func (l *link) awaitSureGap(ctx context.Context) error {
 	if l.client.Status().State == kernelproto.Attached {

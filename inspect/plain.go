@@ -21,7 +21,7 @@ const maxDescriptionBytes = 9000
 // plainName admits nothing that could run if a kernel evaluates what it is asked about, not even a getter.
 var plainName = regexp.MustCompile(`^[\pL_$][\pL\pM\pN_$]*$`)
 
-// needsProbe names the operations for a person.
+// needsProbe names the operations for a user.
 var needsProbe = map[string]string{
 	"variables":   "Listing variables",
 	"stack":       "Showing the stack",

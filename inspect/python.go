@@ -166,7 +166,7 @@ func workSeconds(ctx context.Context) float64 {
 }
 
 // pythonExpression returns an expression that runs a module's main in a namespace of its own.
-// It uses no name, since the person may have rebound any, and the program is in hexadecimal,
+// It uses no name, since the user may have rebound any, and the program is in hexadecimal,
 // where their input transformers find nothing to change.
 func pythonExpression(module string, call pythonCall) (string, error) {
 	sources, _ := pythonProbe()

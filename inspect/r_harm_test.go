@@ -128,12 +128,12 @@ func rBusy(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	want(t, "x now", late.previews(t)["x"], "2")
 }
 
-// wantQuiet checks that our requests showed the person only their status and a short source.
+// wantQuiet checks that our requests showed the user only their status and a short source.
 func wantQuiet(t *testing.T, messages []kerneltest.Message) {
 	t.Helper()
 	for _, m := range messages {
 		if m.ParentUsername == kernelproto.Username && m.Type != "status" && (m.Type != "execute_input" || len(m.Text("code")) > 400) {
-			t.Errorf("the person was sent %+v", m)
+			t.Errorf("the user was sent %+v", m)
 		}
 	}
 }

@@ -31,7 +31,7 @@ type Options struct {
 	OnDisconnect func()
 	// OnRestart is called when the kernel turns out to be a new process, before any of its messages.
 	OnRestart func()
-	// AllowRemote permits addresses other than loopback. Set it only for a file that a person named.
+	// AllowRemote permits addresses other than loopback. Set it only for a file that a user named.
 	AllowRemote bool
 
 	onTooLarge func()

@@ -8,7 +8,7 @@ import (
 )
 
 // Username is in the header of every request that a Client sends, so that observers
-// can tell those requests from a person's.
+// can tell those requests from a user's.
 const Username = "kerneltap"
 
 // Channel is one of a kernel's message channels.

@@ -3,7 +3,7 @@ package kernelproto
 import "strings"
 
 // process tells from a websocket's messages what has become of the kernel behind it. The server
-// announces only the restart after a crash, and not one that a person asks for.
+// announces only the restart after a crash, and not one that a user asks for.
 type process struct {
 	session string
 	echoes  bool // it has sent the requester's session as its own

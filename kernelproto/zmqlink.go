@@ -18,7 +18,7 @@ const (
 	maxUnconfirmed = 16
 )
 
-// errReplyTooLarge is no zmtp.ErrTooLarge, which would be noted as a gap in the person's output.
+// errReplyTooLarge is no zmtp.ErrTooLarge, which would be noted as a gap in the user's output.
 var errReplyTooLarge = errors.New("a reply is too large")
 
 // zmqLink reaches a kernel's own ZeroMQ sockets.

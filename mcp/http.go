@@ -47,7 +47,7 @@ func ServeStreamableHTTP(ctx context.Context, listener net.Listener, token strin
 type queryKey struct{}
 
 // httpClient tells clients apart. The newest revision has no sessions, which leaves the name
-// that a client gives and the ?client= that a person may add to its URL.
+// that a client gives and the ?client= that a user may add to its URL.
 func httpClient(ctx context.Context) string {
 	if isModern(ctx) {
 		name, _ := describeClient(ctx)

@@ -2,7 +2,7 @@ package notebook
 
 // Analysis says what a notebook holds, and what will stop it from being reproduced.
 // Cells are numbered from 1 among all cells, and lines from 1 within a cell.
-// Credentials are masked in all of its text, and no list is nil.
+// Credentials are redacted in all of its text, and no list is nil.
 type Analysis struct {
 	Format         int    `json:"nbformat"`
 	Kernel         Kernel `json:"kernel"`

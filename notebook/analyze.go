@@ -29,13 +29,13 @@ func Rules() []Rule {
 func (n *Notebook) Analyze(options Options) Analysis {
 	prepared := rules.Prepare(n.document, options.Project.folderOf(options.Path))
 	defer prepared.Release()
-	n.masker = newMasker(prepared.Credentials)
-	kernel, field := n.document.Kernel, n.masker.field
+	n.redactor = newRedactor(prepared.Credentials)
+	kernel, field := n.document.Kernel, n.redactor.field
 	analysis := Analysis{
 		Format: n.document.Format, Cells: n.Len(),
 		Kernel:         Kernel{field(kernel.Name), field(kernel.DisplayName), field(kernel.Language), field(kernel.Version)},
 		ExecutionOrder: []int{}, Imports: []Import{}, Installs: []Install{}, Seeds: []Seed{}, Paths: []Path{},
-		Issues: findIssues(prepared, options.Ignore, n.masker),
+		Issues: findIssues(prepared, options.Ignore, n.redactor),
 	}
 	analysis.countCells(n.document.Cells)
 	analysis.addFacts(prepared, field)

@@ -25,9 +25,9 @@ func (n *Notebook) Len() int {
 // Cell decodes the cell with a number from 1 to Len. It panics for any other.
 func (n *Notebook) Cell(number int) Cell {
 	stored := &n.document.Cells[number-1]
-	cell := Cell{Type: stored.Type, Source: n.mask(stored.Source), Count: stored.Count}
+	cell := Cell{Type: stored.Type, Source: n.redact(stored.Source), Count: stored.Count}
 	for _, output := range stored.Outputs {
-		text := n.mask(termtext.Clean(output.Text()))
+		text := n.redact(termtext.Clean(output.Text()))
 		cell.Outputs = append(cell.Outputs, Output{Type: output.Type, Text: text, MIMETypes: output.MIMETypes()})
 	}
 	return cell

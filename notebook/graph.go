@@ -42,8 +42,8 @@ func (n *Notebook) Graph() (Graph, error) {
 		return Graph{}, fmt.Errorf("%w: only Python notebooks have a graph", errors.ErrUnsupported)
 	}
 	prepared := rules.Prepare(n.document, nil)
-	n.masker = newMasker(prepared.Credentials)
-	builder := graphBuilder{Graph{Cells: []GraphCell{}, Edges: []Edge{}}, prepared.Code, n.masker, map[string]string{}}
+	n.redactor = newRedactor(prepared.Credentials)
+	builder := graphBuilder{Graph{Cells: []GraphCell{}, Edges: []Edge{}}, prepared.Code, n.redactor, map[string]string{}}
 	for i, step := range prepared.Flow() {
 		builder.add(i, step)
 	}
@@ -52,9 +52,9 @@ func (n *Notebook) Graph() (Graph, error) {
 
 type graphBuilder struct {
 	Graph
-	code   []rules.CodeCell
-	masker *masker
-	masked map[string]string
+	code     []rules.CodeCell
+	redactor *redactor
+	redacted map[string]string
 }
 
 func (b *graphBuilder) add(index int, step flow.Step) {
@@ -103,23 +103,23 @@ func (b *graphBuilder) noteUnknown(cell int, step flow.Step, unexplained []strin
 		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d uses %s, which no cell above is known to provide", cell, list))
 	}
 	if step.Open != "" {
-		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d may use or define any name: %s", cell, b.masker.field(step.Open)))
+		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d may use or define any name: %s", cell, b.redactor.field(step.Open)))
 	}
 	if step.Partial {
 		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d makes more calls than were followed", cell))
 	}
 }
 
-// names returns a sorted set that is masked, and never nil.
+// names returns a sorted set that is redacted, and never nil.
 func (b *graphBuilder) names(names []string) []string {
 	set := make([]string, len(names))
 	for i, name := range names {
-		masked, known := b.masked[name]
+		redacted, known := b.redacted[name]
 		if !known {
-			masked = b.masker.field(name)
-			b.masked[name] = masked
+			redacted = b.redactor.field(name)
+			b.redacted[name] = redacted
 		}
-		set[i] = masked
+		set[i] = redacted
 	}
 	slices.Sort(set)
 	return slices.Compact(set)

@@ -20,7 +20,7 @@ func (s Severity) rank() int {
 	return slices.Index([]Severity{SeverityInfo, SeverityWarning, SeverityError}, s)
 }
 
-func findIssues(prepared *rules.Notebook, ignore []string, m *masker) []Issue {
+func findIssues(prepared *rules.Notebook, ignore []string, m *redactor) []Issue {
 	issues := []Issue{}
 	silenced := silencedLines(prepared)
 	for _, rule := range rules.All() {
@@ -55,7 +55,7 @@ func groupFindings(findings []rules.Finding) (groups [][]rules.Finding) {
 
 func groupOf(f rules.Finding) [3]string { return [3]string{f.Problem, f.Severity, f.Fix} }
 
-func issueOf(rule *rules.Rule, findings []rules.Finding, m *masker) Issue {
+func issueOf(rule *rules.Rule, findings []rules.Finding, m *redactor) Issue {
 	first := findings[0]
 	problem := m.sentencePart(first.Problem)
 	issue := Issue{

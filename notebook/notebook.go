@@ -2,7 +2,7 @@
 // reproduced. It never runs a cell, and needs no kernel, network or Python.
 //
 // Reading is lenient: formats 2 to 4 in any ordinary encoding, with harmless defects
-// reported as an issue. Credentials are masked in all text that the package returns.
+// reported as an issue. Credentials are redacted in all text that the package returns.
 //
 // The exported API is stable: a program written against it keeps working in later releases.
 package notebook
@@ -24,8 +24,8 @@ var (
 // Notebook is a parsed file. It is not safe for concurrent use.
 type Notebook struct {
 	document *ipynb.Document
-	lines    map[int][]string // the masked source of the cells that were asked for
-	masker   *masker          // made when first needed
+	lines    map[int][]string // the redacted source of the cells that were asked for
+	redactor *redactor        // made when first needed
 }
 
 // Parse reads a notebook. The Notebook refers to data, which must not change while it is in use.
@@ -41,7 +41,7 @@ func Parse(data []byte) (*Notebook, error) {
 // Language returns the notebook's language in lower case. If it names none, that is
 // "python" unless the code is plainly R or Julia.
 func (n *Notebook) Language() string {
-	return secrets.Mask(n.document.Language)
+	return secrets.Redact(n.document.Language)
 }
 
 // Region returns where a Location is in the file itself.
@@ -60,8 +60,8 @@ func (n *Notebook) SourceLine(location Location) string {
 	}
 	lines, split := n.lines[location.Cell]
 	if !split {
-		// A credential can span lines, so the cell is masked whole.
-		lines = strings.Split(n.mask(n.document.Cells[location.Cell-1].Source), "\n")
+		// A credential can span lines, so the cell is redacted whole.
+		lines = strings.Split(n.redact(n.document.Cells[location.Cell-1].Source), "\n")
 		n.lines[location.Cell] = lines
 	}
 	if location.Line < 1 || location.Line > len(lines) {

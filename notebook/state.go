@@ -48,8 +48,8 @@ func (n *Notebook) checkState(kernel hiddenstate.Kernel, saved time.Time) (hidde
 }
 
 func (n *Notebook) stateReport(found drift.Report, variables map[string]string) hiddenstate.Report {
-	if n.masker == nil {
-		n.masker = newMasker(rules.FindCredentials(n.document))
+	if n.redactor == nil {
+		n.redactor = newRedactor(rules.FindCredentials(n.document))
 	}
 	fields := func(texts []string, clean func(string) string) []string {
 		cleaned := make([]string, len(texts))
@@ -60,13 +60,13 @@ func (n *Notebook) stateReport(found drift.Report, variables map[string]string) 
 	}
 	report := hiddenstate.Report{
 		Findings: []hiddenstate.Finding{}, Rerun: append([]int{}, found.Rerun...), Restart: found.Restart,
-		Advice: advise(found, variables), Notes: fields(found.Notes, n.masker.sentencePart),
+		Advice: advise(found, variables), Notes: fields(found.Notes, n.redactor.sentencePart),
 	}
 	for _, f := range found.Findings {
 		report.Findings = append(report.Findings, hiddenstate.Finding{
-			Kind: f.Kind, Detail: n.masker.sentencePart(f.Detail), Cells: append([]int{}, f.Cells...), Count: f.Count,
-			Names: fields(f.Names, n.masker.field), Through: fields(f.Through, n.masker.field),
-			Code: n.masker.field(strings.ReplaceAll(n.mask(f.Code), "\n", " ⏎ ")),
+			Kind: f.Kind, Detail: n.redactor.sentencePart(f.Detail), Cells: append([]int{}, f.Cells...), Count: f.Count,
+			Names: fields(f.Names, n.redactor.field), Through: fields(f.Through, n.redactor.field),
+			Code: n.redactor.field(strings.ReplaceAll(n.redact(f.Code), "\n", " ⏎ ")),
 		})
 	}
 	return report

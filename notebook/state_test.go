@@ -35,7 +35,7 @@ func TestCheckStateFindsAStaleValue(t *testing.T) {
 	}
 }
 
-func TestCheckStateMasksCodeBeforeCuttingIt(t *testing.T) {
+func TestCheckStateRedactsCodeBeforeCuttingIt(t *testing.T) {
 	const token = "ghp_" + "u8Zk3Qm1Xw7Lp0Rt5Yb2Nc9Vd4Hf6Js8Ag1E"
 	book, err := notebook.Parse([]byte(`{"nbformat": 4, "metadata": {}, "cells": []}`))
 	if err != nil {

@@ -126,7 +126,7 @@ func (au *auditor) write(out io.Writer, results []report.Audited) (err error) {
 	return writeText(out, results, usesColour(au.stdout))
 }
 
-// writeText masks and formats the results on every core.
+// writeText redacts and formats the results on every core.
 func writeText(out io.Writer, results []report.Audited, colour bool) error {
 	texts := make([]bytes.Buffer, len(results))
 	var writers errgroup.Group

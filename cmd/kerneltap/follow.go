@@ -14,7 +14,7 @@ import (
 const followPause = 50 * time.Millisecond
 
 // follow calls look whenever the kernel that gave the first answer does something, until
-// the person stops the command or the kernel ends.
+// the user stops the command or the kernel ends.
 func (a *app) follow(ctx context.Context, session *tools.Session, first tools.Result, look func(*targets.Target) error) error {
 	isFollowed := func(target *targets.Target) bool { return target.ID == first.Kernel }
 	all := session.Targets.Current()

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// groupCommands sorts the help by what a person wants to do. Cobra lists the others last.
+// groupCommands sorts the help by what a user wants to do. Cobra lists the others last.
 func groupCommands(root *cobra.Command) {
 	for _, group := range []struct{ title, names string }{
 		{"Set up:", "setup doctor install-kernel mcp"},

@@ -62,7 +62,7 @@ func (a *app) warnNotRecorded(err error) {
 	a.warn("this kernel is not recorded: " + err.Error())
 }
 
-// recordThroughChild keeps the recorder from being the kernel's child, which the person's code
+// recordThroughChild keeps the recorder from being the kernel's child, which the user's code
 // could wait for or kill, and keeps a crash away from the process that becomes the kernel.
 func (a *app) recordThroughChild(ctx context.Context, connectionFile string) error {
 	self, err := os.Executable()
@@ -93,7 +93,7 @@ func recordFromStart(connectionFile string, pid int) error {
 		return err
 	}
 	entry := store.Of(connectionFile)
-	// A restart comes this way too, and must not undo the person's choice.
+	// A restart comes this way too, and must not undo the user's choice.
 	switch entry.Choice() {
 	case choices.Disconnected:
 		return nil

@@ -1,4 +1,4 @@
-// Command kerneltap lets a coding agent, or a person at a terminal, look into running Jupyter kernels.
+// Command kerneltap lets a coding agent, or a user at a terminal, look into running Jupyter kernels.
 package main
 
 import (

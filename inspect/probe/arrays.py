@@ -156,7 +156,7 @@ def _scan(array: Any) -> Iterator[Totals]:
     items = array if array.ndim == 1 else array.flat
     for start in range(0, array.size, _SCAN_CHUNK):
         chunk = items[start : start + _SCAN_CHUNK]
-        with loaded("numpy", "errstate")(all="ignore"):  # a warning would reach the person
+        with loaded("numpy", "errstate")(all="ignore"):  # a warning would reach the user
             known = chunk[chunk == chunk] if chunk.dtype.kind == "f" else chunk
             bounds = [known.min().item(), known.max().item()] if known.size else []
             totals = Totals(chunk.size - known.size, bounds, known.sum(dtype="f8").item())

@@ -1,4 +1,4 @@
-"""Load the probe into a kernel without touching sys.modules or the person's namespace.
+"""Load the probe into a kernel without touching sys.modules or the user's namespace.
 
 This file is executed on its own, so it imports no sibling. Clients of different versions
 meet in `state_of`, `serve` and `begin`: their shapes must stay as they are.

@@ -61,7 +61,7 @@ def current_trace(shell: Any) -> Trace:
 
 
 def last_error(shell: Any) -> Trace:
-    """Return the frames of the last error that reached the person."""
+    """Return the frames of the last error that reached the user."""
     calls = []
     traceback = getattr(sys, "last_traceback", None)
     while traceback is not None:
@@ -80,7 +80,7 @@ def _runs_cell(frame: FrameType) -> bool:
 
 
 def _without_machinery(shell: Any, calls: Iterable[Call]) -> list[Call]:
-    """Drop the kernel's frames and what they call, until they call the person's code again."""
+    """Drop the kernel's frames and what they call, until they call the user's code again."""
     kept, hidden = [], True
     for call in calls:
         if is_users(shell, call.frame):

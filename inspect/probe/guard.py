@@ -1,4 +1,4 @@
-"""Run an agent's code only if it can start in time, and without a trace in the person's records.
+"""Run an agent's code only if it can start in time, and without a trace in the user's records.
 
 The code travels in the `kerneltap` field of an empty silent execute_request, so a kernel that
 has no guard runs nothing. Clients of all versions use whichever guard came first.
@@ -60,7 +60,7 @@ class Guard:
             self.kernel.shell_handlers["execute_request"] = self.stock
 
     def handle(self, stream: Any, identity: Any, request: Message) -> Any:
-        """Return the handler's awaitable, so that no frame of ours is under a person's cell."""
+        """Return the handler's awaitable, so that no frame of ours is under a user's cell."""
         if not _is_ours(request):
             self.last_cell = request
             self._stand_down()

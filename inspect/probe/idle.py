@@ -1,7 +1,7 @@
 """Answer between cells, from a user expression of an empty silent request on shell.
 
 An empty cell passes no AST transformer and leaves nothing in linecache. The answer goes
-back as a payload, because a user expression's value passes through the person's formatters.
+back as a payload, because a user expression's value passes through the user's formatters.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ def main(shell: Any, call: dict[str, Any]) -> None:
 def answer_as_value(shell: Any, bundle: dict[str, Any]) -> None:
     """Stand in for the formatters once, for the value of the expression that is about to end.
 
-    xeus-python has collected the payloads by then, and would hand ours to the person's next cell.
+    xeus-python has collected the payloads by then, and would hand ours to the user's next cell.
     """
     entries = vars(shell.display_formatter)
     previous = entries.get("format")

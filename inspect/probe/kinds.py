@@ -97,7 +97,7 @@ _LIBRARY = {
 }
 
 # Keyed by id, since hashing a class asks its metaclass. The references are weak and have
-# no callback, which would run in the person's thread.
+# no callback, which would run in the user's thread.
 _cache: dict[int, tuple[weakref.ref[type], Kind]] = {}
 _CACHE_SIZE = 4096
 

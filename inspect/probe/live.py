@@ -127,7 +127,7 @@ class Hook:
             with contextlib.suppress(BaseException):
                 stream.io_loop.add_callback(reply, begun())
 
-        # The control thread must stay free for the person's interrupt.
+        # The control thread must stay free for the user's interrupt.
         thread = threading.Thread(target=wait, name=NAME, daemon=True)
         vars(thread)["pydev_do_not_trace"] = True  # keep going at the debugger's breakpoints
         try:

@@ -70,7 +70,7 @@ def begin(shell: Any, state: Fields, call: Fields, header: Fields) -> str | Call
     """Return `answer`'s result if that takes no waiting, or else a function that waits for it."""
     if call["operation"] == "variables":
         return _start(shell, state, call, header)
-    # Others may reach the person's code, which must not run until a thread watches its deadline.
+    # Others may reach the user's code, which must not run until a thread watches its deadline.
     return lambda: answer(shell, state, call, header)
 
 
@@ -134,7 +134,7 @@ def _failure(code: str, message: str) -> str:
 
 
 def _redirect_output(shell: Any, header: Fields) -> None:
-    """Attribute what this thread prints or displays to our request, not to the person's cell."""
+    """Attribute what this thread prints or displays to our request, not to the user's cell."""
     for output in (sys.stdout, sys.stderr, shell.display_pub):
         with contextlib.suppress(Exception):
             parent = object.__getattribute__(output, "_parent_header")

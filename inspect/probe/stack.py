@@ -18,7 +18,7 @@ _OTHER_LOCALS = 4
 
 
 def describe_stack(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
-    """Return the frames, with the chosen one's locals and a few from the person's other frames."""
+    """Return the frames, with the chosen one's locals and a few from the user's other frames."""
     trace = current_trace(shell)
     calls = trace.calls
     users = {number for number, call in enumerate(calls) if is_users(shell, call.frame)}

@@ -39,7 +39,7 @@ def _keep_results(shell: Any, code: str, undo: contextlib.ExitStack) -> None:
     hook = shell.displayhook
 
     def ends_in_semicolon() -> bool:
-        """IPython would look at the newest cell in the history, which is the person's."""
+        """IPython would look at the newest cell in the history, which is the user's."""
         with contextlib.suppress(Exception):
             return ";" in code and bool(hook.semicolon_at_end_of_expression(code))
         return code.rstrip().endswith(";")
@@ -56,13 +56,13 @@ def _keep_results(shell: Any, code: str, undo: contextlib.ExitStack) -> None:
 
 
 def _keep_underscores(shell: Any, undo: contextlib.ExitStack) -> None:
-    """After a `for _ in ...`, IPython would take the name for the person's and never update it."""
+    """After a `for _ in ...`, IPython would take the name for the user's and never update it."""
     hook, namespace, names = shell.displayhook, shell.user_ns, ("_", "__", "___")
     results = {name: getattr(hook, name, None) for name in names}
 
     def follow_subshells() -> None:
         for name, result in results.items():
-            if getattr(hook, name, None) is not result:  # a person's cell ended meanwhile
+            if getattr(hook, name, None) is not result:  # a user's cell ended meanwhile
                 namespace[name] = getattr(hook, name)
 
     undo.callback(follow_subshells)
@@ -70,7 +70,7 @@ def _keep_underscores(shell: Any, undo: contextlib.ExitStack) -> None:
 
 
 def _leave_unnumbered(shell: Any, undo: contextlib.ExitStack) -> None:
-    """The count that IPython would show belongs to one of the person's cells."""
+    """The count that IPython would show belongs to one of the user's cells."""
     hook, compiler = shell.displayhook, shell.compile
     publish, cache = getattr(shell.kernel, "_publish_execute_input", _nothing), compiler.cache
     numbers = getattr(compiler, "_filename_map", {})
@@ -125,7 +125,7 @@ def _keep(undo: contextlib.ExitStack, entries: dict[str, Any], *names: str) -> N
 
 
 def _divert(undo: contextlib.ExitStack, owner: Any, name: str, instead: Callable[..., Any]) -> None:
-    """Replace a method for this thread only: a subshell may run a person's cell meanwhile."""
+    """Replace a method for this thread only: a subshell may run a user's cell meanwhile."""
     original = getattr(owner, name, None)
     if original is None:
         return

@@ -40,7 +40,7 @@ def _run(shell: Any, code: str) -> dict[str, Any]:
     except BaseException as escaped:
         error = escaped
     reply: dict[str, Any] = {"status": "ok", "payload": shell.payload_manager.read_payload()}
-    shell.payload_manager.clear_payload()  # or the person's next cell would get them
+    shell.payload_manager.clear_payload()  # or the user's next cell would get them
     if error is not None:
         shown: Any = shell.last_error or ("", str(error), [])
         _, value, traceback = shown

@@ -1,4 +1,4 @@
-# The elements of atomic vectors as text. format() would dispatch, and follow the person's options.
+# The elements of atomic vectors as text. format() would dispatch, and follow the user's options.
 
 # What gives a vector's bare values their meaning.
 traits_of <- function(x) {

@@ -18,7 +18,7 @@ obstacle <- function(home, name) {
     promise = if (!is_forced(cell)) "promise",
     symbol = if (identical(cell[[1]], quote(expr = ))) "missing argument"
   )
-  cell[1] <- list(NULL) # a reference left behind would make the person's next change copy the value
+  cell[1] <- list(NULL) # a reference left behind would make the user's next change copy the value
   found
 }
 

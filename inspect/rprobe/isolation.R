@@ -1,4 +1,4 @@
-# Keeping our work, and the library code that it calls, out of the person's session.
+# Keeping our work, and the library code that it calls, out of the user's session.
 
 now <- function() proc.time()[[3]]
 

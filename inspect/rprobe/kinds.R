@@ -1,5 +1,5 @@
 # What a value is, found without dispatch. length(), names(), dim(), `[` and even is.numeric()
-# call the person's methods, so only these functions touch a value that may have a class.
+# call the user's methods, so only these functions touch a value that may have a class.
 
 attribute <- function(x, name) attr(x, name, exact = TRUE)
 

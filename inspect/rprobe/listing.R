@@ -1,4 +1,4 @@
-# The person's variables, each with a preview and a fingerprint.
+# The user's variables, each with a preview and a fingerprint.
 
 most_variables <- 2000
 

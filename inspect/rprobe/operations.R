@@ -1,7 +1,7 @@
 # The named operations. A request is data: nothing in it is ever evaluated.
 #
 # All files are evaluated anew for each call, in an environment whose parent is the base package,
-# so neither the names that the person has rebound nor their unregistered methods are in reach.
+# so neither the names that the user has rebound nor their unregistered methods are in reach.
 
 # caller is the frame of IRkernel's execute method, which is enclosed by the executor's fields.
 serve <- function(caller) {

@@ -94,7 +94,7 @@ printed_model <- function(x) {
   if (length(lines)) trimws(paste(first(lines, text_room), collapse = "\n"), whitespace = "\n")
 }
 
-# Printing calls generics such as coef(), which would find the methods of the person's own subclass.
+# Printing calls generics such as coef(), which would find the methods of the user's own subclass.
 as_stock <- function(model, classes) {
   parts <- unclass(model)
   if (is.call(parts[["call"]])) parts[["call"]] <- pruned(parts[["call"]], 1000)

@@ -28,7 +28,7 @@ type kernelView struct {
 	Revision uint64 `json:"revision"`
 }
 
-// kernelList knows all of the person's kernels, and dials none.
+// kernelList knows all of the user's kernels, and dials none.
 type kernelList struct {
 	targets *targets.Set
 	finder  *discovery.Finder

@@ -1,4 +1,4 @@
-// Package panel serves the page on which a person watches their kernels and answers agents.
+// Package panel serves the page on which a user watches their kernels and answers agents.
 // Its routes are for that page alone, and may change in any release.
 package panel
 
@@ -108,7 +108,7 @@ func (p *Panel) handler(token string) http.Handler {
 	})
 }
 
-// pageFiles hold nothing of the person's, so they need no token.
+// pageFiles hold nothing of the user's, so they need no token.
 func pageFiles() http.Handler {
 	files, _ := fs.Sub(page, "page") // the name is valid
 	server := http.FileServerFS(files)

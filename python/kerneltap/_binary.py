@@ -13,7 +13,7 @@ NAME = "kerneltap.exe" if os.name == "nt" else "kerneltap"
 
 
 class KerneltapError(Exception):
-    """A failure whose text is fit to show to the person."""
+    """A failure whose text is fit to show to the user."""
 
 
 def find() -> str:

@@ -31,7 +31,7 @@ if sys.platform == "win32":
 else:
 
     def _start_detached(command: list[str]) -> None:
-        # Through a child that ends at once, so that the person's os.wait() finds none of ours.
+        # Through a child that ends at once, so that the user's os.wait() finds none of ours.
         child = os.fork()
         if child:
             os.waitpid(child, 0)

@@ -151,7 +151,7 @@ def _require_kernel(shell: InteractiveShell) -> None:
 
 @contextlib.contextmanager
 def _reporting(consequence: str = "") -> Iterator[None]:
-    """Prints a failure of ours. Raising it would abort the cells that the person has queued."""
+    """Prints a failure of ours. Raising it would abort the cells that the user has queued."""
     try:
         yield
     except KerneltapError as error:

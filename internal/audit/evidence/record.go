@@ -167,7 +167,7 @@ var checkStatus = map[notebook.Severity]string{
 func newChecks(issues []notebook.Issue) []check {
 	var checks []check
 	for i, issue := range issues[:min(len(issues), maxChecks)] {
-		detail := termtext.Line(secrets.Mask(issue.Code+": "+issue.Detail), maxDetail)
+		detail := termtext.Line(secrets.Redact(issue.Code+": "+issue.Detail), maxDetail)
 		checks = append(checks, check{fmt.Sprintf("chk-nb-%d", i+1), "other", checkStatus[issue.Severity], string(issue.Severity), detail})
 	}
 	return checks

@@ -24,7 +24,7 @@ const (
 
 // Store holds notebooks by their hash, and records by their id. Many goroutines and processes may use one at once.
 type Store struct {
-	workspace *os.Root // nil when the person put the store outside the workspace
+	workspace *os.Root // nil when the user put the store outside the workspace
 	dir       string   // relative to workspace, if there is one
 }
 

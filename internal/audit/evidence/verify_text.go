@@ -31,10 +31,10 @@ func (v Verification) Text() string {
 	return out.String()
 }
 
-// printable masks text from a record, and spells out the characters that a terminal would act on.
+// printable redacts text from a record, and spells out the characters that a terminal would act on.
 func printable(text string) string {
 	var out strings.Builder
-	for _, r := range secrets.Mask(validText(text)) {
+	for _, r := range secrets.Redact(validText(text)) {
 		if strconv.IsGraphic(r) {
 			out.WriteRune(r)
 		} else {

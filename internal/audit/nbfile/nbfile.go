@@ -59,7 +59,7 @@ type tree struct {
 	project *notebook.Project
 }
 
-// Anywhere returns an Opener for a person, whose relative paths start at the current directory.
+// Anywhere returns an Opener for a user, whose relative paths start at the current directory.
 func Anywhere(config settings.Settings, alsoIgnore ...string) (*Opener, error) {
 	ignore, err := IgnoredRules(config, alsoIgnore)
 	return &Opener{config: config, ignore: ignore, trees: map[string]tree{}}, err

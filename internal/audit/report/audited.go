@@ -1,5 +1,5 @@
 // Package report shows the results of an audit in a terminal, as Markdown and as SARIF.
-// It trusts no text: all is masked, cut to length, and escaped for where it goes.
+// It trusts no text: all is redacted, cut to length, and escaped for where it goes.
 package report
 
 import (

@@ -19,13 +19,13 @@ const (
 	maxPath     = 1024
 )
 
-// plain returns text as one masked line of at most limit characters, all of them visible.
+// plain returns text as one redacted line of at most limit characters, all of them visible.
 func plain(text string, limit int) string {
-	text = secrets.Mask(text)
+	text = secrets.Redact(text)
 	if !isVisible(text) {
 		// Overwriting would hide text. Dropping an escape sequence can join the halves of a credential.
 		text = strings.NewReplacer("\r", " ", "\b", " ").Replace(text)
-		text = spellHidden(secrets.Mask(termtext.Clean(text)))
+		text = spellHidden(secrets.Redact(termtext.Clean(text)))
 	}
 	text = strings.TrimSpace(text)
 	if len(text) > limit && utf8.RuneCountInString(text) > limit {

@@ -111,7 +111,7 @@ func filledWith(s string, n int) (evidence.Capture, Audited) {
 	return capture, Audited{Path: s, Analysis: analysis, Places: [][]Place{{{Source: s, Message: s}}}, Err: &fault.Error{Code: fault.Code(s), Message: s}}
 }
 
-func TestCredentialsAreMaskedBeforeCutting(t *testing.T) {
+func TestCredentialsAreRedactedBeforeCutting(t *testing.T) {
 	body := strings.Repeat("aB3dE6gH9", 4)
 	for _, limit := range []int{20, maxName, maxSource, maxCardPath, maxSentence, maxPath} {
 		capture, audited := filledWith(strings.Repeat("x", limit-20)+" ghp_"+body, 1)

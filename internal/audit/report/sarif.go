@@ -148,7 +148,7 @@ func locate(uri string, region notebook.Region) []sarifLocation {
 
 // artifactURI is a relative reference for a relative path, else a file URI.
 func artifactURI(path string) string {
-	reference := url.URL{Path: filepath.ToSlash(secrets.Mask(path))}
+	reference := url.URL{Path: filepath.ToSlash(secrets.Redact(path))}
 	if filepath.IsAbs(path) || strings.HasPrefix(reference.Path, "/") {
 		// SARIF forbids empty and ".." segments here. A Windows share's server is the host.
 		reference.Scheme, reference.Path = "file", filepath.ToSlash(filepath.Clean(reference.Path))

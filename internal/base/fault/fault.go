@@ -25,8 +25,8 @@ const (
 	KernelDead       Code = "KERNEL_DEAD"       // The kernel has died or is restarting
 	Timeout          Code = "TIMEOUT"           // The kernel shows no sign of life, its server is out of reach, or the work overran
 	Unsupported      Code = "UNSUPPORTED"       // The probe is off, this kernel or value cannot do that, or a newer release wrote the file
-	Denied           Code = "DENIED"            // The person or the policy said no
-	ApprovalRequired Code = "APPROVAL_REQUIRED" // The call waits for the person; repeat it once they approve
+	Denied           Code = "DENIED"            // The user or the policy said no
+	ApprovalRequired Code = "APPROVAL_REQUIRED" // The call waits for the user; repeat it once they approve
 )
 
 // Error is a failure with a code. Its message names the cause and the next step.

@@ -1,4 +1,4 @@
-// Package localhttp serves HTTP to the person at this machine and to nobody
+// Package localhttp serves HTTP to the user at this machine and to nobody
 // else: not to the network, not to other accounts, and not to a web page that
 // happens to be open in their browser.
 package localhttp

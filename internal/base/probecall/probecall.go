@@ -8,7 +8,7 @@ import "context"
 // an earlier one. Package inspect sets it.
 var Ask func(ctx context.Context, inspector any, operation string, request, answer any) error
 
-// ExecuteRequest spells out the false fields: by default an error aborts the person's queue, and input() waits.
+// ExecuteRequest spells out the false fields: by default an error aborts the user's queue, and input() waits.
 type ExecuteRequest struct {
 	Code            string            `json:"code"`
 	Silent          bool              `json:"silent"`

@@ -68,7 +68,7 @@ func (s *scanner) judge(at int, name string, m meaning, v value) {
 	}
 	sure := isSurelyKey(text)
 	switch {
-	case strings.EqualFold(name, "pw"): // also a petal's or a pulse's width, so only a string is masked, and none reported
+	case strings.EqualFold(name, "pw"): // also a petal's or a pulse's width, so only a string is redacted, and none reported
 		if sure = false; !isQuote(s.at(v.start - 1)) {
 			return
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestCurveKeysAreMaskedWhateverTheyHold(t *testing.T) {
+func TestCurveKeysAreRedactedWhateverTheyHold(t *testing.T) {
 	const z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
 	source, key := rand.New(rand.NewPCG(1, 2)), make([]byte, curveKeyLength)
 	for range 2000 {
@@ -15,8 +15,8 @@ func TestCurveKeysAreMaskedWhateverTheyHold(t *testing.T) {
 		}
 		for _, form := range []string{`  "curve_secretkey": "§",`, `{'curve_secretkey': b'§'}`, `app.curve_secretkey = b'§'`} {
 			text := strings.Replace(form, "§", string(key), 1)
-			if masked := Mask(text); masked != strings.Replace(form, "§", Redacted, 1) || len(Find(text)) != 1 {
-				t.Fatalf("%s is masked as %s", text, masked)
+			if redacted := Redact(text); redacted != strings.Replace(form, "§", Redacted, 1) || len(Find(text)) != 1 {
+				t.Fatalf("%s is redacted as %s", text, redacted)
 			}
 		}
 	}

@@ -22,51 +22,51 @@ var endings = [...]string{"q7Rk2mVx9LpT4bNc8WdY1sHf6JgZ3aUe", "q7Rk@host"}
 // cutLine is what stands for the middle of a long output.
 var cutLine = regexp.MustCompile(`(?m)^\[(\.\.\. )?(\d+) characters(?: in \d+ lines)? cut(?: \.\.\.)?\]\n`)
 
-// MaskCut is Mask for text that may have been cut already. It also hides what runs into
+// RedactCut is Redact for text that may have been cut already. It also hides what runs into
 // "..." and could be the start of a credential, and the columns of printed tables by their names.
-func MaskCut(text string) string {
+func RedactCut(text string) string {
 	if !hasTrigger(text) {
 		return text
 	}
-	text = maskNested(replace(text, joined(inColumns(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
+	text = redactNested(replace(text, joined(inColumns(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
 	return replace(text, findCut(text))
 }
 
-// MaskOutput is MaskCut for text whose middle may have given way to a line that counts it.
+// RedactOutput is RedactCut for text whose middle may have given way to a line that counts it.
 // The end of a credential has nothing to know it by, so a cut within a line is widened
-// after masking. Apply it once.
-func MaskOutput(text string) string {
+// after redaction. Apply it once.
+func RedactOutput(text string) string {
 	if !strings.Contains(text, " characters ") {
-		return MaskCut(text)
+		return RedactCut(text)
 	}
-	var masked strings.Builder
+	var redacted strings.Builder
 	done, afterCut := 0, false
 	var before []int // the line on the cut before this piece
 	piece := func(end int, beforeCut bool) {
 		part := text[done:end]
 		if beforeCut {
-			part = MaskWithin("", strings.TrimSuffix(part, "\n"), "...") + part[len(strings.TrimSuffix(part, "\n")):]
+			part = RedactWithin("", strings.TrimSuffix(part, "\n"), "...") + part[len(strings.TrimSuffix(part, "\n")):]
 		}
-		part = MaskCut(part)
+		part = RedactCut(part)
 		if afterCut {
-			part = maskKeyEnd(part)
+			part = redactKeyEnd(part)
 			dropped := margin(part, before[2] >= 0)
 			count, _ := strconv.Atoi(text[before[4]:before[5]])
-			masked.WriteString(text[before[0]:before[4]] + strconv.Itoa(count+utf8.RuneCountInString(part[:dropped])) + text[before[5]:before[1]])
+			redacted.WriteString(text[before[0]:before[4]] + strconv.Itoa(count+utf8.RuneCountInString(part[:dropped])) + text[before[5]:before[1]])
 			part = part[dropped:]
 		}
-		masked.WriteString(part)
+		redacted.WriteString(part)
 	}
 	for _, cut := range cutLine.FindAllStringSubmatchIndex(text, -1) {
 		piece(cut[0], true)
 		done, afterCut, before = cut[1], true, cut
 	}
 	piece(len(text), false)
-	return masked.String()
+	return redacted.String()
 }
 
-// MaskWithin masks a stretch of a longer text, given what stands on either side of it.
-func MaskWithin(before, stretch, after string) string {
+// RedactWithin redacts a stretch of a longer text, given what stands on either side of it.
+func RedactWithin(before, stretch, after string) string {
 	var inside []Match
 	for _, m := range findCut(before + stretch + after) {
 		if start, end := max(m.Start-len(before), 0), min(m.End-len(before), len(stretch)); start < end {
@@ -155,8 +155,8 @@ func margin(tail string, betweenLines bool) int {
 	return end
 }
 
-// maskKeyEnd hides the last lines of a private key whose first were cut.
-func maskKeyEnd(tail string) string {
+// redactKeyEnd hides the last lines of a private key whose first were cut.
+func redactKeyEnd(tail string) string {
 	head := tail[:min(len(tail), longestCredential)]
 	end := strings.Index(head, "-----END ")
 	if end <= 0 || strings.Contains(head[:end], "-----BEGIN ") || !strings.Contains(sample(tail[end:]), "PRIVATE KEY") {
@@ -170,19 +170,19 @@ func replace(text string, found []Match) string {
 	if len(found) == 0 {
 		return text
 	}
-	var masked strings.Builder
-	masked.Grow(len(text))
+	var redacted strings.Builder
+	redacted.Grow(len(text))
 	done := 0
 	for _, m := range found {
-		masked.WriteString(text[done:m.Start])
-		masked.WriteString(Redacted)
+		redacted.WriteString(text[done:m.Start])
+		redacted.WriteString(Redacted)
 		for _, c := range []byte(text[m.Start:m.End]) {
 			if c == '\n' || c == '\r' {
-				masked.WriteByte(c)
+				redacted.WriteByte(c)
 			}
 		}
 		done = m.End
 	}
-	masked.WriteString(text[done:])
-	return masked.String()
+	redacted.WriteString(text[done:])
+	return redacted.String()
 }

@@ -35,19 +35,19 @@ func TestEveryCutOfACredential(t *testing.T) {
 	for _, credential := range credentials() {
 		for at := range len(credential) + 1 {
 			head, tail := credential[:at], credential[at:]
-			if got := MaskCut("see " + head + "..."); leaks(got) {
+			if got := RedactCut("see " + head + "..."); leaks(got) {
 				t.Fatalf("a preview: %s", got)
 			}
-			if got := MaskWithin("see ", head, tail+" now") + MaskWithin("see "+head, tail, " now"); leaks(got) {
+			if got := RedactWithin("see ", head, tail+" now") + RedactWithin("see "+head, tail, " now"); leaks(got) {
 				t.Fatalf("two pages, split at %d: %s", at, got)
 			}
 			for _, filler := range []string{"w ", "w\n"} {
 				pad := strings.Repeat(filler, 500)
 				text := pad + credential + " " + pad + credential + " " + pad
-				if got := MaskOutput(termtext.Bounded(text, len(pad)+at, len(tail)+1+len(pad))); leaks(got) {
+				if got := RedactOutput(termtext.Bounded(text, len(pad)+at, len(tail)+1+len(pad))); leaks(got) {
 					t.Fatalf("output cut at %d: %s", at, strings.ReplaceAll(got, filler, ""))
 				}
-				if got := MaskOutput(pad + head + "\n[9 characters cut]\n" + tail + " " + pad); leaks(got) {
+				if got := RedactOutput(pad + head + "\n[9 characters cut]\n" + tail + " " + pad); leaks(got) {
 					t.Fatalf("history cut at %d: %s", at, strings.ReplaceAll(got, filler, ""))
 				}
 			}
@@ -58,17 +58,17 @@ func TestEveryCutOfACredential(t *testing.T) {
 func TestCutsOfOrdinaryText(t *testing.T) {
 	for _, text := range []string{"'" + hex + "...", "tokens: ['the', 'ca...", "Loading the token...", "task-12...", "x[..., 0]", "token = 'the'", "{'token': 'cat'}",
 		"a\n[... 90 characters in 9 lines cut ...]\nb\nc\n", "epoch  tokens\n1      many\n"} {
-		if got := MaskOutput(text); got != text {
+		if got := RedactOutput(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
-	got := MaskOutput("a\n[... 90 characters cut ...]\n" + strings.Repeat("é ", 200))
+	got := RedactOutput("a\n[... 90 characters cut ...]\n" + strings.Repeat("é ", 200))
 	if got != "a\n[... 175 characters cut ...]\n "+strings.Repeat("é ", 157) {
 		t.Errorf("the count must include the margin: %q", got)
 	}
 }
 
-func TestMaskValue(t *testing.T) {
+func TestRedactValue(t *testing.T) {
 	for _, c := range [][3]string{
 		{"password", "'a b'", "'§'"}, {"password", `"it's"`, `"§"`}, {"api_key", "b'x\\'y'", "b'§'"}, {"token", "'abc...", "'§..."},
 		{"credentials", "{'user': 'ana', 'n': 3}", "{'user': '§', 'n': 3}"}, {"secret", "Box(" + random + ")", "Box(§)"},
@@ -82,7 +82,7 @@ func TestMaskValue(t *testing.T) {
 		if want == "" {
 			want = c[1]
 		}
-		if got := MaskValue(c[0], c[1]); got != want {
+		if got := RedactValue(c[0], c[1]); got != want {
 			t.Errorf("%s = %s became %s, want %s", c[0], c[1], got, want)
 		}
 	}
@@ -94,7 +94,7 @@ func TestPrintedTables(t *testing.T) {
 		"user              ana\npassword    §\ndtype: object",
 		"│ user ┆ password  │\n│ ---  ┆ ---       │\n│ str  ┆ str       │\n╞══════╪═══════════╡\n│ ana  ┆ § │\n",
 	} {
-		if got, want := MaskCut(strings.ReplaceAll(table, "§", "swordfish")), strings.ReplaceAll(table, "§", Redacted); got != want {
+		if got, want := RedactCut(strings.ReplaceAll(table, "§", "swordfish")), strings.ReplaceAll(table, "§", Redacted); got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
 	}
@@ -112,13 +112,13 @@ func TestShown(t *testing.T) {
 	}
 }
 
-func FuzzMaskOutput(f *testing.F) {
+func FuzzRedactOutput(f *testing.F) {
 	f.Add("token", "a  password\n0  'x y'  z\ntoken='ab...\n[... 3 characters cut ...]\nghp_a... -----END PRIVATE KEY")
 	f.Fuzz(func(t *testing.T, name, text string) {
-		if strings.Count(MaskOutput(text), "\n") != strings.Count(text, "\n") {
+		if strings.Count(RedactOutput(text), "\n") != strings.Count(text, "\n") {
 			t.Error("lines changed")
 		}
-		if strings.Count(MaskValue(name, text)+MaskPrinted(name, name, text), "\n") != 2*strings.Count(text, "\n") {
+		if strings.Count(RedactValue(name, text)+RedactPrinted(name, name, text), "\n") != 2*strings.Count(text, "\n") {
 			t.Error("lines of a value changed")
 		}
 	})

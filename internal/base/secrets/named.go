@@ -11,16 +11,16 @@ import (
 // literalOrWord matches a quoted string, which a cut may have left open, or a long word outside one.
 var literalOrWord = regexp.MustCompile(`'(?:[^'\\\n]|\\.?)*'?|"(?:[^"\\\n]|\\.?)*"?|[\w+/-]{12,}`)
 
-// MaskValue masks a value, written as Python shows it, that a variable, key or column of this name holds.
+// RedactValue redacts a value, written as Python shows it, that a variable, key or column of this name holds.
 // Numbers, None, empty strings and the keys of a dictionary stay.
-func MaskValue(name, text string) string {
+func RedactValue(name, text string) string {
 	switch meaningOf(name) {
 	case ordinary:
-		return MaskCut(text)
+		return RedactCut(text)
 	case someKey:
-		return MaskCut(MaskWithin(name+" = ", text, ""))
+		return RedactCut(RedactWithin(name+" = ", text, ""))
 	}
-	return MaskCut(replace(text, valuesIn(name, text)))
+	return RedactCut(replace(text, valuesIn(name, text)))
 }
 
 // valuesIn finds the strings and generated words in a value whose name marks it as a credential.

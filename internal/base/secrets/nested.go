@@ -2,9 +2,9 @@ package secrets
 
 import "strings"
 
-// maskNested hides what a printed dictionary, record or pair holds under a credential's name
+// redactNested hides what a printed dictionary, record or pair holds under a credential's name
 // when that is more than one plain string: {'secret': ['a']}, Login(token=('a',)), ('password', 'a').
-func maskNested(text string) string {
+func redactNested(text string) string {
 	var found []Match
 	for i := 0; i < len(text); {
 		next := strings.IndexAny(text[i:], "[{(")

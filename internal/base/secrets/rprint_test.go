@@ -20,7 +20,7 @@ func TestWhatRPrints(t *testing.T) {
 		`list(secret = 2 values: ["§", "§"], b = c("x"))`, `db.pass <- c("§")`,
 		" the password is wrong\n so try it once again.\n",
 	} {
-		if got, want := MaskCut(strings.ReplaceAll(text, "§", "swordfish")), strings.ReplaceAll(text, "§", Redacted); got != want {
+		if got, want := RedactCut(strings.ReplaceAll(text, "§", "swordfish")), strings.ReplaceAll(text, "§", Redacted); got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
 	}

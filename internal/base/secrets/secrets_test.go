@@ -11,7 +11,7 @@ const (
 	weak   = "hunter" + "22"
 )
 
-func TestFindAndMask(t *testing.T) {
+func TestFindAndRedact(t *testing.T) {
 	for value, forms := range map[string][]string{
 		random: {"ghp_§", "hf_§", "sk-ant-§", `api_key = "§"`, `api_key: str = '§'`, `os.environ["X_TOKEN"] = "§"`, "%env API_KEY=§",
 			"http://localhost:8888/?token=§", "Authorization: Bearer §", "a;AccountKey=§;b", "?sv=2020&sig=§", "!wandb login §",
@@ -21,8 +21,8 @@ func TestFindAndMask(t *testing.T) {
 	} {
 		for _, form := range forms {
 			text := strings.ReplaceAll(form, "§", value)
-			if masked := Mask(text); len(Find(text)) != 1 || strings.Contains(masked, value) || Mask(masked) != masked {
-				t.Errorf("%s: found %v, masked as %q", form, Find(text), masked)
+			if redacted := Redact(text); len(Find(text)) != 1 || strings.Contains(redacted, value) || Redact(redacted) != redacted {
+				t.Errorf("%s: found %v, redacted as %q", form, Find(text), redacted)
 			}
 		}
 	}
@@ -32,8 +32,8 @@ func TestLeftAlone(t *testing.T) {
 	for _, text := range []string{`api_key = "YOUR_API_KEY"`, `token = os.environ["TOKEN"]`, "f(password=password)", `input("Password: ") + "x"`,
 		`pad_token = "[PAD]"`, "max_tokens=100", `tokenizer = "bert-base"`, "export TOKEN=$TOKEN", `key = "` + hex + `"`, "sha " + hex,
 		`f"postgres://{u}:{p}@h"`, "PWD=/home/a", "http://h:80/a@b"} {
-		if len(Find(text)) != 0 || Mask(text) != text {
-			t.Errorf("%s: found %v, masked as %q", text, Find(text), Mask(text))
+		if len(Find(text)) != 0 || Redact(text) != text {
+			t.Errorf("%s: found %v, redacted as %q", text, Find(text), Redact(text))
 		}
 	}
 }
@@ -47,16 +47,16 @@ func TestSensitiveName(t *testing.T) {
 	}
 }
 
-func FuzzMask(f *testing.F) {
+func FuzzRedact(f *testing.F) {
 	f.Add("a\ntoken = 'ghp_" + random + "'\n://u:p@h curl -u a:b Authorization: Basic x -----BEGIN PRIVATE" + " KEY-----\n" + random)
 	f.Add(`x.set("a.key", r"b") --password c auth=("a", "b") ?sig=1 mysql -u -p`)
 	f.Fuzz(func(t *testing.T, text string) {
-		masked, end := Mask(text), 0
-		if strings.Count(masked, "\n") != strings.Count(text, "\n") {
+		redacted, end := Redact(text), 0
+		if strings.Count(redacted, "\n") != strings.Count(text, "\n") {
 			t.Fatal("lines changed")
 		}
 		for _, m := range Find(text) {
-			if m.Start < end || m.End <= m.Start || m.End > len(text) || !strings.Contains(masked, Redacted) {
+			if m.Start < end || m.End <= m.Start || m.End > len(text) || !strings.Contains(redacted, Redacted) {
 				t.Fatalf("bad match %v", m)
 			}
 			end = m.End

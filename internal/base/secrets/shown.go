@@ -50,9 +50,9 @@ func sensitiveIn(expression string) string {
 	return ""
 }
 
-// MaskPrinted masks the output of code that prints the credential of this name. Any word may be
-// the one, so only numbers and the words of the code itself, which is masked already, stay.
-func MaskPrinted(name, code, output string) string {
+// RedactPrinted redacts the output of code that prints the credential of this name. Any word may be
+// the one, so only numbers and the words of the code itself, which is redacted already, stay.
+func RedactPrinted(name, code, output string) string {
 	const punctuation = `'"()[]{},:=`
 	labels := map[string]bool{}
 	for _, label := range strings.FieldsFunc(code, func(r rune) bool { return r <= ' ' || strings.ContainsRune(punctuation, r) }) {

@@ -1,4 +1,4 @@
-// Package termtext turns what a program wrote for a terminal into the text a person would see:
+// Package termtext turns what a program wrote for a terminal into the text a user would see:
 // valid UTF-8 in which the only control characters are newline and tab.
 package termtext
 

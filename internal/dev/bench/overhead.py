@@ -1,4 +1,4 @@
-"""How much slower a person's cells are while kerneltap observes and records them."""
+"""How much slower a user's cells are while kerneltap observes and records them."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def observed_row(sandbox: Sandbox) -> Row:
             if f"In[{last}] by person, ok in " not in (text := late.call("get_activity", limit=1)):
                 raise RuntimeError(f"the last cell was not recorded:\n{text}")
     return Row(
-        f"A person's {COUNT:,} short cells, observed and recorded: each {BATCH} take",
+        f"A user's {COUNT:,} short cells, observed and recorded: each {BATCH} take",
         "ms",
         ours,
         baseline,

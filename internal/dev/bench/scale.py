@@ -93,7 +93,7 @@ def cost_to(processes: list[psutil.Process], action: Callable[[], None]) -> Cost
 @contextmanager
 def images(sandbox: Sandbox, count: int) -> Iterator[Sampler]:
     runs = itertools.count(2)
-    batch = intake.COUNT // PARTS  # more in one cell could overflow the person's own queue
+    batch = intake.COUNT // PARTS  # more in one cell could overflow the user's own queue
 
     def display_part() -> None:
         for _ in range(count // intake.COUNT):

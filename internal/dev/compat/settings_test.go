@@ -24,7 +24,7 @@ var keyNotes = map[string][2]string{
 	"security.approvalRequired": {"Names or globs of the tools that need [your yes](security.md)", "Adds to your own list, past your `autoApprove`"},
 	"security.autoApprove":      {"Exceptions to `approvalRequired`", "Not allowed"},
 	"security.blocked":          {"Entries of `pattern` and, to narrow it, `tools`", "Adds to your own list"},
-	"security.redact":           {"Masks credentials in what comes from a kernel. Saved notebooks are always masked", "Cannot turn it off"},
+	"security.redact":           {"Redacts credentials in what comes from a kernel. Saved notebooks are always redacted", "Cannot turn it off"},
 	"servers":                   {"[Servers](#servers), each with a `url` and, if needed, a `token` and a `caFile`", "Not allowed"},
 }
 

@@ -1,1 +1,1 @@
-"""`make demo`: a person runs a notebook, and an agent looks in through MCP."""
+"""`make demo`: a user runs a notebook, and an agent looks in through MCP."""

@@ -81,7 +81,7 @@ async def play(person: Person, agent: Agent) -> None:
 
 
 def audit(binary: Path, notebook: Path, env: dict[str, str]) -> None:
-    print(f"\nBefore sharing it, the person saves and runs `kerneltap audit {notebook.name}`:")
+    print(f"\nBefore sharing it, the user saves and runs `kerneltap audit {notebook.name}`:")
     command = [str(binary), "audit", "--fail-on", "never", notebook.name]
     report = subprocess.check_output(command, cwd=notebook.parent, env=env, encoding="utf-8")
     print(textwrap.indent(report.rstrip(), "  | ", lambda _: True))
@@ -113,7 +113,7 @@ async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
     notebook = Path(shutil.copy(example, workspace))
     server = StdioServerParameters(command=str(binary), args=["mcp"], cwd=workspace, env=env)
 
-    print(f"The person opens {notebook.name}. Their agent starts `kerneltap mcp` in its folder.")
+    print(f"The user opens {notebook.name}. Their agent starts `kerneltap mcp` in its folder.")
     with open_notebook(notebook, runtime / f"kernel-{uuid.uuid4()}.json", env) as person:
         async with Client(server) as client:
             agent = Agent(client, output)

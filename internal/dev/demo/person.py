@@ -1,4 +1,4 @@
-"""The person's side of the demo: a real kernel, driven as a notebook drives it."""
+"""The user's side of the demo: a real kernel, driven as a notebook drives it."""
 
 from __future__ import annotations
 

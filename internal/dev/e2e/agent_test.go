@@ -150,7 +150,7 @@ func (a *agent) call(tool string, arguments args) reply {
 	return a.parse(a.request("tools/call", args{"name": tool, "arguments": arguments}))
 }
 
-// until repeats a call until its text has part. A person's cell can end before its output reaches us.
+// until repeats a call until its text has part. A user's cell can end before its output reaches us.
 func (a *agent) until(part, tool string, arguments args) reply {
 	a.t.Helper()
 	return a.untilMatch(regexp.MustCompile(regexp.QuoteMeta(part)), tool, arguments)
@@ -170,7 +170,7 @@ func (a *agent) untilMatch(pattern *regexp.Regexp, tool string, arguments args) 
 	return r
 }
 
-// run runs a person's cell, and waits until the server has heard all of it.
+// run runs a user's cell, and waits until the server has heard all of it.
 func (a *agent) run(kernel *kerneltest.Kernel, code string) {
 	a.t.Helper()
 	count := kernel.Run(code).Count

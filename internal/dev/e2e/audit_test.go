@@ -111,7 +111,7 @@ func TestEvidenceAndRuleCommands(t *testing.T) {
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	writeFile(t, filepath.Join(sb.Workspace, "../elsewhere/a.ipynb"), installingNotebook)
-	const path = "../elsewhere/a.ipynb" // a person's path may be anywhere
+	const path = "../elsewhere/a.ipynb" // a user's path may be anywhere
 
 	var saved struct{ EvidenceID string }
 	runCommand(t, sb, 0, "capture", path, "--json").decode(&saved)

@@ -53,7 +53,7 @@ func (o *output) String() string {
 	return o.text.String()
 }
 
-// command is a kerneltap command that a person started.
+// command is a kerneltap command that a user started.
 type command struct {
 	*exec.Cmd
 	t              *testing.T

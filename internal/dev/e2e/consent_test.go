@@ -121,7 +121,7 @@ func TestPolicyOfFlagsAndSettings(t *testing.T) {
 		a.stop()
 	}
 
-	t.Log("a person needs no approval, but is blocked all the same")
+	t.Log("a user needs no approval, but is blocked all the same")
 	runCommand(t, sb, 0, "exec", "ran.append(1)")
 	kernel.ran("1")
 	writeFile(t, workspaceFile, blocks)

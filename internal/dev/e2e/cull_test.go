@@ -39,7 +39,7 @@ func TestLookingDoesNotGetABusyKernelCulled(t *testing.T) {
 
 		cell.Release()
 		if got := cell.Wait(); got.Status != "ok" || got.Value != "42" {
-			t.Errorf("the person's cell ended as %+v", got)
+			t.Errorf("the user's cell ended as %+v", got)
 		}
 		// Nor does a kerneltap that is still attached keep an idle kernel alive.
 		cullWaitUntilGone(t, server, kernel.ID)

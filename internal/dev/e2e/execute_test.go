@@ -42,7 +42,7 @@ notes = []`)
 		for _, probe := range []string{"off", "idle", "live"} {
 			a := startActingAgent(t, sb, probe)
 			kernel.MustRun("6 * 7")
-			kernel.Run("{}['the person']")
+			kernel.Run("{}['the user']")
 			count := kernel.MustRun("'quiet';").Count
 			a.execute("notes[:] = [records()]").has("by agent, ok")
 
@@ -61,7 +61,7 @@ notes = []`)
 				a.execute("%nonesuch").has("by agent, error", "UsageError")
 				a.execute("len?").has("Return the number of items")
 				a.execute("input()").has("StdinNotImplementedError")
-				a.call("get_stack", nil).has("the person")
+				a.call("get_stack", nil).has("the user")
 			}
 			a.execute("notes.append(records())")
 			if got := kernel.MustRun("print(notes[0] == notes[1] or notes)"); got.Stdout != "True\n" || got.Count != count+1 {
@@ -130,7 +130,7 @@ func TestExecuteBesideThePerson(t *testing.T) {
 		mine := kernel.Start("mine = 1")
 		writeFile(t, filepath.Join(sb.Workspace, "fail"), "")
 		if got := mine.Wait().Status; got != "ok" {
-			t.Errorf("the agent's error left the person's cell %s", got)
+			t.Errorf("the agent's error left the user's cell %s", got)
 		}
 
 		run := a.call("execute_code", args{"code": fmt.Sprintf(waitForFile, "end", "print('e' + 'nd')"), "timeout_seconds": 1}).

@@ -9,14 +9,14 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-// afar is a kernel on a server, the person's tab on it, and the laptop where kerneltap runs.
+// afar is a kernel on a server, the user's tab on it, and the laptop where kerneltap runs.
 // The laptop shares no folder with the server, and reaches it only through the relay.
 type afar struct {
 	t      *testing.T
 	server *kerneltest.Server
 	owner  *kerneltest.Server // what runs the kernel: the server, or a gateway behind it
 	tab    *kerneltest.Tab
-	page   string // what follows the server's URL in the address that the person pastes
+	page   string // what follows the server's URL in the address that the user pastes
 	relay  *kerneltest.Relay
 	laptop *kerneltest.Sandbox
 }

@@ -56,7 +56,7 @@ func (f *afar) readsInMidCell(a *agent) {
 	}
 	cell.Release()
 	if got := cell.Wait(); got.Status != "ok" || got.Count != before+1 || got.Stdout != "before\nafter\n" || got.Stderr != "" || got.Value != "42" {
-		f.t.Errorf("the person's cell, after In[%d], ended as %+v", before, got)
+		f.t.Errorf("the user's cell, after In[%d], ended as %+v", before, got)
 	}
 }
 
@@ -64,7 +64,7 @@ func (f *afar) getsAPlot(a *agent) {
 	shown := f.tab.MustRun("import matplotlib.pyplot as plt\nplt.plot([1, 4, 9]); plt.show()")
 	pictures := a.until("Captured 1 image(s)", "get_images", nil).pictures
 	if len(shown.Displays) != 1 || len(pictures) != 1 || pictures[0].Bounds().Dx() < 300 {
-		f.t.Errorf("the person got %d display(s), and the agent %d picture(s)", len(shown.Displays), len(pictures))
+		f.t.Errorf("the user got %d display(s), and the agent %d picture(s)", len(shown.Displays), len(pictures))
 	}
 }
 
@@ -80,7 +80,7 @@ func (f *afar) survivesACut(a *agent) {
 	a.call("list_variables", nil).has("stage: str = 'across the cut'")
 	cell.Release()
 	if got := cell.Wait(); got.Stdout != "the end came\n" {
-		f.t.Errorf("the person's cell ended as %+v", got)
+		f.t.Errorf("the user's cell ended as %+v", got)
 	}
 	a.until("the end came", "get_activity", args{"limit": 1}).has("output may be missing")
 	a.call("get_images", nil).has("Had before, and kept")

@@ -47,7 +47,7 @@ func TestInterruptAsksUnlessTheAgentRunsAlone(t *testing.T) {
 		requireParts(t, runCommand(t, sb, 0, "approvals").stdout.String(), "the cell In[4] (pass)")
 		held.Release()
 		if got := held.Wait().Status; got != "ok" {
-			t.Errorf("without consent, the person's cell was %s", got)
+			t.Errorf("without consent, the user's cell was %s", got)
 		}
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-func TestCredentialsInRAreMasked(t *testing.T) {
+func TestCredentialsInRAreRedacted(t *testing.T) {
 	kerneltest.RequireFull(t)
 	sb := kerneltest.NewSandbox(t)
 	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.R)})

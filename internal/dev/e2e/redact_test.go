@@ -72,7 +72,7 @@ func TestRedaction(t *testing.T) {
 		a.call("list_variables", nil)
 		hideCredentials(kernel)
 		kernel.MustRun(hidingPlaces)
-		masked := func(tool string, arguments args, command ...string) reply {
+		redacted := func(tool string, arguments args, command ...string) reply {
 			t.Helper()
 			r := a.call(tool, arguments).has("[REDACTED]")
 			requireNoCredential(t, fmt.Sprint(tool, arguments), r.text)
@@ -84,27 +84,27 @@ func TestRedaction(t *testing.T) {
 			return r
 		}
 
-		masked("list_variables", nil, "vars").has("api_key: str = '[REDACTED]' (length 6)", "url: str = 'postgres://ana:[REDACTED]@db/x'",
+		redacted("list_variables", nil, "vars").has("api_key: str = '[REDACTED]' (length 6)", "url: str = 'postgres://ana:[REDACTED]@db/x'",
 			"tokens: list = ['a', 'b']", "= 'bert-base'", "= '[PAD]'", "= 512", "token: str = 'the'", "= '3f9a1c7e5b2d8046a1e7c3b95d20f864'",
 			"= 'b7e1c2d4-93af-4c1e-8f27-5a6d0e9b3c18'", "db_password: NoneType = None", "hf_token: str = ''")
 		kernel.MustRun("api_key = _p[2:] + _p[:2]")
-		masked("list_variables", args{"changed": true}).is("1 variable(s) changed since your last listing:\n  modified api_key: str = '[REDACTED]' (length 6)")
+		redacted("list_variables", args{"changed": true}).is("1 variable(s) changed since your last listing:\n  modified api_key: str = '[REDACTED]' (length 6)")
 
-		masked("inspect_variable", args{"name": "password"}).has("Type: str", "length: 6")
+		redacted("inspect_variable", args{"name": "password"}).has("Type: str", "length: 6")
 		for _, name := range []string{
 			"api_key", "long_secret", "plain", "as_bytes", "url", "cfg", `cfg["password"]`, "cfg['db']['secret'][0]", "pairs", "records", "login", "login.password",
 			"own", "users", "users['password']", "record", "connect", "os.environ", `environment["X_TOKEN"]`, "password[1:5]", "plain[6:]", "plain[-9:][2:]",
 		} {
-			masked("inspect_variable", args{"name": name}, "inspect", name)
+			redacted("inspect_variable", args{"name": name}, "inspect", name)
 		}
 		for _, name := range []string{"long_secret", "plain", "cfg", "flat", "records", "users", "users['password']", "record"} {
-			masked("inspect_variable", args{"name": name, "offset": 1, "limit": 9}, "inspect", name, "--offset", "1", "--limit", "9")
+			redacted("inspect_variable", args{"name": name, "offset": 1, "limit": 9}, "inspect", name, "--offset", "1", "--limit", "9")
 		}
 		for _, name := range []string{"flat", "records", "users", "users['password']", "record", "options"} {
-			masked("inspect_variable", args{"name": name, "stats": true}, "inspect", name, "--stats")
+			redacted("inspect_variable", args{"name": name, "stats": true}, "inspect", name, "--stats")
 		}
-		masked("inspect_variable", args{"name": "users"}).has("'ana'", "'bo'")
-		masked("inspect_variable", args{"name": "cfg['" + seededToken() + "x']"}).fails("NOT_FOUND")
+		redacted("inspect_variable", args{"name": "users"}).has("'ana'", "'bo'")
+		redacted("inspect_variable", args{"name": "cfg['" + seededToken() + "x']"}).fails("NOT_FOUND")
 		requireNoCredential(t, "os.environ", a.call("inspect_variable", args{"name": `os.environ["X_TOKEN"]`}).text)
 
 		for _, code := range []string{
@@ -114,17 +114,17 @@ func TestRedaction(t *testing.T) {
 			"def fail(password, other):\n    raise ValueError(other, '" + seededToken() + "')\nfail(_p, _t)",
 		} {
 			a.run(kernel, code)
-			masked("get_activity", args{"limit": 1})
+			redacted("get_activity", args{"limit": 1})
 		}
-		masked("get_stack", nil, "stack").has("password: str = '[REDACTED]'")
+		redacted("get_stack", nil, "stack").has("password: str = '[REDACTED]'")
 		for _, code := range []string{"api_key", "print(password)", "print(plain)", "raise ValueError(url)", "print('" + seededToken() + "')"} {
-			masked("execute_code", args{"code": code})
+			redacted("execute_code", args{"code": code})
 		}
-		masked("execute_code", args{"code": "cfg"}, "exec", "cfg")
-		masked("get_activity", args{"limit": 50}, "activity", "--limit", "50")
-		masked("get_images", nil).has("Its text: w w ")
+		redacted("execute_code", args{"code": "cfg"}, "exec", "cfg")
+		redacted("get_activity", args{"limit": 50}, "activity", "--limit", "50")
+		redacted("get_images", nil).has("Its text: w w ")
 		kernel.MustRun("os.mkdir(_t); os.chdir(_t)")
-		masked("get_environment", nil, "env")
+		redacted("get_environment", nil, "env")
 		kernel.MustRun("os.chdir('..')")
 		a.run(kernel, "for token in ['the', 'cat']: print(token)")
 		a.call("get_activity", args{"limit": 1}).has("    the\n    cat").lacks("[REDACTED]")
@@ -143,7 +143,7 @@ func TestRedaction(t *testing.T) {
 		for _, command := range [][]string{{"vars"}, {"inspect", "plain"}, {"stack"}, {"activity", "--limit", "50"}} {
 			printed := runCommand(t, sb, 0, append(command, "--config", userFile)...).stdout.String()
 			if !strings.Contains(printed, seededToken()) || strings.Contains(printed, "[REDACTED]") {
-				t.Errorf("%v is still masked:\n%s", command, printed)
+				t.Errorf("%v is still redacted:\n%s", command, printed)
 			}
 		}
 	})

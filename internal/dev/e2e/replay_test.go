@@ -91,6 +91,6 @@ func (f *afar) leavesTheBrowserItsReplay(a *agent) {
 	a.call("list_variables", nil).succeeds()
 	cell.finish()
 	if got := cell.Wait(); got.Status != "ok" || got.Stdout != "second seen\nsecond missed\n" {
-		f.t.Errorf("the person's cell ended as %+v", got)
+		f.t.Errorf("the user's cell ended as %+v", got)
 	}
 }

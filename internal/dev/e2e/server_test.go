@@ -30,7 +30,7 @@ func TestWithoutATarget(t *testing.T) {
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	a := startAgent(t, sb)
-	advice := "No kernel is running in " + sb.Workspace + ". Ask the person to open a notebook there, or to run `%load_ext kerneltap` in one elsewhere."
+	advice := "No kernel is running in " + sb.Workspace + ". Ask the user to open a notebook there, or to run `%load_ext kerneltap` in one elsewhere."
 	for _, tool := range []string{"list_variables", "get_images", "get_activity"} {
 		a.call(tool, nil).is(advice).has("targets: []\n")
 	}
@@ -92,7 +92,7 @@ func TestProbeSettingOff(t *testing.T) {
 
 func requireUntouched(t *testing.T, kernel *kerneltest.Kernel) {
 	t.Helper()
-	kernel.MustRun("pass") // brings the person's client up to date
+	kernel.MustRun("pass") // brings the user's client up to date
 	for _, m := range kernel.Messages() {
 		if m.ParentUsername == "kerneltap" {
 			t.Fatalf("the kernel was sent a request: %+v", m)

@@ -97,7 +97,7 @@ func flood(t *testing.T, bounds floodBounds, code string, check func(*agent)) {
 		time.Sleep(5 * time.Millisecond)
 	})
 	began := time.Now()
-	// The person's client would take longer over the flood than kerneltap does, so nothing waits for it.
+	// The user's client would take longer over the flood than kerneltap does, so nothing waits for it.
 	kernel.Start(code)
 	kernel.Start("print('all', 'over')")
 	awaitFloodEnd(t, live)

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// storyCell is a cell as the person's editor has it.
+// storyCell is a cell as the user's editor has it.
 type storyCell struct {
 	statements []string
 	count      int
@@ -34,7 +34,7 @@ var storyStatements = []string{
 
 var storyHole = regexp.MustCompile(`\b[VLDFKvldf]\b`)
 
-// story makes a notebook, and what a person does to it.
+// story makes a notebook, and what a user does to it.
 type story struct {
 	*rand.Rand
 	cells   []storyCell

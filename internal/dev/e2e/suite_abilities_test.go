@@ -179,7 +179,7 @@ func checkQueue(x trial, _ support) {
 	release := filepath.Join(x.t.TempDir(), "release")
 	x.begin(fmt.Sprintf(x.code.slowFail, release))
 	queued := x.kernel.Start(fmt.Sprintf(x.code.assign, "mine"))
-	x.call("list_variables", nil) // time for the person's request to arrive
+	x.call("list_variables", nil) // time for the user's request to arrive
 	writeFile(x.t, release, "")
 	if status := queued.Wait().Status; status != "ok" {
 		x.t.Errorf("the queued cell was %s", status)

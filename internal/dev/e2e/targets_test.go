@@ -66,7 +66,7 @@ func TestKernelOutsideTheWorkspaceIsNeitherNamedNorDialled(t *testing.T) {
 	}
 	requireUntouched(t, outside)
 
-	// A person's own command may name it.
+	// A user's own command may name it.
 	for _, name := range []string{outside.ID[:8], outside.ConnectionFile, "../work-private/diary.ipynb"} {
 		requireParts(t, runCommand(t, sb, 0, "vars", "--kernel", name).stdout.String(), "psutil: module")
 	}
@@ -139,7 +139,7 @@ func TestKernelOutlivesTheServer(t *testing.T) {
 		<-killed.ended
 		cell.Release()
 		if got := cell.Wait(); got.Value != "2" || kernel.MustRun("x").Count != 2 {
-			t.Errorf("the person's cell ended as %+v", got)
+			t.Errorf("the user's cell ended as %+v", got)
 		}
 	})
 }

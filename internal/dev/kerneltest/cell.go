@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Result is what the person sees of a finished cell.
+// Result is what the user sees of a finished cell.
 type Result struct {
 	Status     string // "ok", "error" or "aborted"
 	Count      int
@@ -21,7 +21,7 @@ type Result struct {
 	Payloads   []map[string]any
 }
 
-// Cell is a cell that the person has sent to the kernel.
+// Cell is a cell that the user has sent to the kernel.
 type Cell struct {
 	ID string // of the execute_request
 

@@ -1,6 +1,6 @@
 // Package kerneltest starts real Jupyter kernels and servers for tests.
 //
-// The person at the notebook is played by jupyter_client, in a process of its
+// The user at the notebook is played by jupyter_client, in a process of its
 // own, so nothing here shares code with what it tests. Helpers fail the test
 // themselves, and stop what they started when the test ends.
 package kerneltest

@@ -41,7 +41,7 @@ func (sb *Sandbox) startGateway(t testing.TB, envName, module, prefix, inherited
 // which must list its kernels.
 func (sb *Sandbox) StartServerBefore(t testing.TB, env Env, gateway *Server) *Server {
 	t.Helper()
-	// The gateway learns the person's name from the server's environment.
+	// The gateway learns the user's name from the server's environment.
 	config := fmt.Sprintf("import os\nos.environ['KERNEL_USERNAME'] = %q\n", userName)
 	must(t, os.WriteFile(sb.path("before_gateway.py"), []byte(config), 0o600))
 	return sb.StartServer(t, env, "--config="+sb.path("before_gateway.py"),

@@ -11,18 +11,18 @@ import (
 	"time"
 )
 
-// userName is the person's name on a Hub or a gateway. No such system user is needed.
+// userName is the user's name on a Hub or a gateway. No such system user is needed.
 const userName = "ana"
 
 // Hub is a JupyterHub on loopback, behind its default proxy. Its Server is
-// the one that it started for the person, rooted at the workspace.
+// the one that it started for the user, rooted at the workspace.
 type Hub struct {
 	*Server
 
 	admin *Server
 }
 
-// StartHub starts a JupyterHub and the person's server. Only the full suite has it.
+// StartHub starts a JupyterHub and the user's server. Only the full suite has it.
 func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 	t.Helper()
 	env := findEnv(t, "hub", "make test-full")
@@ -77,7 +77,7 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 
 	h.Token, _ = h.NewToken()
 	h.admin.API("POST", "/api/users/"+userName+"/server", nil, nil)
-	h.awaitAnswer("the person's server", hub, "/api/status")
+	h.awaitAnswer("the user's server", hub, "/api/status")
 	return h
 }
 
@@ -91,7 +91,7 @@ func endLeftProxy(pidFile string) {
 	}
 }
 
-// NewToken issues the person a token, as the Hub's token page does.
+// NewToken issues the user a token, as the Hub's token page does.
 func (h *Hub) NewToken() (token string, revoke func()) {
 	h.t.Helper()
 	tokens := "/api/users/" + userName + "/tokens"
@@ -106,7 +106,7 @@ func (h *Hub) StopServer() {
 	h.admin.API("DELETE", "/api/users/"+userName+"/server", nil, nil)
 }
 
-// LastActivity is when the proxy last saw the person's server in use. The Hub's idle culler goes by that.
+// LastActivity is when the proxy last saw the user's server in use. The Hub's idle culler goes by that.
 func (h *Hub) LastActivity() time.Time {
 	h.t.Helper()
 	var routes map[string]struct {

@@ -24,7 +24,7 @@ type KernelOptions struct {
 	Variables       map[string]string // added to the kernel's environment
 }
 
-// Kernel is a running kernel with a person's client connected to it.
+// Kernel is a running kernel with a user's client connected to it.
 type Kernel struct {
 	ID             string
 	ConnectionFile string
@@ -74,7 +74,7 @@ func (sb *Sandbox) newKernel(t testing.TB, env Env, id, fileDir string) *Kernel 
 	}
 }
 
-// connect runs a command that leaves the person with a new kernel process.
+// connect runs a command that leaves the user with a new kernel process.
 func (k *Kernel) connect(command string, args arguments) {
 	k.t.Helper()
 	k.person.ask(command, args, nil)
@@ -85,7 +85,7 @@ func (k *Kernel) connect(command string, args arguments) {
 // It is 0 for a server's kernel that is not Python.
 func (k *Kernel) PID() int { return k.pid }
 
-// Messages returns every IOPub message that the person's client has seen.
+// Messages returns every IOPub message that the user's client has seen.
 func (k *Kernel) Messages() []Message { return slices.Clone(k.person.messages("iopub")) }
 
 // Interrupt presses the stop button.

@@ -13,7 +13,7 @@ import (
 //go:embed person.py
 var personSource string
 
-// Message is a message that the person's client received.
+// Message is a message that the user's client received.
 type Message struct {
 	Type           string
 	ParentID       string
@@ -61,7 +61,7 @@ func (sb *Sandbox) startPerson(t testing.TB, env Env) *person {
 	cmd.Stdout = childStdout
 
 	p := &person{t: t, commands: stdin, outcomes: make(chan event, 1), received: map[string][]Message{}}
-	p.process = sb.start(t, "the person's client and kernel", cmd, stdin.Close)
+	p.process = sb.start(t, "the user's client and kernel", cmd, stdin.Close)
 	must(t, childStdout.Close())
 	go p.read(stdout)
 	return p
@@ -95,14 +95,14 @@ func (p *person) ask(name string, args arguments, answer any) {
 	case outcome, open := <-p.outcomes:
 		switch {
 		case !open:
-			p.t.Fatalf("the person's client ended during %s", name)
+			p.t.Fatalf("the user's client ended during %s", name)
 		case outcome.Failure != "":
-			p.t.Fatalf("the person's %s failed: %s", name, outcome.Failure)
+			p.t.Fatalf("the user's %s failed: %s", name, outcome.Failure)
 		case answer != nil:
 			must(p.t, json.Unmarshal(outcome.Answer, answer))
 		}
 	case <-time.After(patience):
-		p.t.Fatalf("the person's %s took more than %v", name, patience)
+		p.t.Fatalf("the user's %s took more than %v", name, patience)
 	}
 }
 
@@ -117,6 +117,6 @@ func (p *person) waitFor(what string, done func() bool) {
 	p.t.Helper()
 	Eventually(p.t, what, func() bool { return done() || p.process.hasExited() })
 	if p.process.hasExited() {
-		p.t.Fatalf("the person's client ended before %s", what)
+		p.t.Fatalf("the user's client ended before %s", what)
 	}
 }

@@ -1,4 +1,4 @@
-"""Plays the person at a notebook, with jupyter_client, for the Go tests.
+"""Plays the user at a notebook, with jupyter_client, for the Go tests.
 
 Each line on stdin is a JSON command. Each line on stdout is either the answer to
 one, or a message from the kernel. When stdin closes, a kernel started here is killed.

@@ -31,7 +31,7 @@ type Server struct {
 	kill    func() error // nil unless StartServer made it
 }
 
-// Session is a notebook open on a Server, with its kernel. The person's client
+// Session is a notebook open on a Server, with its kernel. The user's client
 // uses ZeroMQ, so the server counts no connection and is free to cull it.
 type Session struct {
 	*Kernel

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/websocket" // Not the library that kerneltap uses.
 )
 
-// Tab is a person's browser tab: a kernel whose client is a websocket with a
+// Tab is a user's browser tab: a kernel whose client is a websocket with a
 // fixed session id, so the server counts it and keeps what it misses.
 // Its Kernel has no connection file or process id, and cannot be restarted or killed.
 type Tab struct {

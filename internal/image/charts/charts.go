@@ -36,7 +36,7 @@ type Drawing struct {
 // Renderer draws charts, and remembers the last ones. It is safe for concurrent use.
 type Renderer struct {
 	workspace string
-	mask      func(string) string
+	redact    func(string) string
 	deadline  time.Duration
 	turns     chan struct{}
 
@@ -49,9 +49,9 @@ type cached struct {
 	Drawing
 }
 
-// New returns a Renderer that passes a chart's text through mask, and imports no code from workspace.
-func New(workspace string, mask func(string) string) *Renderer {
-	return &Renderer{workspace: workspace, mask: mask, deadline: Deadline, turns: make(chan struct{}, maxAtOnce)}
+// New returns a Renderer that passes a chart's text through redact, and imports no code from workspace.
+func New(workspace string, redact func(string) string) *Renderer {
+	return &Renderer{workspace: workspace, redact: redact, deadline: Deadline, turns: make(chan struct{}, maxAtOnce)}
 }
 
 // Draw also looks for a renderer in the environment of the process kernelPID, unless that is 0.
@@ -93,7 +93,7 @@ func (r *Renderer) draw(ctx context.Context, chart *imaging.Undrawn, found progr
 	if chart.Format == imaging.FormatSVG {
 		return r.drawSVG(ctx, chart.Data, append(found.svg, scripts(found.pythons, chart.Format, r.workspace)...))
 	}
-	spec, missing, err := prepareSpec(chart.Format, chart.Data, r.mask)
+	spec, missing, err := prepareSpec(chart.Format, chart.Data, r.redact)
 	if err != nil {
 		return Drawing{}, err
 	}
@@ -112,7 +112,7 @@ func (r *Renderer) draw(ctx context.Context, chart *imaging.Undrawn, found progr
 }
 
 func (r *Renderer) drawSVG(ctx context.Context, svg []byte, renderers []command) (Drawing, error) {
-	svg, missing, err := prepareSVG(ctx, svg, r.mask)
+	svg, missing, err := prepareSVG(ctx, svg, r.redact)
 	if err != nil {
 		return Drawing{}, fmt.Errorf("the SVG is malformed (%w)", err)
 	}

@@ -96,7 +96,7 @@ func TestTextSurvivesAMissingFont(t *testing.T) {
 	const svg = `<svg width="200" height="40"><style>.a { font-family: Nowhere }</style><text y="20" fill="red">M</text>
 <text x="40" y="20" fill="blue" class="a">M</text><text x="80" y="20" fill="lime" style="font: 20px 'No Such'">M</text></svg>`
 	for _, renderer := range svgRenderers(t) {
-		drawing, err := New("", secrets.Mask).drawSVG(t.Context(), []byte(svg), []command{renderer})
+		drawing, err := New("", secrets.Redact).drawSVG(t.Context(), []byte(svg), []command{renderer})
 		must(t, err)
 		for _, colour := range []color.RGBA{red, blue, {G: 255, A: 255}} {
 			if !shows(t, drawing.PNG, colour) {
@@ -119,7 +119,7 @@ func TestSVGLoadsNothing(t *testing.T) {
 
 	for _, renderer := range svgRenderers(t) {
 		t.Run(filepath.Base(renderer[0]), func(t *testing.T) {
-			drawing, err := New("", secrets.Mask).drawSVG(t.Context(), []byte(svg), []command{renderer})
+			drawing, err := New("", secrets.Redact).drawSVG(t.Context(), []byte(svg), []command{renderer})
 			must(t, err)
 			contains(t, drawing.Missing, "without "+url+" and 2 more, which are not fetched")
 			if shows(t, drawing.PNG, red) || !shows(t, drawing.PNG, blue) || !shows(t, drawing.PNG, color.RGBA{G: 255, A: 255}) {
@@ -131,7 +131,7 @@ func TestSVGLoadsNothing(t *testing.T) {
 
 func TestVegaLoadsNothing(t *testing.T) {
 	path, url := redPicture(t)
-	r, found := New(t.TempDir(), secrets.Mask), programs{pythons: []string{kerneltest.Current(t).Python}}
+	r, found := New(t.TempDir(), secrets.Redact), programs{pythons: []string{kerneltest.Current(t).Python}}
 	linked := `{"mark": "bar", "data": {"url": "` + url + `"}}`
 	for spec, format := range map[string]string{
 		linked: imaging.FormatVegaLite,
@@ -165,7 +165,7 @@ func TestPlotlyLoadsNothing(t *testing.T) {
 	kerneltest.RequireFull(t)
 	kerneltest.RequireProgram(t, "chromium", "chromium-browser", "google-chrome")
 	path, url := redPicture(t)
-	r, found := New(t.TempDir(), secrets.Mask), programs{pythons: []string{kerneltest.Current(t).Python}}
+	r, found := New(t.TempDir(), secrets.Redact), programs{pythons: []string{kerneltest.Current(t).Python}}
 	const box = `", "xref": "paper", "yref": "paper", "x": 0, "y": 1, "sizex": 0.5, "sizey": 0.5}`
 	figure := `{"data": [{"type": "bar", "y": [1], "marker": {"color": "blue"}}, {"type": "scattergl", "y": [1, 2]}],
 		"layout": {"title": {"text": "$x^2$"}, "images": [{"source": "` + url + box + `, {"source": "file://` + path + box + `]}}`
@@ -184,19 +184,19 @@ func TestPlotlyLoadsNothing(t *testing.T) {
 
 func TestPreparing(t *testing.T) {
 	const token = "ghp_" + "Zq8Lm3Xv9Tb2Kc7Rw4Ny6Hd1Fs5Jg0PaUe3B"
-	spec, _, err := prepareSpec(imaging.FormatPlotly, []byte(`{"data": [{"x": ["`+token+`", 12345678901234567890]}]}`), secrets.Mask)
+	spec, _, err := prepareSpec(imaging.FormatPlotly, []byte(`{"data": [{"x": ["`+token+`", 12345678901234567890]}]}`), secrets.Redact)
 	must(t, err)
 	contains(t, string(spec), `["[REDACTED]",12345678901234567890]`)
 	for _, kind := range []string{"scattergeo", "choropleth", "scattermap", "densitymapbox"} {
-		_, _, err = prepareSpec(imaging.FormatPlotly, []byte(`{"data": [{"type": "`+kind+`"}]}`), secrets.Mask)
+		_, _, err = prepareSpec(imaging.FormatPlotly, []byte(`{"data": [{"type": "`+kind+`"}]}`), secrets.Redact)
 		contains(t, err, "a "+kind+" needs a map")
 	}
 
-	svg, _, err := prepareSVG(t.Context(), []byte(`<svg width="100000" height="50000"><text>a &lt; `+token+`</text></svg>`), secrets.Mask)
+	svg, _, err := prepareSVG(t.Context(), []byte(`<svg width="100000" height="50000"><text>a &lt; `+token+`</text></svg>`), secrets.Redact)
 	must(t, err)
 	contains(t, string(svg), `width="1568" height="784"`)
 	contains(t, string(svg), `viewBox="0 0 100000 50000"><text>a &lt; [REDACTED]</text>`)
-	_, _, err = prepareSVG(t.Context(), []byte(`<svg><g>`), secrets.Mask)
+	_, _, err = prepareSVG(t.Context(), []byte(`<svg><g>`), secrets.Redact)
 	contains(t, err, "unexpected EOF")
 }
 
@@ -215,7 +215,7 @@ func TestNoRenderer(t *testing.T) {
 	for format, want := range map[string]string{
 		imaging.FormatPlotly: "`pip install kaleido plotly`", imaging.FormatVegaLite: "`pip install vl-convert-python`",
 	} {
-		_, err := New("", secrets.Mask).Draw(t.Context(), chart(format, "{}"), 0)
+		_, err := New("", secrets.Redact).Draw(t.Context(), chart(format, "{}"), 0)
 		contains(t, err, "no renderer was found; "+want)
 	}
 }
@@ -230,11 +230,11 @@ func TestWorkspaceIsNotImported(t *testing.T) {
 	t.Chdir(workspace)
 	t.Setenv("PYTHONPATH", workspace)
 	t.Setenv("PATH", filepath.Join(workspace, ".venv/bin"))
-	_, err = New(workspace, secrets.Mask).Draw(t.Context(), chart(imaging.FormatSVG, "<svg/>"), 0)
+	_, err = New(workspace, secrets.Redact).Draw(t.Context(), chart(imaging.FormatSVG, "<svg/>"), 0)
 	contains(t, err, "no renderer was found")
 
 	must(t, os.WriteFile(filepath.Join(packages[0], "vl_convert.py"), []byte("raise SystemExit('the environment is used')"), 0o600))
-	_, err = New(workspace, secrets.Mask).Draw(t.Context(), chart(imaging.FormatSVG, "<svg/>"), 0)
+	_, err = New(workspace, secrets.Redact).Draw(t.Context(), chart(imaging.FormatSVG, "<svg/>"), 0)
 	contains(t, err, "the environment is used")
 }
 
@@ -246,7 +246,7 @@ func TestFailingRenderers(t *testing.T) {
 		"cat /dev/zero": "larger than 32 MiB",
 	} {
 		onlyRenderer(t, body)
-		_, err := New("", secrets.Mask).Draw(t.Context(), chart(imaging.FormatSVG, "<svg/>"), 0)
+		_, err := New("", secrets.Redact).Draw(t.Context(), chart(imaging.FormatSVG, "<svg/>"), 0)
 		contains(t, err, want)
 	}
 }
@@ -254,7 +254,7 @@ func TestFailingRenderers(t *testing.T) {
 func TestSlowChartEndsWithItsChildrenAndHoldsUpNoOther(t *testing.T) {
 	picture, _ := redPicture(t)
 	folder := onlyRenderer(t, "if grep -q slow; then sleep 600 & echo $! > $HERE/pid; wait; fi; cat "+picture)
-	r, slow := New("", secrets.Mask), chart(imaging.FormatSVG, `<svg id="slow"/>`)
+	r, slow := New("", secrets.Redact), chart(imaging.FormatSVG, `<svg id="slow"/>`)
 	r.deadline = time.Hour
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -288,7 +288,7 @@ func TestSlowChartEndsWithItsChildrenAndHoldsUpNoOther(t *testing.T) {
 func TestCache(t *testing.T) {
 	picture, _ := redPicture(t)
 	folder := onlyRenderer(t, "printf x >> $HERE/runs; cat "+picture)
-	r := New("", secrets.Mask)
+	r := New("", secrets.Redact)
 	drawn := func(id, wantRuns int) {
 		t.Helper()
 		_, err := r.Draw(t.Context(), chart(imaging.FormatSVG, fmt.Sprintf(`<svg id="%d"/>`, id)), 0)

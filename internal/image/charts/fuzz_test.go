@@ -12,7 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
 )
 
-func unmasked(text string) string { return text }
+func unredacted(text string) string { return text }
 
 // A prepared chart is JSON that has nothing more to take out.
 func FuzzSpec(f *testing.F) {
@@ -25,11 +25,11 @@ func FuzzSpec(f *testing.F) {
 		if plotly {
 			format = imaging.FormatPlotly
 		}
-		prepared, _, err := prepareSpec(format, spec, unmasked)
+		prepared, _, err := prepareSpec(format, spec, unredacted)
 		if err != nil {
 			return
 		}
-		again, missing, err := prepareSpec(format, prepared, unmasked)
+		again, missing, err := prepareSpec(format, prepared, unredacted)
 		if err != nil || !json.Valid(prepared) || !bytes.Equal(again, prepared) || strings.Contains(missing, "without") {
 			t.Fatalf("first %s\nthen %s, %s: %v", prepared, again, missing, err)
 		}
@@ -41,7 +41,7 @@ func FuzzSVG(f *testing.F) {
 	f.Add([]byte(`<?xml version="1.0"?><!DOCTYPE svg [<!ENTITY a SYSTEM "a.txt">]><svg width="3in" viewBox="0,0 9 1e9"><text style="font:a">&a;&nbsp;</text></svg>`))
 	f.Add([]byte(`<svg><style><![CDATA[a{font-family:b}]]></style><image xlink:href="a.png"/><use href="#a"/><image href="data:image/png;base64,AA"/><a href=b c>d</a></svg>`))
 	f.Fuzz(func(t *testing.T, svg []byte) {
-		prepared, _, err := prepareSVG(t.Context(), svg, unmasked)
+		prepared, _, err := prepareSVG(t.Context(), svg, unredacted)
 		if err != nil {
 			return
 		}

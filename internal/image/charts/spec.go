@@ -23,13 +23,13 @@ var (
 
 // omissions collects what is left out of a picture.
 type omissions struct {
-	mask     func(string) string
+	redact   func(string) string
 	first    string
 	pictures int
 	formulas bool
 }
 
-func (o *omissions) address(url string) string { return termtext.Line(o.mask(url), 100) }
+func (o *omissions) address(url string) string { return termtext.Line(o.redact(url), 100) }
 
 func (o *omissions) leaveOut(url string) {
 	if o.pictures++; o.pictures == 1 {
@@ -50,16 +50,16 @@ func (o *omissions) String() string {
 	return strings.Join(notes, ", and ")
 }
 
-// prepareSpec masks a chart's text and takes out the pictures that it links to.
+// prepareSpec redacts a chart's text and takes out the pictures that it links to.
 // It refuses a chart that would be empty without what it links to.
-func prepareSpec(format string, data []byte, mask func(string) string) (prepared []byte, missing string, err error) {
+func prepareSpec(format string, data []byte, redact func(string) string) (prepared []byte, missing string, err error) {
 	var spec map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(&spec); err != nil {
 		return nil, "", fmt.Errorf("the chart is malformed (%w)", err)
 	}
-	left := &omissions{mask: mask}
+	left := &omissions{redact: redact}
 	if format == imaging.FormatPlotly {
 		spec = map[string]any{"data": spec["data"], "layout": spec["layout"]} // frames and config change no still picture
 		for _, trace := range objectsIn(spec["data"]) {
@@ -71,9 +71,9 @@ func prepareSpec(format string, data []byte, mask func(string) string) (prepared
 	} else if url := dataURL(spec); url != "" {
 		return nil, "", fmt.Errorf("its data is at %s, which is not fetched; put the data in the chart, or display it as PNG", left.address(url))
 	}
-	prepared, err = json.Marshal(maskStrings(spec, func(text string) string {
+	prepared, err = json.Marshal(redactStrings(spec, func(text string) string {
 		left.formulas = left.formulas || format == imaging.FormatPlotly && formula.MatchString(text)
-		return mask(text)
+		return redact(text)
 	}))
 	return prepared, left.String(), err
 }
@@ -115,7 +115,7 @@ func dataURL(value any) string {
 		}
 		for _, name := range slices.Sorted(maps.Keys(object)) {
 			if name == "values" || name == "datasets" || name == "usermeta" {
-				continue // the person's own rows, whose columns may have any name
+				continue // the user's own rows, whose columns may have any name
 			}
 			if url := dataURL(object[name]); url != "" {
 				return url
@@ -125,20 +125,20 @@ func dataURL(value any) string {
 	return ""
 }
 
-func maskStrings(value any, mask func(string) string) any {
+func redactStrings(value any, redact func(string) string) any {
 	switch value := value.(type) {
 	case string:
 		if !embedded.MatchString(value) {
-			return mask(value)
+			return redact(value)
 		}
 	case []any:
 		for i := range value {
-			value[i] = maskStrings(value[i], mask)
+			value[i] = redactStrings(value[i], redact)
 		}
 	case map[string]any:
 		for name := range value {
 			if name != "bdata" { // packed numbers
-				value[name] = maskStrings(value[name], mask)
+				value[name] = redactStrings(value[name], redact)
 			}
 		}
 	}

@@ -35,10 +35,10 @@ func withFallback(fonts string) string {
 }
 
 // prepareSVG writes the document anew, so that a renderer sees only what was checked here: no
-// entities, no linked style sheets or files, masked text, and a size within the limits.
-func prepareSVG(ctx context.Context, svg []byte, mask func(string) string) (prepared []byte, missing string, err error) {
+// entities, no linked style sheets or files, redacted text, and a size within the limits.
+func prepareSVG(ctx context.Context, svg []byte, redact func(string) string) (prepared []byte, missing string, err error) {
 	var out bytes.Buffer
-	left := &omissions{mask: mask}
+	left := &omissions{redact: redact}
 	decoder := imaging.SVGDecoder(ctx, svg)
 	var open []string
 	for {
@@ -59,7 +59,7 @@ func prepareSVG(ctx context.Context, svg []byte, mask func(string) string) (prep
 			if len(open) > 0 && open[len(open)-1] == "style" {
 				_ = xml.EscapeText(&out, []byte(fontDeclaration.ReplaceAllStringFunc(string(token), withFallback))) // a buffer never fails
 			} else if len(open) > 0 {
-				_ = xml.EscapeText(&out, []byte(mask(string(token))))
+				_ = xml.EscapeText(&out, []byte(redact(string(token))))
 			}
 		case xml.EndElement:
 			out.WriteString("</" + qualified(token.Name) + ">")

@@ -16,7 +16,7 @@ import (
 type Undrawn struct {
 	Info
 	Data []byte
-	// Summary tells what it shows, for when it cannot be drawn. It is not masked.
+	// Summary tells what it shows, for when it cannot be drawn. It is not redacted.
 	Summary string
 }
 

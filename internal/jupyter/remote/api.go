@@ -85,7 +85,7 @@ func (s *Server) get(ctx context.Context, path string, query url.Values, limit i
 	if err != nil {
 		return errNotURL
 	}
-	// A Hub's proxy counts any status below 300 as the person's activity, so a poll aims for 304.
+	// A Hub's proxy counts any status below 300 as the user's activity, so a poll aims for 304.
 	kept, _ := s.answers.Load(path)
 	last, _ := kept.(*answer)
 	latest, err := s.send(request, limit, last)

@@ -107,7 +107,7 @@ func environmentTokens(p place) (tokens []Token) {
 		location, err := ParseLocation(address)
 		return err == nil && p.isCoveredBy(location.places[0].base)
 	}
-	// Inside a Hub, the variables name the person's own server, and its neighbours on loopback are other people's.
+	// Inside a Hub, the variables name the user's own server, and its neighbours on loopback are other people's.
 	prefix := os.Getenv("JUPYTERHUB_SERVICE_PREFIX")
 	onLocalHub := isLoopback(u) && (p.hub || strings.Contains(u.Path, "/user/")) && isAt(originOf(u)+prefix)
 	if onLocalHub || isAt(os.Getenv("JUPYTERHUB_PUBLIC_URL")) || isAt(os.Getenv("JUPYTERHUB_SERVICE_URL")) {

@@ -13,7 +13,7 @@ import (
 // Each reading of a URL may cost a request.
 const maxPlaces = 5
 
-// Location is a URL as a person pastes it.
+// Location is a URL as a user pastes it.
 type Location struct {
 	token Token
 	// places are its possible readings, likeliest first: a base path may itself hold "lab" or "tree".
@@ -120,7 +120,7 @@ func serverPlaces(origin string, segments []string) (places []place) {
 	return places
 }
 
-// hubPlaces reads the URLs that a Hub would redirect to a person's server.
+// hubPlaces reads the URLs that a Hub would redirect to a user's server.
 func hubPlaces(origin string, segments []string) []place {
 	for i, segment := range segments {
 		prefix, rest := segments[:i], segments[i+1:]

@@ -132,6 +132,6 @@ func (p *presence) pendingReplay(now view) error {
 		return nil
 	}
 	return failure{errReplayPending, fault.Of(fault.New(fault.KernelBusy,
-		"The person's browser has left the kernel, and connecting now would discard the output that the server keeps for its return. Try again once the notebook is open, or in %d min.",
+		"The user's browser has left the kernel, and connecting now would discard the output that the server keeps for its return. Try again once the notebook is open, or in %d min.",
 		int(math.Ceil(left.Minutes()))), fault.KernelBusy)}
 }

@@ -27,7 +27,7 @@ type Candidate struct {
 }
 
 // Kernels finds the server that a URL leads to, and returns the kernels that the URL names there: at least one.
-// wanted is how the person named one, if they did. It overrides the URL, and is tried as an id where there is no list.
+// wanted is how the user named one, if they did. It overrides the URL, and is tried as an id where there is no list.
 func (l Location) Kernels(ctx context.Context, credentials Credentials, wanted string) ([]Candidate, error) {
 	server, at, specs, err := l.reach(ctx, credentials)
 	if err != nil {

@@ -78,7 +78,7 @@ func NewServer(access Access) (*Server, error) {
 	jar, _ := cookiejar.New(nil)
 	return &Server{access: access, transport: transport, HTTP: &http.Client{
 		Jar: jar, Transport: authorizer{transport, originOf(base), access.Token},
-		// Not even on the same host: under a Hub, another path is another person's server.
+		// Not even on the same host: under a Hub, another path is another user's server.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }

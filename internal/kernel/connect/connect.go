@@ -1,4 +1,4 @@
-// Package connect is a person's view of all their kernels, and their say in which ones agents see.
+// Package connect is a user's view of all their kernels, and their say in which ones agents see.
 // The commands and the panel share it; no agent reaches it.
 package connect
 

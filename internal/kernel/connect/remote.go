@@ -83,7 +83,7 @@ func connectRemote(ctx context.Context, config settings.Settings, store *choices
 	return outcome, nil
 }
 
-// localTwin finds a server's kernel among the person's own processes. Listening there costs no browser its replay.
+// localTwin finds a server's kernel among the user's own processes. Listening there costs no browser its replay.
 func localTwin(ctx context.Context, set *targets.Set, id string) (targets.Sighting, bool) {
 	all := set.Survey(ctx)
 	if i := slices.IndexFunc(all, func(k targets.Sighting) bool { return k.ID == id && k.Running && !k.IsRemote() }); i >= 0 {

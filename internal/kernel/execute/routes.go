@@ -12,7 +12,7 @@ import (
 //go:embed agent.R
 var wrapperSource string
 
-// wrapperRequest runs agent.R where no name of the person's can mask one of base R's.
+// wrapperRequest runs agent.R where no name of the user's can redact one of base R's.
 func wrapperRequest(ordered *order) probecall.ExecuteRequest {
 	source := strings.ReplaceAll(wrapperSource, "\r", "") // R refuses the line ends of a checkout on Windows
 	code := probecall.SilentMark + "base::eval(base::quote({\n" + source + "}), base::new.env(parent = base::baseenv()))"
@@ -20,7 +20,7 @@ func wrapperRequest(ordered *order) probecall.ExecuteRequest {
 }
 
 // expressionRequest calls the runner that the probe has posted. If that has gone, the expression
-// does nothing rather than fail, which would overwrite the person's last error.
+// does nothing rather than fail, which would overwrite the user's last error.
 func expressionRequest(ordered *order) probecall.ExecuteRequest {
 	encoded, _ := json.Marshal(ordered) // a string and a finite number
 	const shell = "(_ for _ in ()).gi_frame.f_builtins['__import__']('IPython').get_ipython()"

@@ -1,4 +1,4 @@
-// Package execute runs an agent's code in a person's kernel, and interrupts it.
+// Package execute runs an agent's code in a user's kernel, and interrupts it.
 //
 // Code is held here while a cell runs. It is then sent with a short deadline, which a guard enforces in
 // ipykernel, xeus-python and IRkernel, so a request that lands behind cells that nobody could see never runs late.
@@ -32,7 +32,7 @@ var (
 
 // Runner acts in one kernel. It is safe for concurrent use.
 type Runner struct {
-	// Withdrawn, if set before the first use, reports that the person has disconnected the kernel.
+	// Withdrawn, if set before the first use, reports that the user has disconnected the kernel.
 	Withdrawn func() bool
 	// InterruptByServer, if set before the first use, is the only way in which the kernel is interrupted.
 	InterruptByServer func(context.Context) error
@@ -128,7 +128,7 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 		return nil, began, errDismissed
 	}
 
-	// Entering the kernel can take longer than a short wait, and is not the person's doing.
+	// Entering the kernel can take longer than a short wait, and is not the user's doing.
 	entering := time.Now()
 	err := r.ensureGuard(caller)
 	if err == nil {

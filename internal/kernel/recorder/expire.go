@@ -18,7 +18,7 @@ const (
 )
 
 // Expire deletes the recordings that were left behind. After a crash or a reboot the connection file
-// stays for good, so they also expire by age. The person's choice stays as long as that file.
+// stays for good, so they also expire by age. The user's choice stays as long as that file.
 func Expire(ctx context.Context, store *choices.Store) {
 	store.Expire()
 	for _, entry := range store.Entries() {

@@ -18,7 +18,7 @@ import (
 const (
 	// rewriteGrace covers Jupyter's way of rewriting a connection file, which removes it first.
 	rewriteGrace = 300 * time.Millisecond
-	// unwatchedRecheck serves a system that is out of watches. A person's disconnect waits for it.
+	// unwatchedRecheck serves a system that is out of watches. A user's disconnect waits for it.
 	unwatchedRecheck = 250 * time.Millisecond
 )
 

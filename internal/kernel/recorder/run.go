@@ -93,7 +93,7 @@ func (r *recording) record(parent context.Context) (err error) {
 
 	options := kernelproto.Options{
 		OnMessage: r.onMessage, OnDisconnect: r.onDisconnect, OnRestart: r.onRestart,
-		AllowRemote: true, // a person connected this very file
+		AllowRemote: true, // a user connected this very file
 	}
 	hooks.OnTooLarge(&options, func() { r.writer.Add(journal.Record{Kind: journal.KindTooLarge}) })
 	client := remote.Attach(r.entry.ConnectionFile, options)

@@ -48,7 +48,7 @@ func TestAFullDiskStopsTheRecordingAndSaysSo(t *testing.T) {
 	kernel.MustRun("small = 1")
 	awaitRecorded(t, entry, "small = 1")
 	early := attach(t, entry)
-	equal(t, "the person's output", len(kernel.MustRun("print('x' * 200_000)").Stdout), 200_001)
+	equal(t, "the user's output", len(kernel.MustRun("print('x' * 200_000)").Stdout), 200_001)
 	if limited.Wait() == nil {
 		t.Error("the recorder exited with 0")
 	}

@@ -16,7 +16,7 @@ import (
 const answerWait = 2 * time.Second
 
 // Include makes a target of whichever running kernel query names, inside the workspace or
-// not, and returns its id. It is for a person's own commands.
+// not, and returns its id. It is for a user's own commands.
 func (s *Set) Include(ctx context.Context, query string) (string, error) {
 	if slices.ContainsFunc(s.Current(), func(t *Target) bool { return t.ID == query }) {
 		return query, nil
@@ -32,7 +32,7 @@ func (s *Set) Include(ctx context.Context, query string) (string, error) {
 	return sighting.ID, nil
 }
 
-// Find returns the running kernel that a person names, by notebook, id, connection file or, once connected, URL.
+// Find returns the running kernel that a user names, by notebook, id, connection file or, once connected, URL.
 func (s *Set) Find(ctx context.Context, query string) (Sighting, error) {
 	if remote.IsURL(query) {
 		return s.findByURL(query)

@@ -19,7 +19,7 @@ import (
 // Unreachable is the state of a remote kernel whose server is stopped, out of reach or refuses the token.
 const Unreachable kernelproto.State = "unreachable"
 
-// serverWait is how long a person's question about all kernels waits for their servers.
+// serverWait is how long a user's question about all kernels waits for their servers.
 const serverWait = 1500 * time.Millisecond
 
 // withRemote adds the connected remote kernels, from their files alone: a scan waits for no server.

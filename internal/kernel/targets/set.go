@@ -40,7 +40,7 @@ type Set struct {
 
 	mu      sync.Mutex
 	targets map[string]*Target // by connection file
-	named   map[string]bool    // connection files that the person named, wherever they are
+	named   map[string]bool    // connection files that the user named, wherever they are
 	closed  bool
 }
 
@@ -84,7 +84,7 @@ func (s *Set) List(ctx context.Context) []*Target {
 	return s.Current()
 }
 
-// dropDisconnected makes a person's no hold from the very next call, and for a dead kernel too.
+// dropDisconnected makes a user's no hold from the very next call, and for a dead kernel too.
 func (s *Set) dropDisconnected() (dropped bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

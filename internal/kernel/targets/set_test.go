@@ -62,7 +62,7 @@ func TestADisconnectUndoesNamingAKernel(t *testing.T) {
 	store := choices.In(t.TempDir())
 	set := NewSet(Options{Finder: discovery.NewFinder([]string{sb.RuntimeDir}), Store: store})
 	defer set.Close()
-	for range 2 { // a person may name even a disconnected kernel
+	for range 2 { // a user may name even a disconnected kernel
 		if _, err := set.Include(t.Context(), kernel.ID); err != nil || len(set.List(t.Context())) != 1 {
 			t.Fatalf("the kernel was not included: %v", err)
 		}

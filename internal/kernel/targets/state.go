@@ -39,7 +39,7 @@ type ledger struct {
 	TooMany   bool              `json:"tooMany"`
 }
 
-// KernelState returns the runs of the kernel's present life and its names, none of it masked. The
+// KernelState returns the runs of the kernel's present life and its names, none of it redacted. The
 // cells are from the kernel's own history, which is whole. The timeline adds times and the agent's runs.
 func (t *Target) KernelState(ctx context.Context) (hiddenstate.Kernel, error) {
 	var told ledger
@@ -89,7 +89,7 @@ func (l ledger) merge(timeline []capture.Run, attached time.Time) []hiddenstate.
 	return append(runs, agentBefore[0]...)
 }
 
-// sort returns the person's observed runs by count, and the agent's by the count of the cell that came next, or 0.
+// sort returns the user's observed runs by count, and the agent's by the count of the cell that came next, or 0.
 func (l ledger) sort(timeline []capture.Run) (observed map[int]capture.Run, agentBefore map[int][]hiddenstate.Run) {
 	observed, agentBefore = map[int]capture.Run{}, map[int][]hiddenstate.Run{}
 	starts := map[int]string{}

@@ -76,7 +76,7 @@ func attach(kernel Sighting, workspace Workspace, probe inspect.Mode, allowRemot
 }
 
 // wasDisconnected holds even after a new connect: what the target heard until then is withdrawn.
-// A person who names a kernel overrides only an earlier no.
+// A user who names a kernel overrides only an earlier no.
 func (t *Target) wasDisconnected(named bool) bool {
 	choice, disconnects := t.entry.Read()
 	return disconnects != t.disconnects || !named && choice == choices.Disconnected

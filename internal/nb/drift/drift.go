@@ -73,7 +73,7 @@ type Finding struct {
 	Cells   []int    // the saved cells that it is about, or that use a hidden variable
 	Count   int      // of the run that it is about; 0 if none
 	Through []string // the inputs that differ, nearest first
-	Code    string   // the statement at fault, whole and not masked
+	Code    string   // the statement at fault, whole and not redacted
 	Detail  string
 }
 

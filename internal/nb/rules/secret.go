@@ -18,7 +18,7 @@ var _ = register(Rule{
 	Check:   func(n *Notebook) []Finding { return n.Credentials.findings },
 })
 
-// Credentials is what a notebook gives away. Its Values must be masked even where the rule is ignored.
+// Credentials is what a notebook gives away. Its Values must be redacted even where the rule is ignored.
 type Credentials struct {
 	Values   []string
 	findings []Finding

@@ -50,7 +50,7 @@ export const get = async (path) => (await request(path)).json();
 export const kernelPath = (kernel, rest) => `kernels/${encodeURIComponent(kernel.id)}/${rest}`;
 
 /**
- * Does what a person clicked on, and tells them what came of it.
+ * Does what a user clicked on, and tells them what came of it.
  * @param {string} path
  * @param {(answer: any) => string} describe
  */

@@ -30,7 +30,7 @@ function clear() {
   setText(advice);
 }
 
-// A save changes the answer with no sign from the kernel, so the person can ask again.
+// A save changes the answer with no sign from the kernel, so the user can ask again.
 let asked = 0;
 find("button", element).onclick = () => asked++;
 

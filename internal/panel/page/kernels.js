@@ -48,7 +48,7 @@ function fill(row, kernel) {
 
 function render() {
   const withID = (/** @type {string | null | undefined} */ id) => kernels.find((kernel) => kernel.id === id);
-  // Only the person selects a kernel outside the workspace, since selecting dials it.
+  // Only the user selects a kernel outside the workspace, since selecting dials it.
   selection.kernel = withID(sessionStorage.getItem("kernel")) ?? withID(selection.kernel?.id) ?? kernels.find((kernel) => kernel.target);
   syncList(find("ul", section), "#kernel", kernels, (kernel) => kernel.connectionFile, fill);
   setText(find(".note", section), kernels.length ? "" : "No kernel is running. Open a notebook, and it will appear here.");

@@ -17,7 +17,7 @@ earlier.onclick = () => {
   limit += PAGE;
 };
 
-/** Output that grows stays scrolled to its end, unless the person has scrolled back. @type {(box: HTMLElement, text: string) => void} */
+/** Output that grows stays scrolled to its end, unless the user has scrolled back. @type {(box: HTMLElement, text: string) => void} */
 function setOutput(box, text) {
   if (box.textContent === text && box.isConnected) return;
   const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 2;

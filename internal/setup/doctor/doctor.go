@@ -35,7 +35,7 @@ type Report struct {
 	hostsChecked bool
 }
 
-// Problem is something that keeps kerneltap from working as the person meant it to.
+// Problem is something that keeps kerneltap from working as the user meant it to.
 type Problem struct {
 	Area    string `json:"area"`
 	Message string `json:"message"`
@@ -64,14 +64,14 @@ func Examine(ctx context.Context, options settings.Options) *Report {
 	return r
 }
 
-// problem masks credentials, since an error may quote what it could not read.
+// problem redacts credentials, since an error may quote what it could not read.
 func (r *Report) problem(area, fix, format string, args ...any) {
-	r.Problems = append(r.Problems, Problem{area, secrets.Mask(fmt.Sprintf(format, args...)), fix})
+	r.Problems = append(r.Problems, Problem{area, secrets.Redact(fmt.Sprintf(format, args...)), fix})
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+-]+$`)
 
-// shellWord quotes an argument of a command that the person may paste.
+// shellWord quotes an argument of a command that the user may paste.
 func shellWord(word string) string {
 	switch {
 	case plainWord.MatchString(word):

@@ -35,7 +35,7 @@ func (r *Report) checkSettings(options settings.Options) settings.Settings {
 	return config
 }
 
-// assumedSettings lets the other checks go on, in the folder that the person most likely meant.
+// assumedSettings lets the other checks go on, in the folder that the user most likely meant.
 func assumedSettings(named string) settings.Settings {
 	config := settings.Settings{WorkspaceImplicit: named == ""}
 	if path, err := filepath.Abs(cmp.Or(named, ".")); err == nil {

@@ -1,5 +1,5 @@
 // Package hosts registers kerneltap with the programs that run coding agents, and reads back what
-// is registered. Their files belong to the person, so edits are made in place, by position.
+// is registered. Their files belong to the user, so edits are made in place, by position.
 package hosts
 
 import (
@@ -18,7 +18,7 @@ const entryName = "kerneltap"
 // Host is a program that starts MCP servers.
 type Host struct {
 	Name string
-	Next string // what the person does after the entry is written
+	Next string // what the user does after the entry is written
 
 	aliases []string
 	file    string // in the workspace

@@ -1,4 +1,4 @@
-// Package approvals is the queue of calls that wait for a person's yes, shared by all of
+// Package approvals is the queue of calls that wait for a user's yes, shared by all of
 // the user's kerneltap processes. A request's state is its file's extension, so that a
 // rename decides it and a removal uses it, each once however many processes try.
 package approvals
@@ -43,7 +43,7 @@ type Request struct {
 	Kernel   string    `json:"kernel"`
 	Notebook string    `json:"notebook"`
 	Action   string    `json:"action"` // what would happen, as a phrase such as "run this code"
-	Code     string    `json:"code"`   // exact and unmasked: the person must see what they approve
+	Code     string    `json:"code"`   // exact and unredacted: the user must see what they approve
 	Expires  time.Time `json:"expiresAt"`
 	// Digest stands for all that a yes covers.
 	Digest string `json:"-"`
@@ -124,7 +124,7 @@ func (q *Queue) Check(request Request) (state State, id string, err error) {
 		return Waiting, waiting[i].ID, nil
 	}
 	if len(waiting) >= maxWaiting {
-		return "", "", fault.New(fault.Denied, "%d requests already wait for the person. Ask them to look at `kerneltap approvals`.", len(waiting))
+		return "", "", fault.New(fault.Denied, "%d requests already wait for the user. Ask them to look at `kerneltap approvals`.", len(waiting))
 	}
 	if id, err = q.add(request); err != nil {
 		return "", "", fault.New(fault.StoreError, "This call needs approval, and the request cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)

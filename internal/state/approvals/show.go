@@ -9,7 +9,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
-// Question is the request as a person is asked it.
+// Question is the request as a user is asked it.
 func (r Request) Question() string {
 	who := "An agent"
 	if r.Client != "" {

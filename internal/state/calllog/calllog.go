@@ -1,4 +1,4 @@
-// Package calllog keeps a line of JSON for each call, so that a person can see what agents asked and did.
+// Package calllog keeps a line of JSON for each call, so that a user can see what agents asked and did.
 package calllog
 
 import (
@@ -18,7 +18,7 @@ const (
 	recentBytes  = 512 << 10
 )
 
-// Entry is one call. Whoever makes it masks it.
+// Entry is one call. Whoever makes it redacts it.
 type Entry struct {
 	Time      time.Time         `json:"time"`
 	Client    string            `json:"client"`

@@ -1,4 +1,4 @@
-// Package choices stores which kernels a person has connected or disconnected, and
+// Package choices stores which kernels a user has connected or disconnected, and
 // gives each a private folder in the state directory.
 package choices
 
@@ -18,7 +18,7 @@ import (
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// Choice is what a person has said about a kernel.
+// Choice is what a user has said about a kernel.
 type Choice int
 
 // The choices.

@@ -16,11 +16,11 @@ import (
 // Caller is what a transport knows of the client behind one call.
 type Caller struct {
 	Client string
-	// CanAsk is true when the host can put a Question to the person.
+	// CanAsk is true when the host can put a Question to the user.
 	CanAsk bool
 	// Ask, if set, does so while the call waits. Otherwise the Question is the call's Result.
 	Ask func(context.Context, *Question) *Reply
-	// Reply is the person's answer, when the call is being repeated after a Question.
+	// Reply is the user's answer, when the call is being repeated after a Question.
 	Reply *Reply
 	// Progress, if set, tells the client that a long call is going on.
 	Progress func(message string)
@@ -39,7 +39,7 @@ type call struct {
 	decision string
 }
 
-// Call is CallAs for a person's command.
+// Call is CallAs for a user's command.
 func (s *Session) Call(ctx context.Context, tool *Tool, arguments map[string]any) Result {
 	return s.CallAs(ctx, Caller{Client: "command line"}, tool, arguments)
 }
@@ -58,11 +58,11 @@ func (s *Session) CallAs(ctx context.Context, caller Caller, tool *Tool, argumen
 		result, err = c.attempt(ctx) // from the start, since the kernel may have changed meanwhile
 	} else if asked {
 		result.Question = question
-		err = fault.New(fault.ApprovalRequired, "The person is being asked.")
+		err = fault.New(fault.ApprovalRequired, "The user is being asked.")
 	}
 	if err != nil {
 		failure := classify(err)
-		result.Err = &fault.Error{Code: failure.Code, Message: s.mask(termtext.Clean(failure.Message))}
+		result.Err = &fault.Error{Code: failure.Code, Message: s.redact(termtext.Clean(failure.Message))}
 		result.Text = result.Err.Error()
 		if tool.AnswersJSON {
 			result.Text, _ = compactJSON(result.Envelope()) // plain strings always marshal
@@ -112,9 +112,9 @@ func (c *call) record(started time.Time, result Result) {
 			text, _ = compactJSON(value)
 		}
 		if name == "code" {
-			entry.Code = cutMiddle(c.mask(text), maxCodeChars, "too long to log")
+			entry.Code = cutMiddle(c.redact(text), maxCodeChars, "too long to log")
 		} else if len(entry.Arguments) < maxArguments {
-			entry.Arguments[termtext.Line(c.mask(name), 40)] = termtext.Line(c.mask(text), maxArgumentChars)
+			entry.Arguments[termtext.Line(c.redact(name), 40)] = termtext.Line(c.redact(text), maxArgumentChars)
 		}
 	}
 	log, err := calllog.Open()

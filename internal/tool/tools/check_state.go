@@ -59,12 +59,12 @@ func checkState(ctx context.Context, s *Session, target *targets.Target, _ struc
 	if err != nil {
 		return Result{}, err
 	}
-	// The notebook has masked the code before cutting it.
+	// The notebook has redacted the code before cutting it.
 	report.Findings = each(report.Findings, func(f hiddenstate.Finding) hiddenstate.Finding {
-		f.Code = s.mask(f.Code)
+		f.Code = s.redact(f.Code)
 		return f
 	})
-	check := StateCheck{Notebook: s.mask(target.Notebook()), SavedAt: savedAt.UTC(), Report: report}
+	check := StateCheck{Notebook: s.redact(target.Notebook()), SavedAt: savedAt.UTC(), Report: report}
 	return Result{Text: s.describeCheck(check, saved.Len() == 0), Data: check}, nil
 }
 
@@ -72,7 +72,7 @@ func onlyPython(language string) error {
 	return fault.New(fault.Unsupported, "Only Python can be compared with its kernel, and this notebook is in %.40s. Restart the kernel and run all cells to be sure of it.", language)
 }
 
-// savedNotebook reads the target's own notebook. That may lie outside the workspace, since the person connected its kernel.
+// savedNotebook reads the target's own notebook. That may lie outside the workspace, since the user connected its kernel.
 func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*notebook.Notebook, time.Time, error) {
 	if target.IsRemote() {
 		data, savedAt, err := target.RemoteNotebook(ctx, s.settings.Notebook.MaxBytes)

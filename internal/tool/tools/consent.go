@@ -24,31 +24,31 @@ const (
 	decisionBlocked  = "blocked"
 )
 
-// consent is what a person is asked to agree to.
+// consent is what a user is asked to agree to.
 type consent struct {
 	action string // a phrase that follows "wants to"
 	code   string // shown exactly
 	// scope is whatever else must be the same for a yes to hold, such as the cell that an interrupt is for.
 	scope string
-	// needless is true when this call cannot touch the person's work.
+	// needless is true when this call cannot touch the user's work.
 	needless bool
 }
 
-// Question is what the host must ask the person before the call is repeated with a Reply.
+// Question is what the host must ask the user before the call is repeated with a Reply.
 type Question struct {
 	Ticket string
 	Text   string
 }
 
-func (q *Question) Error() string { return "the person must be asked" }
+func (q *Question) Error() string { return "the user must be asked" }
 
-// Reply is the person's answer to the Question that had this Ticket.
+// Reply is the user's answer to the Question that had this Ticket.
 type Reply struct {
 	Ticket string
 	Yes    bool
 }
 
-// refuseIfForbidden refuses what no yes could allow. Blocked patterns hold for a person's own commands too.
+// refuseIfForbidden refuses what no yes could allow. Blocked patterns hold for a user's own commands too.
 func (c *call) refuseIfForbidden() error {
 	if pattern, blocked := c.policy.BlockedBy(c.tool.Name, c.arguments); blocked {
 		c.decision = decisionBlocked
@@ -56,7 +56,7 @@ func (c *call) refuseIfForbidden() error {
 	}
 	if c.verdict() == policy.Deny {
 		c.decision = decisionDenied
-		return fault.New(fault.Denied, "This server was started with --execute deny. Ask the person to do it in their notebook.")
+		return fault.New(fault.Denied, "This server was started with --execute deny. Ask the user to do it in their notebook.")
 	}
 	return nil
 }
@@ -116,16 +116,16 @@ func (c *call) request(asked consent) approvals.Request {
 func (c *call) heedReply(request approvals.Request) (decision string, err error) {
 	switch digest, issued := c.tickets.redeem(c.Reply.Ticket); {
 	case !issued:
-		return decisionDenied, fault.New(fault.Denied, "This answer is to no open question, so nothing was done. Call again to have the person asked.")
+		return decisionDenied, fault.New(fault.Denied, "This answer is to no open question, so nothing was done. Call again to have the user asked.")
 	case !c.Reply.Yes:
 		return decisionDenied, errRefused
 	case digest != request.Digest:
-		return decisionDenied, fault.New(fault.Denied, "The call or the kernel has changed since the person was asked, so nothing was done. Call again to have them asked.")
+		return decisionDenied, fault.New(fault.Denied, "The call or the kernel has changed since the user was asked, so nothing was done. Call again to have them asked.")
 	}
 	return decisionApproved, nil
 }
 
-var errRefused = fault.New(fault.Denied, "The person did not approve this, so nothing was done. Do not try again unless they ask you to.")
+var errRefused = fault.New(fault.Denied, "The user did not approve this, so nothing was done. Do not try again unless they ask you to.")
 
 func checkQueue(request approvals.Request) (decision string, err error) {
 	queue, err := approvals.Open()
@@ -141,7 +141,7 @@ func checkQueue(request approvals.Request) (decision string, err error) {
 		return decisionDenied, errRefused
 	default:
 		return decisionAsked, fault.New(fault.ApprovalRequired,
-			"Nothing was done. Ask the person to run `kerneltap approve %s`, or to approve it in `kerneltap panel`, within %.0f minutes. That is theirs to do, not yours. Then repeat this exact call.",
+			"Nothing was done. Ask the user to run `kerneltap approve %s`, or to approve it in `kerneltap panel`, within %.0f minutes. That is theirs to do, not yours. Then repeat this exact call.",
 			id, approvals.Lifetime.Minutes())
 	}
 }

@@ -19,7 +19,7 @@ import (
 var ExecuteCode = liveTool[executeArguments]{
 	Tool: Tool{
 		Name: "execute_code", Title: "Run code in the kernel", ActsInKernel: true, Waits: true,
-		Description: "Run code in the person's kernel, with their consent; get its output and plots. It shares their variables, but adds no cell or history.",
+		Description: "Run code in the user's kernel, with their consent; get its output and plots. It shares their variables, but adds no cell or history.",
 	},
 	plan: planExecution,
 }.define()
@@ -70,7 +70,7 @@ func executeCode(ctx context.Context, s *Session, target *targets.Target, argume
 
 	run, text := outcome.Run, &page{}
 	s.writeExecution(text, run)
-	data := Execution{s.dataOf(run), s.mask(outcome.Help)}
+	data := Execution{s.dataOf(run), s.redact(outcome.Help)}
 	if data.Help != "" {
 		text.line("  help:\n" + indent(cutMiddle(data.Help, max(pageChars-text.chars, briefSectionChars), "inspect the value"), "    "))
 	}
@@ -106,7 +106,7 @@ func endedUnder(run capture.Run, report string) error {
 
 // writeExecution leaves out the code, which the caller has just sent.
 func (s *Session) writeExecution(text *page, run capture.Run) {
-	run = s.maskRun(run) // which needs the code, to know what was printed
+	run = s.redactRun(run) // which needs the code, to know what was printed
 	run.Code = ""
 	text.line(strings.TrimSpace(runHeading(run)))
 	remedy := fmt.Sprintf("pass %s to get_activity", s.hint("id", run.ID))

@@ -22,7 +22,7 @@ func (r *Registry) NoTargetAdvice() string {
 	case r.audience == Person:
 		return fmt.Sprintf("No kernel is running in %s. Open a notebook there, or pick one from `kerneltap kernels` with --kernel.", workspace)
 	}
-	return fmt.Sprintf("No kernel is running in %s. Ask the person to open a notebook there, or to run `%%load_ext kerneltap` in one elsewhere.", workspace)
+	return fmt.Sprintf("No kernel is running in %s. Ask the user to open a notebook there, or to run `%%load_ext kerneltap` in one elsewhere.", workspace)
 }
 
 // explain adds what the target knows about why a kernel could not answer.

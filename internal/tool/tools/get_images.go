@@ -97,8 +97,8 @@ func (s *Session) imageOfVariable(ctx context.Context, target *targets.Target, a
 	if err != nil {
 		return Result{}, err
 	}
-	name := termtext.Line(s.mask(arguments.Variable), 80)
-	image := s.show(drawing, drawing, target, []capture.Image{{Code: name, Chart: s.mask(drawn.Chart), Formats: drawn.Formats}})[0]
+	name := termtext.Line(s.redact(arguments.Variable), 80)
+	image := s.show(drawing, drawing, target, []capture.Image{{Code: name, Chart: s.redact(drawn.Chart), Formats: drawn.Formats}})[0]
 	data := imageDataOf(image.Image)
 	result := Result{
 		Text: "Drew " + name + ": " + data.outcome(image),
@@ -226,7 +226,7 @@ func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []ca
 		if target.IsRemote() {
 			recording = "kerneltap connect URL --record"
 		}
-		text.linef("Plots shown before kerneltap attached (%s) are missing: the kernel does not keep them. The person can run the cell again; `%s` keeps plots from then on.", ago(target.Attached), recording)
+		text.linef("Plots shown before kerneltap attached (%s) are missing: the kernel does not keep them. The user can run the cell again; `%s` keeps plots from then on.", ago(target.Attached), recording)
 	}
 	if problem := target.RecordingProblem(); problem != "" {
 		text.line("The recording stopped, so plots may be missing: " + problem)

@@ -21,7 +21,7 @@ var GetStack = liveTool[stackArguments]{
 }.define()
 
 type stackArguments struct {
-	Frame *int `json:"frame" help:"Frame whose locals to list in full; default: the innermost of the person's code"`
+	Frame *int `json:"frame" help:"Frame whose locals to list in full; default: the innermost of the user's code"`
 }
 
 func getStack(ctx context.Context, s *Session, target *targets.Target, arguments stackArguments) (Result, error) {

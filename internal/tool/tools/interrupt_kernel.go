@@ -16,7 +16,7 @@ import (
 var InterruptKernel = liveTool[struct{}]{
 	Tool: Tool{
 		Name: "interrupt_kernel", Title: "Interrupt the kernel", ActsInKernel: true, Waits: true,
-		Description: "Stop what the kernel is running; its variables stay. Needs the person's consent, unless only your own code is running.",
+		Description: "Stop what the kernel is running; its variables stay. Needs the user's consent, unless only your own code is running.",
 	},
 	plan: planInterrupt,
 }.define()
@@ -75,6 +75,6 @@ func (s *Session) nameOf(run capture.Run) string {
 	if run.By == capture.ByPerson {
 		name = fmt.Sprintf("the cell In[%d]", run.Count)
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(s.mask(run.Code)), "\n")
+	first, _, _ := strings.Cut(strings.TrimSpace(s.redact(run.Code)), "\n")
 	return fmt.Sprintf("%s (%s)", name, termtext.Line(first, 60))
 }

@@ -52,7 +52,7 @@ func (s *shortener) issues(all []notebook.Issue) []notebook.Issue {
 }
 
 // fitJSON answers with what build makes, with ever shorter lists until it fits a model's
-// context. A person gets it whole.
+// context. A user gets it whole.
 func (s *Session) fitJSON(build func(*shortener) map[string]any) (Result, error) {
 	const everything, firstCut = 1 << 24, 256
 	for keep := everything; ; keep = min(keep*2/3, firstCut) {

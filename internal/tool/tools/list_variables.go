@@ -17,7 +17,7 @@ import (
 var ListVariables = liveTool[listArguments]{
 	Tool: Tool{
 		Name: "list_variables", Title: "List variables", ReadOnly: true, Stateful: true,
-		Description: "List the variables in the person's running Jupyter kernel, with type and a short preview. Works while a cell runs, and runs none of their code.",
+		Description: "List the variables in the user's running Jupyter kernel, with type and a short preview. Works while a cell runs, and runs none of their code.",
 	},
 	empty: variableList{},
 	run:   listVariables,

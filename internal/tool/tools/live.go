@@ -17,12 +17,12 @@ type liveTool[A any] struct {
 	Tool
 	// empty is the Data when there is no target. If it is nil, that is an error instead.
 	empty any
-	// A tool has run, for which a person who must be asked is shown the arguments, or else plan.
+	// A tool has run, for which a user who must be asked is shown the arguments, or else plan.
 	run  func(ctx context.Context, s *Session, target *targets.Target, arguments A) (Result, error)
 	plan func(ctx context.Context, s *Session, target *targets.Target, arguments A) (plan, error)
 }
 
-// plan binds what the person agrees to, and what is then done. Making one changes nothing.
+// plan binds what the user agrees to, and what is then done. Making one changes nothing.
 type plan struct {
 	consent  consent
 	carryOut func() (Result, error)

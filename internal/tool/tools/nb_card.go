@@ -80,7 +80,7 @@ func decodeCapture(given jsontext.Value) (evidence.Capture, error) {
 	var capture evidence.Capture
 	problem := "it has no notebook.path and notebook.sha256"
 	if err := json.Unmarshal(given, &capture); err != nil {
-		problem = termtext.Line(secrets.Mask(err.Error()), 200)
+		problem = termtext.Line(secrets.Redact(err.Error()), 200)
 	} else if capture.Notebook.Path != "" && capture.Notebook.SHA256 != "" {
 		return capture, nil
 	}

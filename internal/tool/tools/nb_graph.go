@@ -74,7 +74,7 @@ func (s *Session) graphView(book *notebook.Notebook, arguments graphArguments) (
 		}
 	case arguments.Name != "":
 		if view, found = cellgraph.OfName(graph, arguments.Name); !found {
-			err = fault.New(fault.NotFound, "No cell defines or uses the global name %q. Leave out name to see them all.", termtext.Line(s.mask(arguments.Name), 60))
+			err = fault.New(fault.NotFound, "No cell defines or uses the global name %q. Leave out name to see them all.", termtext.Line(s.redact(arguments.Name), 60))
 		}
 	}
 	return view, err

@@ -59,7 +59,7 @@ type shownImage struct {
 	late    bool   // time ran out before it had a fair turn
 }
 
-// show makes the pictures, in the order given. A person gets the originals instead.
+// show makes the pictures, in the order given. A user gets the originals instead.
 func (s *Session) show(ctx, drawing context.Context, target *targets.Target, images []capture.Image) []shownImage {
 	all := make([]shownImage, len(images))
 	undrawn := map[int]*imaging.Undrawn{}
@@ -71,7 +71,7 @@ func (s *Session) show(ctx, drawing context.Context, target *targets.Target, ima
 		if chart, ok := errors.AsType[*imaging.Undrawn](err); ok {
 			undrawn[i] = chart
 		} else if all[i].picture = picture; err != nil {
-			all[i].remark, all[i].late = termtext.Line(s.mask(err.Error()), 450), ctx.Err() != nil
+			all[i].remark, all[i].late = termtext.Line(s.redact(err.Error()), 450), ctx.Err() != nil
 		}
 	}
 	// Charts come last, so that no renderer takes time or processor from the rest.
@@ -100,7 +100,7 @@ func localPID(target *targets.Target) int {
 }
 
 func (r *Registry) whyUndrawn(chart *imaging.Undrawn, err error) string {
-	return strings.TrimSpace(fmt.Sprintf("%s: %s. %s", chart.Info, r.mask(err.Error()), termtext.Line(r.mask(chart.Summary), 600)))
+	return strings.TrimSpace(fmt.Sprintf("%s: %s. %s", chart.Info, r.redact(err.Error()), termtext.Line(r.redact(chart.Summary), 600)))
 }
 
 // showClaimed is show for claimed images. Those that do not reach the client are pending again.
@@ -151,7 +151,7 @@ func (r *Result) add(image shownImage) {
 	}
 }
 
-// Draw makes a PNG of an image's SVG or chart, for a person. The kernel is a Result's.
+// Draw makes a PNG of an image's SVG or chart, for a user. The kernel is a Result's.
 func (r *Registry) Draw(ctx context.Context, kernel string, image capture.Image) (charts.Drawing, error) {
 	pid := 0
 	for _, target := range r.Targets.Current() {

@@ -40,7 +40,7 @@ func TestASlowChartCostsNoOtherImage(t *testing.T) {
 		content, _ := json.Marshal(map[string]any{"data": data})
 		target.History.Add(&kernelproto.Message{Header: kernelproto.Header{Type: "display_data"}, Content: content})
 	}
-	session := (&Registry{charts: charts.New(folder, secrets.Mask)}).NewSession()
+	session := (&Registry{charts: charts.New(folder, secrets.Redact)}).NewSession()
 	kept := target.History.Images()
 	showPending := func(drawing context.Context) []shownImage {
 		claimed, _ := session.claimImages(target, kept, imagesArguments{})

@@ -13,28 +13,28 @@ import (
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 )
 
-// Tools get a kernel's data through the functions of redact*.go, which mask it before a tool
+// Tools get a kernel's data through the functions of redact*.go, which redact it before a tool
 // lays it out or cuts it.
 
-// mask hides credentials, unless the user's own settings turn that off.
-func (r *Registry) mask(text string) string {
+// redact hides credentials, unless the user's own settings turn that off.
+func (r *Registry) redact(text string) string {
 	if !r.settings.Security.Redact {
 		return text
 	}
-	return secrets.MaskCut(text)
+	return secrets.RedactCut(text)
 }
 
-// maskWhole is mask for text that was never cut.
-func (r *Registry) maskWhole(text string) string {
+// redactWhole is redact for text that was never cut.
+func (r *Registry) redactWhole(text string) string {
 	if !r.settings.Security.Redact {
 		return text
 	}
-	return secrets.Mask(text)
+	return secrets.Redact(text)
 }
 
-// maskNamed masks a value that goes by a name.
-func maskNamed(name, text string) string {
-	return secrets.MaskValue(name, termtext.Clean(text))
+// redactNamed redacts a value that goes by a name.
+func redactNamed(name, text string) string {
+	return secrets.RedactValue(name, termtext.Clean(text))
 }
 
 func each[T any](items []T, change func(T) T) []T {
@@ -54,43 +54,43 @@ func isDefinition(typeName string) bool {
 	return false
 }
 
-// maskVariables keeps the fingerprints, which `changed` needs and must not pass on.
-func maskVariables(variables []inspect.Variable) {
+// redactVariables keeps the fingerprints, which `changed` needs and must not pass on.
+func redactVariables(variables []inspect.Variable) {
 	for i := range variables {
-		maskVariable(&variables[i])
+		redactVariable(&variables[i])
 	}
 }
 
-func maskVariable(v *inspect.Variable) {
+func redactVariable(v *inspect.Variable) {
 	name := v.Name
 	if isDefinition(v.Type) {
 		name = ""
 	}
-	preview := secrets.MaskValue(name, v.Preview)
+	preview := secrets.RedactValue(name, v.Preview)
 	if preview != v.Preview && strings.HasSuffix(preview, "'"+secrets.Redacted+"'") {
 		if body, ok := stringBody(v.Preview); ok {
 			preview += fmt.Sprintf(" (length %d)", characters(body))
 		}
 	}
-	v.Name, v.Preview = secrets.Mask(v.Name), preview
+	v.Name, v.Preview = secrets.Redact(v.Name), preview
 }
 
 func (r *Registry) variables(ctx context.Context, target *targets.Target, request inspect.ListRequest) (inspect.Listing, error) {
 	listing, err := target.Inspector.Variables(ctx, request)
 	if r.settings.Security.Redact {
-		maskVariables(listing.Variables)
+		redactVariables(listing.Variables)
 	}
 	return listing, err
 }
 
 func (r *Registry) stack(ctx context.Context, target *targets.Target, request inspect.StackRequest) (inspect.Stack, error) {
 	stack, err := target.Inspector.Stack(ctx, request)
-	stack.Error = r.mask(termtext.Clean(stack.Error))
+	stack.Error = r.redact(termtext.Clean(stack.Error))
 	stack.Frames = each(stack.Frames, func(frame inspect.Frame) inspect.Frame {
-		frame.Function, frame.File, frame.Source = r.mask(frame.Function), r.mask(frame.File), r.mask(frame.Source)
+		frame.Function, frame.File, frame.Source = r.redact(frame.Function), r.redact(frame.File), r.redact(frame.Source)
 		frame.Locals = each(frame.Locals, func(local inspect.Variable) inspect.Variable {
 			if local.Fingerprint = ""; r.settings.Security.Redact {
-				maskVariable(&local)
+				redactVariable(&local)
 			}
 			return local
 		})
@@ -101,43 +101,43 @@ func (r *Registry) stack(ctx context.Context, target *targets.Target, request in
 
 func (r *Registry) environment(ctx context.Context, target *targets.Target, request inspect.EnvironmentRequest) (inspect.Environment, error) {
 	environment, err := target.Inspector.Environment(ctx, request)
-	environment.Interpreter, environment.Directory = r.mask(environment.Interpreter), r.mask(environment.Directory)
+	environment.Interpreter, environment.Directory = r.redact(environment.Interpreter), r.redact(environment.Directory)
 	environment.Packages = each(environment.Packages, func(p inspect.Package) inspect.Package {
-		p.Name, p.Version = r.mask(p.Name), r.mask(p.Version)
+		p.Name, p.Version = r.redact(p.Name), r.redact(p.Version)
 		return p
 	})
 	return environment, err
 }
 
-// images masks the captions. The pictures stay as they are.
+// images redacts the captions. The pictures stay as they are.
 func (r *Registry) images(target *targets.Target) []capture.Image {
 	return each(target.History.Images(), func(image capture.Image) capture.Image {
-		image.Code, image.Chart = r.mask(image.Code), r.mask(image.Chart)
+		image.Code, image.Chart = r.redact(image.Code), r.redact(image.Chart)
 		return image
 	})
 }
 
-// maskRun is for dataOf and runBody, which take a run as it was captured.
-func (r *Registry) maskRun(run capture.Run) capture.Run {
+// redactRun is for dataOf and runBody, which take a run as it was captured.
+func (r *Registry) redactRun(run capture.Run) capture.Run {
 	if !r.settings.Security.Redact {
 		return run
 	}
 	printed, result := secrets.Shown(run.Code)
-	run.Code, run.Output, run.Result = secrets.MaskOutput(run.Code), secrets.MaskOutput(run.Output), secrets.MaskOutput(run.Result)
+	run.Code, run.Output, run.Result = secrets.RedactOutput(run.Code), secrets.RedactOutput(run.Output), secrets.RedactOutput(run.Result)
 	if printed != "" {
-		run.Output = secrets.MaskPrinted(printed, run.Code, run.Output)
+		run.Output = secrets.RedactPrinted(printed, run.Code, run.Output)
 	}
 	switch {
 	case result == "":
 	case run.Result == "": // IRkernel displays a cell's value among its output
-		run.Output = secrets.MaskValue(result, run.Output)
+		run.Output = secrets.RedactValue(result, run.Output)
 	case strings.IndexAny(strings.TrimPrefix(run.Result, "b"), `'"[{(<`) == 0:
-		run.Result = secrets.MaskValue(result, run.Result)
+		run.Result = secrets.RedactValue(result, run.Result)
 	default: // a table's column, or an object's own text, has no quotes
-		run.Result = secrets.MaskPrinted(result, run.Code, run.Result)
+		run.Result = secrets.RedactPrinted(result, run.Code, run.Result)
 	}
 	if e := run.Error; e != nil {
-		run.Error = &capture.Error{Name: secrets.MaskOutput(e.Name), Value: secrets.MaskOutput(e.Value), Traceback: secrets.MaskOutput(e.Traceback)}
+		run.Error = &capture.Error{Name: secrets.RedactOutput(e.Name), Value: secrets.RedactOutput(e.Value), Traceback: secrets.RedactOutput(e.Traceback)}
 	}
 	return run
 }

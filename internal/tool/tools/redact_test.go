@@ -20,12 +20,12 @@ func TestToolsReadKernelsThroughRedaction(t *testing.T) {
 			t.Fatal(err)
 		}
 		if call := direct.Find(source); call != nil && !strings.HasPrefix(file, "redact") {
-			t.Errorf("%s calls %s...), whose answer is not masked. Use the Registry's method in redact*.go.", file, call)
+			t.Errorf("%s calls %s...), whose answer is not redacted. Use the Registry's method in redact*.go.", file, call)
 		}
 	}
 }
 
-func BenchmarkMaskListing(b *testing.B) {
+func BenchmarkRedactListing(b *testing.B) {
 	previews := []string{"42", "'hello'", "1000 rows x 3 columns: id, price, city", "{'lr': 0.001, 'epochs': 10}", "500 items: [" + strings.Repeat("0.25, ", 14) + "0..."}
 	variables := make([]inspect.Variable, 200)
 	for i := range variables {
@@ -35,6 +35,6 @@ func BenchmarkMaskListing(b *testing.B) {
 	listing := make([]inspect.Variable, len(variables))
 	for b.Loop() {
 		copy(listing, variables)
-		maskVariables(listing)
+		redactVariables(listing)
 	}
 }

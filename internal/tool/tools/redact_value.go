@@ -42,49 +42,49 @@ func (r *Registry) value(ctx context.Context, target *targets.Target, request in
 		name = ""
 	}
 	if body, ok := stringBody(value.Repr); ok && body != "" && value.Length != nil {
-		masked, err := stretch{target, request}.mask(ctx, name, body, int(*value.Length))
+		redacted, err := stretch{target, request}.redact(ctx, name, body, int(*value.Length))
 		if err != nil {
 			return inspect.Value{}, err
 		}
 		open := strings.IndexAny(value.Repr, `'"`) + 1
-		value.Repr = value.Repr[:open] + masked + value.Repr[open+len(body):]
+		value.Repr = value.Repr[:open] + redacted + value.Repr[open+len(body):]
 	}
-	value.Repr = maskNamed(name, value.Repr)
+	value.Repr = redactNamed(name, value.Repr)
 	label, err := rowLabelBehindStats(ctx, target, request, value.Stats)
 	if err != nil {
 		return inspect.Value{}, err
 	}
-	value.Page, value.Stats = r.maskPage(name, value.Page), r.maskStats(secrets.Strongest(name, label), value)
-	value.Name, value.Signature, value.Doc = r.mask(value.Name), r.mask(value.Signature), r.mask(value.Doc)
+	value.Page, value.Stats = r.redactPage(name, value.Page), r.redactStats(secrets.Strongest(name, label), value)
+	value.Name, value.Signature, value.Doc = r.redact(value.Name), r.redact(value.Signature), r.redact(value.Doc)
 	for _, list := range []*[]string{&value.Keys, &value.Columns, &value.Dtypes, &value.Attributes, &value.Notes} {
-		*list = each(*list, r.mask)
+		*list = each(*list, r.redact)
 	}
 	return value, nil
 }
 
-// maskPage judges each cell by the value's name, its column's and its row's.
-func (r *Registry) maskPage(name string, page *inspect.Table) *inspect.Table {
+// redactPage judges each cell by the value's name, its column's and its row's.
+func (r *Registry) redactPage(name string, page *inspect.Table) *inspect.Table {
 	if page == nil {
 		return nil
 	}
-	masked := *page
-	masked.Header = each(page.Header, r.mask)
-	masked.Rows = each(page.Rows, func(row []string) []string {
+	redacted := *page
+	redacted.Header = each(page.Header, r.redact)
+	redacted.Rows = each(page.Rows, func(row []string) []string {
 		row = slices.Clone(row)
 		label := ""
 		for i, cell := range row[:min(len(row), len(page.Header))] {
 			switch {
 			case i == 0 && secrets.SensitiveName(page.Header[0]): // an index of credentials
-				row[i] = maskNamed(page.Header[0], cell)
+				row[i] = redactNamed(page.Header[0], cell)
 			case i == 0:
-				label, row[i] = cell, r.mask(cell)
+				label, row[i] = cell, r.redact(cell)
 			default:
-				row[i] = maskNamed(secrets.Strongest(name, label, secrets.NameInLabel(page.Header[i])), cell)
+				row[i] = redactNamed(secrets.Strongest(name, label, secrets.NameInLabel(page.Header[i])), cell)
 			}
 		}
 		return row
 	})
-	return &masked
+	return &redacted
 }
 
 // labelledRows covers a table of settings, which is where a row is named after a credential.
@@ -109,8 +109,8 @@ func rowLabelBehindStats(ctx context.Context, target *targets.Target, request in
 	return secrets.Strongest(labels...), nil
 }
 
-// maskStats goes by each column's name. The figures of a mapping may be the value of any of its keys.
-func (r *Registry) maskStats(name string, value inspect.Value) *inspect.Table {
+// redactStats goes by each column's name. The figures of a mapping may be the value of any of its keys.
+func (r *Registry) redactStats(name string, value inspect.Value) *inspect.Table {
 	if value.Stats == nil {
 		return nil
 	}
@@ -120,15 +120,15 @@ func (r *Registry) maskStats(name string, value inspect.Value) *inspect.Table {
 	if value.Type == "Series" { // its preview has its first labels
 		name = secrets.Strongest(name, secrets.NameIn(value.Repr))
 	}
-	masked := *value.Stats
-	masked.Rows = each(masked.Rows, func(row []string) []string {
+	redacted := *value.Stats
+	redacted.Rows = each(redacted.Rows, func(row []string) []string {
 		if len(row) == 0 {
 			return row
 		}
 		column := secrets.Strongest(name, secrets.NameInLabel(row[0]))
-		return append([]string{r.mask(row[0])}, each(row[1:], func(cell string) string { return maskNamed(column, cell) })...)
+		return append([]string{r.redact(row[0])}, each(row[1:], func(cell string) string { return redactNamed(column, cell) })...)
 	})
-	return &masked
+	return &redacted
 }
 
 // stretch is a page or a slice of a string. Its edges may fall inside a credential, so it is
@@ -141,7 +141,7 @@ type stretch struct {
 // The wide margin holds a private key. The narrow one fits in a page however its characters are escaped.
 const wideMargin, narrowMargin = 4000, 900
 
-func (s stretch) mask(ctx context.Context, name, body string, length int) (string, error) {
+func (s stretch) redact(ctx context.Context, name, body string, length int) (string, error) {
 	start, size := s.request.Offset, characters(body)
 	for {
 		path := lastSlice.FindStringSubmatch(s.request.Name)
@@ -176,10 +176,10 @@ func (s stretch) mask(ctx context.Context, name, body string, length int) (strin
 	if start+size+narrowMargin < length {
 		after += "..."
 	}
-	if whole := "'" + before + body + after + "'"; name != "" && strings.HasPrefix(maskNamed(name, whole), "'"+secrets.Redacted) {
+	if whole := "'" + before + body + after + "'"; name != "" && strings.HasPrefix(redactNamed(name, whole), "'"+secrets.Redacted) {
 		return secrets.Redacted, err // a piece of it could pass for a word or a path
 	}
-	return secrets.MaskWithin(before, body, after), err
+	return secrets.RedactWithin(before, body, after), err
 }
 
 func (s stretch) read(ctx context.Context, from, to int) (string, error) {

@@ -72,7 +72,7 @@ func NewRegistry(config settings.Settings, audience Audience, options Options) *
 		Targets: set, settings: config, audience: audience, options: options,
 		policy: policy.Policy{Security: config.Security, Execute: options.Execute},
 	}
-	registry.charts = charts.New(config.Workspace, registry.maskWhole)
+	registry.charts = charts.New(config.Workspace, registry.redactWhole)
 	return registry
 }
 

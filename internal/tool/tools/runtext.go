@@ -40,7 +40,7 @@ type errorData struct {
 }
 
 func (r *Registry) dataOf(run capture.Run) runData {
-	run = r.maskRun(run)
+	run = r.redactRun(run)
 	data := runData{
 		ID: run.ID, Count: run.Count, By: run.By, Status: run.Status, Started: run.Started, Seconds: run.Duration.Seconds(),
 		Code: run.Code, Output: run.Output, Result: run.Result, Images: run.ImageIDs,
@@ -93,7 +93,7 @@ func runHeading(run capture.Run) string {
 
 // runBody indents each section under its label, so that no output can pass for another run.
 func (r *Registry) runBody(run capture.Run, shorten func(label, section string) string) string {
-	run = r.maskRun(run)
+	run = r.redactRun(run)
 	var sections []string
 	add := func(label, text string) {
 		switch text = strings.TrimRight(text, "\n"); {

@@ -12,7 +12,7 @@ import (
 // A reading tool has answered within 5 seconds; the rest is for shaping and sending the reply.
 const readingTimeout = 4 * time.Second
 
-// Tool is one thing that an agent or a person can ask for.
+// Tool is one thing that an agent or a user can ask for.
 type Tool struct {
 	Name        string
 	Title       string
@@ -37,7 +37,7 @@ type Tool struct {
 // Result is a tool's answer, or its failure.
 type Result struct {
 	Err *fault.Error
-	// Question is set, beside Err, when the host must ask the person and then repeat the call.
+	// Question is set, beside Err, when the host must ask the user and then repeat the call.
 	Question *Question
 	Text     string // the answer for a reader, without the targets line
 	Data     any    // the same for a program

@@ -1,4 +1,4 @@
-"""A person picks the kerneltap kernel in JupyterLab, and works before any agent has started."""
+"""A user picks the kerneltap kernel in JupyterLab, and works before any agent has started."""
 
 from __future__ import annotations
 

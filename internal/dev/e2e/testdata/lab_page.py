@@ -1,4 +1,4 @@
-"""A person runs cells in JupyterLab, in a real browser, while an agent reads them through MCP."""
+"""A user runs cells in JupyterLab, in a real browser, while an agent reads them through MCP."""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ async def call(
 
 
 async def wait_until_heard(client: Client, output: str) -> None:
-    """Waits for a cell's output to reach the server, which may hear it after the person does."""
+    """Waits for a cell's output to reach the server, which may hear it after the user does."""
     deadline = time.monotonic() + 60
     while output not in (activity := text_of(await client.call_tool("get_activity"))):
         assert time.monotonic() < deadline, f"no {output!r} in:\n{activity}"

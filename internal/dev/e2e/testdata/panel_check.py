@@ -1,4 +1,4 @@
-"""A person reads the panel's check in a real browser, mends the notebook and checks again."""
+"""A user reads the panel's check in a real browser, mends the notebook and checks again."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A person uses the panel in a real browser, while they run cells and an agent asks to."""
+"""A user uses the panel in a real browser, while they run cells and an agent asks to."""
 
 from __future__ import annotations
 

@@ -80,7 +80,7 @@ async def main(binary: str, mode: str) -> None:
         check_listing((await client.list_tools()).tools)
         await call(client, "list_variables", {}, "prices")
         print("attached", flush=True)
-        await asyncio.to_thread(sys.stdin.read)  # The person draws and fails meanwhile.
+        await asyncio.to_thread(sys.stdin.read)  # The user draws and fails meanwhile.
         await wait_until_heard(client, "ZeroDivisionError")
         await check_calls(client)
         await check_targets(client)

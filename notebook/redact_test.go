@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestACredentialIsMaskedWhereverItRecurs(t *testing.T) {
+func TestACredentialIsRedactedWhereverItRecurs(t *testing.T) {
 	const value = "Tr0ub4" + "dor-3"
 	data := strings.ReplaceAll(`{"nbformat":4,"cells":[
 		{"cell_type":"code","source":"password = '§'\nprint(password)","outputs":[{"output_type":"stream","text":"§"}]},
@@ -28,7 +28,7 @@ func TestACredentialIsMaskedWhereverItRecurs(t *testing.T) {
 	}
 }
 
-func TestAPasswordThatIsAWordIsMaskedOnlyByItsName(t *testing.T) {
+func TestAPasswordThatIsAWordIsRedactedOnlyByItsName(t *testing.T) {
 	book := bookOf(t, "import mlflow\npassword = '"+"mlflow'")
 	if got, want := book.Cell(1).Source, "import mlflow\npassword = '[REDACTED]'"; got != want {
 		t.Errorf("got %q, want %q", got, want)

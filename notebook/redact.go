@@ -12,16 +12,16 @@ import (
 
 const maxFieldChars = 200
 
-// masker also hides a notebook's credentials where they recur with no name or pattern to
+// redactor also hides a notebook's credentials where they recur with no name or pattern to
 // give them away, as in the output of print(password).
-type masker struct {
+type redactor struct {
 	known *strings.Replacer // nil when there are none
 }
 
-func newMasker(found rules.Credentials) *masker {
+func newRedactor(found rules.Credentials) *redactor {
 	values := slices.DeleteFunc(distinct(slices.Clone(found.Values)), func(value string) bool { return !recognisable(value) })
 	if len(values) == 0 {
-		return &masker{}
+		return &redactor{}
 	}
 	// Of two values that begin alike, the longer must win.
 	slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
@@ -29,10 +29,10 @@ func newMasker(found rules.Credentials) *masker {
 	for _, value := range values {
 		pairs = append(pairs, value, secrets.Redacted)
 	}
-	return &masker{strings.NewReplacer(pairs...)}
+	return &redactor{strings.NewReplacer(pairs...)}
 }
 
-// recognisable leaves out a plain word or short number: masking its innocent uses would spell it out.
+// recognisable leaves out a plain word or short number: redaction its innocent uses would spell it out.
 // Values that are very long or span lines are found by their pattern anyway.
 func recognisable(value string) bool {
 	const shortest, longestWord, longest = 6, 15, 256
@@ -40,25 +40,25 @@ func recognisable(value string) bool {
 	return len(value) >= shortest && len(value) <= longest && !isWord && !strings.ContainsAny(value, "\r\n")
 }
 
-func (n *Notebook) mask(text string) string {
-	if n.masker == nil {
-		n.masker = newMasker(rules.FindCredentials(n.document))
+func (n *Notebook) redact(text string) string {
+	if n.redactor == nil {
+		n.redactor = newRedactor(rules.FindCredentials(n.document))
 	}
-	return n.masker.mask(text)
+	return n.redactor.redact(text)
 }
 
-func (m *masker) mask(text string) string {
-	if text = secrets.Mask(text); m.known != nil {
+func (m *redactor) redact(text string) string {
+	if text = secrets.Redact(text); m.known != nil {
 		return m.known.Replace(text)
 	}
 	return text
 }
 
-// field masks before it cuts, since half a credential no longer looks like one.
-func (m *masker) field(text string) string {
-	return termtext.Line(m.mask(text), maxFieldChars)
+// field redacts before it cuts, since half a credential no longer looks like one.
+func (m *redactor) field(text string) string {
+	return termtext.Line(m.redact(text), maxFieldChars)
 }
 
-func (m *masker) sentencePart(text string) string {
-	return termtext.Line(m.mask(text), 3*maxFieldChars)
+func (m *redactor) sentencePart(text string) string {
+	return termtext.Line(m.redact(text), 3*maxFieldChars)
 }
