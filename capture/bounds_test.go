@@ -153,8 +153,8 @@ func TestRandomMessagesAndSnapshots(t *testing.T) {
 				}
 			}
 			if step == 40 {
-				snapshot, err := restored.save()
-				if restored = New(); err != nil || restored.restore(snapshot) != nil {
+				snapshot, err := restored.Save()
+				if restored = New(); err != nil || restored.Restore(snapshot) != nil {
 					t.Fatal("the state does not serialise", err)
 				}
 			}

@@ -27,9 +27,9 @@ func TestChartsAreImages(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFeed()
 			f.show(cell("a"), c.data)
-			saved, err := f.save()
+			saved, err := f.Save()
 			equal(t, err, nil)
-			equal(t, f.restore(saved), nil)
+			equal(t, f.Restore(saved), nil)
 			f.wantImages(t, c.spec)
 			equal(t, f.Images()[0].Chart, c.summary)
 			equal(t, strings.HasPrefix(f.Images()[0].Formats[0].MIME, c.mime), true)

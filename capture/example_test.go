@@ -2,6 +2,7 @@ package capture_test
 
 import (
 	"fmt"
+	"log"
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -34,4 +35,35 @@ func Example() {
 	// Output:
 	// In[7] train(): ok, printed "100%\n"
 	// image/svg+xml <svg/> <nil>
+}
+
+func runningCell() *capture.History {
+	history := capture.New()
+	history.Add(&kernelproto.Message{
+		Channel: kernelproto.IOPub,
+		Header:  kernelproto.Header{Type: "execute_input"},
+		Parent:  kernelproto.Header{ID: "request-1", Type: "execute_request"},
+		Content: []byte(`{"code": "train()", "execution_count": 7}`),
+	})
+	return history
+}
+
+func ExampleHistory_Save() {
+	saved, err := runningCell().Save()
+	if err != nil {
+		log.Fatal(err)
+	}
+	restored := capture.New()
+	if err := restored.Restore(saved); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(restored.Runs()[0].Code)
+	// Output: train()
+}
+
+func ExampleHistory_NoteTooLarge() {
+	history := runningCell()
+	history.NoteTooLarge()
+	fmt.Print(history.Runs()[0].Output)
+	// Output: [a message of over 64 MiB from the kernel was dropped here: show less at a time]
 }

@@ -7,7 +7,7 @@ func FuzzSnapshot(f *testing.F) {
 	kernel := newFeed()
 	for _, sample := range samples {
 		kernel.send(cell("1"), sample.kind, []byte(sample.content))
-		saved, _ := kernel.save()
+		saved, _ := kernel.Save()
 		f.Add(saved)
 	}
 	f.Add([]byte("\x81\xa4runs\xdd\xff\xff\xff\xff"))
@@ -16,7 +16,7 @@ func FuzzSnapshot(f *testing.F) {
 	f.Add([]byte("\x81\xa4runs\x91\x83\xa7request\xa11\xa6status\xa7running\xa4text\x81\xa5parts\x91\x80"))
 	f.Fuzz(func(t *testing.T, saved []byte) {
 		kernel := newFeed()
-		if kernel.restore(saved) != nil {
+		if kernel.Restore(saved) != nil {
 			equal(t, kernel.Summary(), New().Summary())
 			return
 		}
@@ -27,10 +27,10 @@ func FuzzSnapshot(f *testing.F) {
 		}
 		kernel.Recover([]Run{{Code: "earlier", Count: 1}})
 		kernel.Restarted()
-		again, err := kernel.save()
+		again, err := kernel.Save()
 		restored := New()
 		if err == nil {
-			err = restored.restore(again)
+			err = restored.Restore(again)
 		}
 		if err != nil {
 			t.Fatal(err)

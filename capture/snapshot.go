@@ -8,16 +8,11 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 	"github.com/kerneltap/kerneltap/internal/base/packed"
 )
 
-func init() {
-	hooks.SaveHistory = func(history any) ([]byte, error) { return history.(*History).save() }
-	hooks.RestoreHistory = func(history any, saved []byte) error { return history.(*History).restore(saved) }
-}
-
-func (h *History) save() ([]byte, error) {
+// Save returns all that the History holds, unredacted. Later releases can restore it.
+func (h *History) Save() ([]byte, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	data := bytes.NewBuffer(make([]byte, 0, h.state.imageBytes()+h.state.TextBytes))
@@ -27,7 +22,9 @@ func (h *History) save() ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func (h *History) restore(data []byte) error {
+// Restore replaces the History by a saved one, which then carries on as the original would.
+// After an error the History is unchanged.
+func (h *History) Restore(data []byte) error {
 	var restored state
 	err := packed.Unmarshal(data, &restored)
 	if err == nil {

@@ -31,7 +31,7 @@ func TestEveryStoredFieldIsTagged(t *testing.T) {
 func TestABadSnapshotChangesNothing(t *testing.T) {
 	f := newFeed()
 	f.print(f.begin(cell("a"), 1, "x"), "kept")
-	whole, err := f.save()
+	whole, err := f.Save()
 	equal(t, err, nil)
 	bad := [][]byte{nil, []byte("text"), whole[:len(whole)/2]}
 	for _, content := range []any{
@@ -44,7 +44,7 @@ func TestABadSnapshotChangesNothing(t *testing.T) {
 		bad = append(bad, data)
 	}
 	for _, data := range bad {
-		if f.restore(data) == nil {
+		if f.Restore(data) == nil {
 			t.Errorf("accepted %q", data)
 		}
 		f.wantRuns(t, "1|x|running|kept")

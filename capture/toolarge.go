@@ -2,15 +2,13 @@ package capture
 
 import (
 	"strings"
-
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 )
 
 const tooLargeNote = "[a message of over 64 MiB from the kernel was dropped here: show less at a time]"
 
-func init() {
-	hooks.NoteTooLarge = func(history any) { history.(*History).update((*state).noteTooLarge) }
-}
+// NoteTooLarge marks the place in the output where a message was skipped for its size.
+// Pass it as [kernelproto.Options.OnTooLarge].
+func (h *History) NoteTooLarge() { h.update((*state).noteTooLarge) }
 
 // noteTooLarge goes by what is running, since an unread message names no run.
 func (s *state) noteTooLarge() bool {

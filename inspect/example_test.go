@@ -53,3 +53,19 @@ func ExampleInspector_Value() {
 	}
 	// Output: no kernel is running
 }
+
+// This finds out what a kernel is. The hints keep a request on control away from a busy R.
+func ExampleInspector_Call() {
+	client := kernelproto.Attach("kernel-1234.json", kernelproto.Options{})
+	defer client.Close()
+	inspector := inspect.New(client, inspect.Options{
+		Hints: func() inspect.Hints { return inspect.Hints{SpecName: "ir", Language: "r"} },
+	})
+	defer inspector.Close()
+
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	err := inspector.Call(ctx, inspect.OpContact, struct{}{}, &struct{}{})
+	fmt.Printf("kind %q, disconnected: %v\n", inspector.Kind(), errors.Is(err, kernelproto.ErrDisconnected))
+	// Output: kind "", disconnected: true
+}

@@ -31,6 +31,8 @@ type Options struct {
 	// Kind should be given when it is known. Asking for it makes a busy kernel report itself
 	// idle until the probe has entered, which a program that exits early may not get to.
 	Kind Kind
+	// Hints, if set, is called while the kind is unknown, to choose the least harmful way to ask for it.
+	Hints func() Hints
 }
 
 const (
@@ -59,10 +61,13 @@ func New(client *kernelproto.Client, options Options) *Inspector {
 	if options.Mode == "" {
 		options.Mode = Live
 	}
+	if options.Hints == nil {
+		options.Hints = func() Hints { return Hints{} }
+	}
 	life, stop := context.WithCancel(context.Background())
 	return &Inspector{
 		mode:     options.Mode,
-		link:     &link{client: client, life: life, options: options, hints: noHints, turn: make(chan struct{}, 1)},
+		link:     &link{client: client, life: life, options: options, turn: make(chan struct{}, 1)},
 		inFlight: make(chan struct{}, maxInFlight),
 		stop:     stop,
 	}
@@ -70,7 +75,7 @@ func New(client *kernelproto.Client, options Options) *Inspector {
 
 // Variables lists the user's variables. It runs none of the user's code.
 func (in *Inspector) Variables(ctx context.Context, request ListRequest) (Listing, error) {
-	answer, err := query[listingAnswer](ctx, in, "variables", request)
+	answer, err := query[listingAnswer](ctx, in, opVariables, request)
 	listing := answer.listing()
 	for i, variable := range listing.Variables {
 		if variable.Fingerprint == "" { // left out where the preview is the whole value
@@ -82,29 +87,29 @@ func (in *Inspector) Variables(ctx context.Context, request ListRequest) (Listin
 
 // Value describes one value in depth. It may call the value's own __repr__.
 func (in *Inspector) Value(ctx context.Context, request ValueRequest) (Value, error) {
-	return query[Value](ctx, in, "value", request)
+	return query[Value](ctx, in, opValue, request)
 }
 
 // Stack tells where the running cell is, or else where the last error was raised.
 func (in *Inspector) Stack(ctx context.Context, request StackRequest) (Stack, error) {
-	return query[Stack](ctx, in, "stack", request)
+	return query[Stack](ctx, in, opStack, request)
 }
 
 // Environment describes the kernel's process and its packages.
 func (in *Inspector) Environment(ctx context.Context, request EnvironmentRequest) (Environment, error) {
-	return query[Environment](ctx, in, "environment", request)
+	return query[Environment](ctx, in, opEnvironment, request)
 }
 
 // History returns what the kernel remembers of its newest cells. It runs none of the user's code.
 func (in *Inspector) History(ctx context.Context) (History, error) {
-	return query[History](ctx, in, "history", struct{}{})
+	return query[History](ctx, in, opHistory, struct{}{})
 }
 
 // Remove takes the probe out of the kernel, whoever put it there, and restores all that it patched.
 // It leaves nothing in a kernel that has no probe. A later call from any Inspector puts it back.
 func (in *Inspector) Remove(ctx context.Context) error {
 	in.answers.clear()
-	_, err := in.exchange(ctx, question{operation: leaveOperation})
+	_, err := in.exchange(ctx, question{operation: opLeave})
 	if errors.Is(err, ErrUnsupported) {
 		return nil // no probe goes into such a kernel
 	}
@@ -130,7 +135,7 @@ var anyText = jsontext.AllowInvalidUTF8(true)
 func query[T any, P interface {
 	*T
 	setAsOf(time.Time)
-}](ctx context.Context, in *Inspector, operation string, request any) (T, error) {
+}](ctx context.Context, in *Inspector, operation Operation, request any) (T, error) {
 	var result T
 	encoded, err := json.Marshal(request, anyText)
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -18,6 +18,18 @@ const (
 	XeusPython Kind = "xeus-python"
 	IRKernel   Kind = "irkernel"
 )
+
+// Hints is what others say of a kernel whose kind is unknown. Any of it may be wrong.
+type Hints struct {
+	_ [0]func() // not comparable, so that a field of any type can be added
+
+	SpecName string // the kernelspec's name
+	Language string // in lower case
+	Busy     bool   // as its server last reported
+}
+
+// Kind returns the kind that was given or has been found out, or "". It sends nothing.
+func (in *Inspector) Kind() Kind { return in.link.knownKind() }
 
 // controlPatience is how long a kernel of unknown kind gets on control before shell is tried too.
 const controlPatience = time.Second
@@ -85,7 +97,7 @@ func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
 		if err := l.awaitGap(ctx); err != nil {
 			return nil, err
 		}
-		if l.client.Status().State == kernelproto.Attached && l.hints().Busy {
+		if l.client.Status().State == kernelproto.Attached && l.options.Hints().Busy {
 			return nil, errMidCell
 		}
 	}
@@ -124,10 +136,10 @@ func (l *link) awaitTimeForShell(ctx context.Context) bool {
 
 // mayBeInNativeCode reports whether a silent kernel may be ipykernel, in a cell that we did not see start.
 func (l *link) mayBeInNativeCode(ctx context.Context) bool {
-	if socket := probecall.HeartbeatSocket(ctx, l.client); socket != "" {
+	if socket := l.client.HeartbeatSocket(ctx); socket != "" {
 		return socket == "ROUTER" && l.likelyIPyKernel() // IRkernel's is REP
 	}
-	return l.client.Status().State == kernelproto.Attached && l.hints().Busy
+	return l.client.Status().State == kernelproto.Attached && l.options.Hints().Busy
 }
 
 func (l *link) startsCellSoon(ctx context.Context) bool {
@@ -137,9 +149,7 @@ func (l *link) startsCellSoon(ctx context.Context) bool {
 }
 
 func (l *link) likelyIPyKernel() bool {
-	hints := l.hints()
+	hints := l.options.Hints()
 	name := strings.ToLower(hints.SpecName)
-	return (hints.Language == "" || hints.Language == "python") && name != "ir" && !probecall.NamesXeusPython(name)
+	return (hints.Language == "" || hints.Language == "python") && name != "ir" && !kinds.NamesXeusPython(name)
 }
-
-func noHints() probecall.Hints { return probecall.Hints{} }

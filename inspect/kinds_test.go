@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -34,7 +33,7 @@ func TestXeusPython(t *testing.T) {
 	var ledger struct {
 		Complete bool `json:"complete"`
 	}
-	want(t, "the ledger's error", probecall.Ask(patient(t), l.Inspector, "ledger", struct{}{}, &ledger), nil)
+	want(t, "the ledger's error", l.Inspector.Call(patient(t), inspect.OpLedger, struct{}{}, &ledger), nil)
 	want(t, "a complete ledger", ledger.Complete, true)
 
 	after := kernel.MustRun("_, __import__('sys').last_type.__name__, 'format' in vars(get_ipython().display_formatter)")
@@ -51,8 +50,7 @@ func TestXeusPython(t *testing.T) {
 	l.await(t, func(s kernelproto.Status) bool { return s.State == kernelproto.Busy })
 	want(t, "has an age", l.list(t).AsOf.IsZero(), false)
 	// Asking on control would make the kernel report itself idle.
-	statuses, late := ourStatuses(kernel), look(t, kernel, inspect.Options{})
-	probecall.SetHints(late.Inspector, func() probecall.Hints { return probecall.Hints{SpecName: "xpython", Busy: true} })
+	statuses, late := ourStatuses(kernel), look(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "xpython", Busy: true} }})
 	_, err = late.History(brief(t))
 	wantError(t, err, inspect.ErrBusy, "between cells")
 	want(t, "our statuses", ourStatuses(kernel), statuses)
@@ -104,13 +102,12 @@ func TestAKernelsOwnDescription(t *testing.T) {
 func TestUnknownKernelThatIsR(t *testing.T) {
 	kernel := startSpec(t, kerneltest.R)
 	held := kernel.Hold("x <- 1", "")
-	l := look(t, kernel, inspect.Options{})
-	probecall.SetHints(l.Inspector, func() probecall.Hints { return probecall.Hints{SpecName: "python3", Language: "python"} })
+	l := look(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "python3", Language: "python"} }})
 	_, err := l.Variables(brief(t), inspect.ListRequest{})
 	wantError(t, err, inspect.ErrBusy, "runs a cell")
 	held.Release()
 	want(t, "cell", held.Wait().Status, "ok")
 	want(t, "names", len(l.previews(t)), 1)
-	want(t, "kind", probecall.KnownKind(l.Inspector), string(inspect.IRKernel))
+	want(t, "kind", l.Kind(), inspect.IRKernel)
 	want(t, "count", kernel.MustRun("x").Count, 2)
 }

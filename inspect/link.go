@@ -6,16 +6,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// leaveOperation takes the probe out of the kernel.
-const leaveOperation = "leave"
-
 // question is a named operation and its request as JSON.
 type question struct {
-	operation string
+	operation Operation
 	request   string
 }
 
@@ -34,7 +31,6 @@ type link struct {
 	client  *kernelproto.Client
 	life    context.Context // ends when the Inspector is closed
 	options Options
-	hints   func() probecall.Hints
 	onShell atomic.Bool // whether the last request went on shell, where it waits for cells
 	found   atomic.Pointer[finding]
 
@@ -53,11 +49,11 @@ func (l *link) ask(ctx context.Context, q question) ([]byte, error) {
 	if !connected(l.client.Status()) {
 		return nil, kernelproto.ErrDisconnected
 	}
-	if q.operation == leaveOperation {
+	if q.operation == opLeave {
 		return nil, l.leave(ctx)
 	}
 	way, err := l.contact(ctx, nil)
-	if q.operation == probecall.ContactOperation {
+	if q.operation == OpContact {
 		return []byte("{}"), err
 	}
 	for attempt := 0; err == nil && attempt < 3; attempt++ {
@@ -107,7 +103,7 @@ func (l *link) contact(ctx context.Context, stale asker) (asker, error) {
 
 func (l *link) enterIPyKernel() (asker, error) {
 	if l.options.Mode == Live {
-		if hooked, err := l.bootstrap(enterOperation); hooked || err != nil {
+		if hooked, err := l.bootstrap(opEnter); hooked || err != nil {
 			return &pythonAsker{send: l.sendLive}, err
 		}
 	}
@@ -125,12 +121,12 @@ func (l *link) leave(ctx context.Context) error {
 	}
 	switch {
 	case l.kind == IRKernel:
-		_, err := newRAsker(l).ask(ctx, question{operation: leaveOperation})
+		_, err := newRAsker(l).ask(ctx, question{operation: opLeave})
 		return err
 	case l.kind != IPyKernel && l.kind != XeusPython:
 		return nil // no probe goes into such a kernel
 	case l.kind == IPyKernel && l.options.Mode == Live:
-		if left, err := l.bootstrap(leaveOperation); left || err != nil {
+		if left, err := l.bootstrap(opLeave); left || err != nil {
 			return err
 		}
 	}
@@ -138,7 +134,7 @@ func (l *link) leave(ctx context.Context) error {
 	if l.kind == XeusPython {
 		send = l.sendToXeus
 	}
-	_, err := send(ctx, pythonCall{Operation: leaveOperation})
+	_, err := send(ctx, pythonCall{Operation: opLeave})
 	return err
 }
 
@@ -155,7 +151,7 @@ func (l *link) takeTurn(ctx context.Context) error {
 
 // executeBetweenCells sends a silent request on shell when no cell runs, and returns its reply.
 // compose is called just before each sending, so that it can tell how much time is left.
-func (l *link) executeBetweenCells(ctx context.Context, compose func() (probecall.ExecuteRequest, error)) (*kernelproto.Message, error) {
+func (l *link) executeBetweenCells(ctx context.Context, compose func() (wire.ExecuteRequest, error)) (*kernelproto.Message, error) {
 	for {
 		if err := l.awaitSureGap(ctx); err != nil {
 			return nil, err
@@ -165,7 +161,7 @@ func (l *link) executeBetweenCells(ctx context.Context, compose func() (probecal
 			return nil, err
 		}
 		if request.Silent = true; request.Code != "" {
-			request.Code = probecall.SilentMark + request.Code
+			request.Code = wire.SilentMark + request.Code
 		}
 		reply, err := l.request(kernelproto.Shell, "execute_request", request)
 		if err != nil || !wasAborted(reply) { // as is all that arrives just after a cell has failed

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -22,16 +22,16 @@ const maxDescriptionBytes = 9000
 var plainName = regexp.MustCompile(`^[\pL_$][\pL\pM\pN_$]*$`)
 
 // needsProbe names the operations for a user.
-var needsProbe = map[string]string{
-	"variables":   "Listing variables",
-	"stack":       "Showing the stack",
-	"environment": "Describing the environment",
-	"history":     "Recovering earlier cells",
-	"ledger":      "Comparing with the notebook",
-	"draw":        "Drawing a variable",
+var needsProbe = map[Operation]string{
+	opVariables:   "Listing variables",
+	opStack:       "Showing the stack",
+	opEnvironment: "Describing the environment",
+	opHistory:     "Recovering earlier cells",
+	OpLedger:      "Comparing with the notebook",
+	OpDraw:        "Drawing a variable",
 }
 
-func unsupportedIn(kernel, operation string) error {
+func unsupportedIn(kernel string, operation Operation) error {
 	return &failure{kind: ErrUnsupported, message: fmt.Sprintf("%s is not supported in this kernel (%.60s). "+
 		"Its output and images can still be read, and code can be run in it.", cmp.Or(needsProbe[operation], "This"), kernel)}
 }
@@ -43,7 +43,7 @@ type plainAsker struct {
 }
 
 func (p *plainAsker) ask(ctx context.Context, q question) ([]byte, error) {
-	if q.operation != "value" {
+	if q.operation != opValue {
 		return nil, unsupportedIn(p.name, q.operation)
 	}
 	var request ValueRequest
@@ -92,7 +92,7 @@ func (p *plainAsker) describe(ctx context.Context, name string) (string, error) 
 	switch {
 	case content.Found && text != "":
 		return strings.TrimSpace(termtext.Bounded(text, maxDescriptionBytes*2/3, maxDescriptionBytes/3)), nil
-	case p.name == probecall.DenoKind: // which answers every name so
+	case p.name == kinds.Deno: // which answers every name so
 		return "", &failure{kind: ErrUnsupported, message: "Deno's kernel describes no variables. Run code that prints the value."}
 	}
 	return "", &failure{kind: ErrNotFound, message: fmt.Sprintf("The kernel (%s) has no description of %.100s: "+

@@ -16,7 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -24,8 +24,7 @@ import (
 var probeFiles embed.FS
 
 const (
-	probeName      = "kerneltap" // boot.NAME
-	enterOperation = "enter"
+	probeName = "kerneltap" // boot.NAME
 	// workShare is the part of the remaining time that an operation gets. The rest is for
 	// loading the probe and for the way back, both slow while a cell holds the GIL.
 	workShare = 0.7
@@ -46,7 +45,7 @@ var pythonProbe = sync.OnceValues(func() (sources map[string]string, version str
 
 // pythonCall is what boot.serve takes.
 type pythonCall struct {
-	Operation string            `json:"operation"`
+	Operation Operation         `json:"operation"`
 	Request   string            `json:"request,omitempty"`
 	MIME      string            `json:"mime,omitempty"` // if set, the answer is the expression's value under this type
 	Seconds   float64           `json:"seconds,omitzero"`
@@ -105,13 +104,13 @@ func (p *pythonAsker) ask(ctx context.Context, q question) ([]byte, error) {
 
 // bootstrap enters or leaves by one request on control, and reports whether that worked.
 // The request needs no follow-up: whenever the kernel gets to it, the last status is true.
-func (l *link) bootstrap(operation string) (bool, error) {
+func (l *link) bootstrap(operation Operation) (bool, error) {
 	call := pythonCall{Operation: operation}
 	expression, err := pythonExpression("live", call)
 	if err != nil {
 		return false, err
 	}
-	reply, err := l.request(kernelproto.Control, "execute_request", probecall.ExecuteRequest{
+	reply, err := l.request(kernelproto.Control, "execute_request", wire.ExecuteRequest{
 		Code:       "# kerneltap\n" + expression, // IPython's prefilter skips cells of several lines
 		Silent:     true,
 		AllowStdin: true, // false would break the running cell's next input()
@@ -142,10 +141,10 @@ func (l *link) sendLive(ctx context.Context, call pythonCall) (*pythonAnswer, er
 }
 
 func (l *link) evaluateBetweenCells(ctx context.Context, call pythonCall) (*kernelproto.Message, error) {
-	return l.executeBetweenCells(ctx, func() (probecall.ExecuteRequest, error) {
+	return l.executeBetweenCells(ctx, func() (wire.ExecuteRequest, error) {
 		call.Seconds = workSeconds(ctx)
 		expression, err := pythonExpression("idle", call)
-		return probecall.ExecuteRequest{UserExpressions: map[string]string{probeName: expression}}, err
+		return wire.ExecuteRequest{UserExpressions: map[string]string{probeName: expression}}, err
 	})
 }
 

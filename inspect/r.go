@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -39,7 +39,7 @@ var rProbe = sync.OnceValues(func() (entry, source string) {
 // rCall travels beside the request's code, which IRkernel broadcasts to every client.
 // The source comes with each call, so that nothing has to stay in the kernel.
 type rCall struct {
-	Operation string         `json:"operation"`
+	Operation Operation      `json:"operation"`
 	Request   jsontext.Value `json:"request"`
 	Seconds   float64        `json:"seconds"`
 	Source    string         `json:"source"`
@@ -66,12 +66,12 @@ func newRAsker(l *link) asker { return &rAsker{link: l, turn: make(chan struct{}
 
 func (r *rAsker) ask(ctx context.Context, q question) ([]byte, error) {
 	switch q.operation {
-	case "variables", "value", "environment", "draw":
-	case leaveOperation:
+	case opVariables, opValue, opEnvironment, OpDraw:
+	case opLeave:
 		return nil, nil
-	case "stack":
+	case opStack:
 		return nil, errRStack
-	case "history", "ledger":
+	case opHistory, OpLedger:
 		return nil, errRHistory
 	default:
 		return nil, &failure{kind: ErrUnsupported, message: "This needs a Python kernel, and the kernel runs R."}
@@ -87,8 +87,8 @@ func (r *rAsker) ask(ctx context.Context, q question) ([]byte, error) {
 		return nil, err
 	}
 	entry, source := rProbe()
-	reply, err := r.link.executeBetweenCells(ctx, func() (probecall.ExecuteRequest, error) {
-		return probecall.ExecuteRequest{Code: entry, Private: rCall{
+	reply, err := r.link.executeBetweenCells(ctx, func() (wire.ExecuteRequest, error) {
+		return wire.ExecuteRequest{Code: entry, Private: rCall{
 			Operation: q.operation, Request: jsontext.Value(q.request), Seconds: workSeconds(ctx), Source: source,
 		}}, nil
 	})

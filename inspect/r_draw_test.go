@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
@@ -15,7 +14,7 @@ func (l *looker) draw(t *testing.T, name string) ([]byte, error) {
 	var answer struct {
 		Bundle map[string][]byte `json:"bundle"`
 	}
-	err := probecall.Ask(patient(t), l.Inspector, "draw", map[string]string{"name": name}, &answer)
+	err := l.Inspector.Call(patient(t), inspect.OpDraw, map[string]string{"name": name}, &answer)
 	return answer.Bundle["image/png"], err
 }
 
@@ -43,7 +42,7 @@ func rDraw(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	wantError(t, err, inspect.ErrInvalid, "nowhere")
 	_, err = l.draw(t, "n")
 	wantError(t, err, inspect.ErrUnsupported, "cannot be drawn")
-	if probecall.Ask(brief(t), l.Inspector, "draw", map[string]string{"name": "endless"}, new(any)) == nil {
+	if l.Inspector.Call(brief(t), inspect.OpDraw, map[string]string{"name": "endless"}, new(any)) == nil {
 		t.Error("an endless plot was drawn")
 	}
 	want(t, "the state", kernel.MustRun(state).Stdout, before)

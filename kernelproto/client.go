@@ -9,7 +9,6 @@ import (
 
 	"github.com/gofrs/uuid/v5"
 
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/kernelproto/internal/zmtp"
 )
@@ -33,12 +32,10 @@ type Options struct {
 	OnRestart func()
 	// AllowRemote permits addresses other than loopback. Set it only for a file that a user named.
 	AllowRemote bool
+	// OnTooLarge is called in place of OnMessage for a message that is skipped for its size.
+	OnTooLarge func()
 
-	onTooLarge func()
-}
-
-func init() {
-	hooks.OnTooLarge = func(options any, heard func()) { options.(*Options).onTooLarge = heard }
+	_ struct{} // fields must be named, so that more can be added
 }
 
 // Client is attached to one kernel. It is safe for concurrent use.
@@ -260,10 +257,10 @@ func (c *Client) noteRestart() {
 }
 
 func (c *Client) drop(cause error) {
-	if errors.Is(cause, zmtp.ErrTooLarge) && c.options.onTooLarge != nil {
+	if errors.Is(cause, zmtp.ErrTooLarge) && c.options.OnTooLarge != nil {
 		c.events.Lock()
 		defer c.events.Unlock()
-		c.options.onTooLarge()
+		c.options.OnTooLarge()
 	}
 	c.update(func() {
 		c.status.Dropped++

@@ -32,7 +32,7 @@ func observe(t *testing.T, connectionFile string) *observer {
 		OnMessage:    func(m *Message) { o.note(describe(m)) },
 		OnDisconnect: func() { o.note("disconnect") },
 		OnRestart:    func() { o.note("restart") },
-		onTooLarge:   func() { o.note("too large") },
+		OnTooLarge:   func() { o.note("too large") },
 	}, 3*time.Second)
 	t.Cleanup(o.Close)
 	return o

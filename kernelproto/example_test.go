@@ -76,3 +76,37 @@ func ExampleReadConnectionFile() {
 	fmt.Println(info.Transport, info.SignatureScheme, info.Local(), err)
 	// Output: tcp hmac-sha256 true <nil>
 }
+
+// Listen for one minute in every ten, so that the server can cull the kernel in between.
+func ExampleWebsocket_schedule() {
+	client := kernelproto.AttachWebsocket(kernelproto.Websocket{
+		URL: "http://localhost:8888/api/kernels/" + os.Getenv("KERNEL_ID") + "/channels",
+		Schedule: func(ctx context.Context, open func(context.Context) error) error {
+			for {
+				minute, cancel := context.WithTimeout(ctx, time.Minute)
+				err := open(minute)
+				cancel()
+				if err != nil {
+					return err
+				}
+				select {
+				case <-time.After(9 * time.Minute):
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}
+		},
+	}, kernelproto.Options{OnTooLarge: func() { log.Print("skipped a message for its size") }})
+	defer client.Close()
+}
+
+func ExampleClient_HeartbeatSocket() {
+	client := kernelproto.Attach("kernel-1234.json", kernelproto.Options{})
+	defer client.Close()
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if client.HeartbeatSocket(ctx) == "REP" {
+		fmt.Println("this is not ipykernel")
+	}
+}

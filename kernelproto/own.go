@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 )
 
 // asMeant makes what any Client's requests cause on IOPub look alike in all kernels. It returns nil
@@ -20,10 +20,10 @@ func asMeant(m *Message) *Message {
 		var content struct {
 			Code string `json:"code"`
 		}
-		if m.Decode(&content) == nil && (content.Code == "" || strings.HasPrefix(content.Code, probecall.SilentMark)) {
+		if m.Decode(&content) == nil && (content.Code == "" || strings.HasPrefix(content.Code, wire.SilentMark)) {
 			return nil
 		}
-	case m.Header.Type == "display_data" && bytes.Contains(m.Content, []byte(probecall.MessageMIME)):
+	case m.Header.Type == "display_data" && bytes.Contains(m.Content, []byte(wire.MessageMIME)):
 		return standsFor(m)
 	}
 	return m
@@ -39,7 +39,7 @@ func standsFor(display *Message) *Message {
 	if display.Decode(&content) != nil {
 		return display
 	}
-	inner := content.Data[probecall.MessageMIME]
+	inner := content.Data[wire.MessageMIME]
 	if inner.Type != "execute_input" && inner.Type != "error" {
 		return display
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 	"github.com/kerneltap/kerneltap/internal/base/pause"
 )
 
@@ -27,12 +26,15 @@ type Websocket struct {
 	Header http.Header
 	// HTTPClient sets TLS and proxies. It may be nil.
 	HTTPClient *http.Client
+	// Schedule decides when the websocket is open. If it is nil, that is always.
+	//
+	// It runs until ctx ends, and makes one call of open at a time, which connects and listens until
+	// it fails, or returns nil once its own context ends. Between those calls the Client is Attached,
+	// and requests fail at once. If Schedule returns, the Client is Dead for that reason, and
+	// Schedule is run again later.
+	Schedule func(ctx context.Context, open func(context.Context) error) error
 
-	schedule hooks.Schedule
-}
-
-func init() {
-	hooks.SetSchedule = func(websocket any, schedule hooks.Schedule) { websocket.(*Websocket).schedule = schedule }
+	_ struct{} // fields must be named, so that more can be added
 }
 
 // AttachWebsocket starts listening to a kernel through its server, and returns at once.
@@ -45,14 +47,14 @@ func AttachWebsocket(to Websocket, options Options) *Client {
 func attachWebsocket(to Websocket, options Options, limits wsLimits) *Client {
 	return startClient(options, func(ctx context.Context, c *Client) {
 		r := &wsRoute{client: c, life: ctx, to: to, limits: limits, closed: Connecting}
-		if to.schedule == nil {
+		if to.Schedule == nil {
 			withBackoff(ctx, func() { _ = r.open(ctx) })
 			return
 		}
 		r.closed = Attached
 		c.update(func() { c.status.State = Attached })
 		withBackoff(ctx, func() {
-			err := to.schedule(ctx, r.open)
+			err := to.Schedule(ctx, r.open)
 			c.update(func() { c.status.State, c.problem = Dead, err })
 		})
 	})
@@ -99,7 +101,7 @@ func (r *wsRoute) open(wanted context.Context) error {
 		err = context.Cause(ctx)
 	}
 	next := r.closed
-	if errors.Is(err, errKernelDead) || errors.Is(err, refusal(http.StatusNotFound)) && r.to.schedule == nil {
+	if errors.Is(err, errKernelDead) || errors.Is(err, refusal(http.StatusNotFound)) && r.to.Schedule == nil {
 		next = Dead
 	}
 	r.disconnect(next, "")

@@ -226,7 +226,7 @@ func TestHandshakeFollowsNoRedirectAndShowsNoToken(t *testing.T) {
 
 func TestScheduleThatKeepsTheWebsocketClosed(t *testing.T) {
 	giveUp, reason := make(chan struct{}), errors.New("gone")
-	o := observeWebsocket(t, Websocket{schedule: func(ctx context.Context, _ func(context.Context) error) error {
+	o := observeWebsocket(t, Websocket{Schedule: func(ctx context.Context, _ func(context.Context) error) error {
 		select {
 		case <-giveUp:
 		case <-ctx.Done():

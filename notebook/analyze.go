@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+	"github.com/kerneltap/kerneltap/internal/nb/redact"
 	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
@@ -29,8 +30,8 @@ func Rules() []Rule {
 func (n *Notebook) Analyze(options Options) Analysis {
 	prepared := rules.Prepare(n.document, options.Project.folderOf(options.Path))
 	defer prepared.Release()
-	n.redactor = newRedactor(prepared.Credentials)
-	kernel, field := n.document.Kernel, n.redactor.field
+	n.redactor = redact.New(prepared.Credentials)
+	kernel, field := n.document.Kernel, n.redactor.Field
 	analysis := Analysis{
 		Format: n.document.Format, Cells: n.Len(),
 		Kernel:         Kernel{field(kernel.Name), field(kernel.DisplayName), field(kernel.Language), field(kernel.Version)},

@@ -8,9 +8,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
-
-	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
 )
 
 const cellBreak = "\n#%%\n"
@@ -75,7 +72,6 @@ func checkFile(t *testing.T, data []byte) {
 	}
 	if graph, err := book.Graph(); err == nil {
 		checkGraph(t, graph)
-		checkState(t, book)
 	}
 	if again := book.Analyze(options); !reflect.DeepEqual(again, analysis) {
 		t.Fatalf("first %+v\nthen %+v", analysis, again)
@@ -93,17 +89,5 @@ func checkGraph(t *testing.T, graph Graph) {
 		if !known || edge.From >= edge.To || len(edge.Names) == 0 || slices.ContainsFunc(edge.Names, unused) {
 			t.Fatalf("the edge %+v is not borne out by %+v", edge, graph.Cells)
 		}
-	}
-}
-
-// checkState compares the notebook with a kernel that ran its cells from the bottom up.
-func checkState(t *testing.T, book *Notebook) {
-	kernel := hiddenstate.Kernel{Complete: true, Variables: map[string]string{"x": "int"}}
-	for number := book.Len(); number > 0; number-- {
-		kernel.Runs = append(kernel.Runs, hiddenstate.Run{Code: book.Cell(number).Source, Count: len(kernel.Runs) + 1, Status: "ok"})
-	}
-	report, err := book.checkState(kernel, time.Time{})
-	if err != nil || slices.ContainsFunc(report.Rerun, func(cell int) bool { return book.Cell(cell).Type != "code" }) {
-		t.Fatalf("got %+v: %v", report, err)
 	}
 }

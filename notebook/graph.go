@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/nb/flow"
+	"github.com/kerneltap/kerneltap/internal/nb/redact"
 	"github.com/kerneltap/kerneltap/internal/nb/rules"
 	"github.com/kerneltap/kerneltap/internal/nb/scope"
 )
@@ -42,7 +43,7 @@ func (n *Notebook) Graph() (Graph, error) {
 		return Graph{}, fmt.Errorf("%w: only Python notebooks have a graph", errors.ErrUnsupported)
 	}
 	prepared := rules.Prepare(n.document, nil)
-	n.redactor = newRedactor(prepared.Credentials)
+	n.redactor = redact.New(prepared.Credentials)
 	builder := graphBuilder{Graph{Cells: []GraphCell{}, Edges: []Edge{}}, prepared.Code, n.redactor, map[string]string{}}
 	for i, step := range prepared.Flow() {
 		builder.add(i, step)
@@ -53,7 +54,7 @@ func (n *Notebook) Graph() (Graph, error) {
 type graphBuilder struct {
 	Graph
 	code     []rules.CodeCell
-	redactor *redactor
+	redactor *redact.Redactor
 	redacted map[string]string
 }
 
@@ -103,7 +104,7 @@ func (b *graphBuilder) noteUnknown(cell int, step flow.Step, unexplained []strin
 		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d uses %s, which no cell above is known to provide", cell, list))
 	}
 	if step.Open != "" {
-		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d may use or define any name: %s", cell, b.redactor.field(step.Open)))
+		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d may use or define any name: %s", cell, b.redactor.Field(step.Open)))
 	}
 	if step.Partial {
 		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d makes more calls than were followed", cell))
@@ -116,7 +117,7 @@ func (b *graphBuilder) names(names []string) []string {
 	for i, name := range names {
 		redacted, known := b.redacted[name]
 		if !known {
-			redacted = b.redactor.field(name)
+			redacted = b.redactor.Field(name)
 			b.redacted[name] = redacted
 		}
 		set[i] = redacted

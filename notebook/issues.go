@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/nb/redact"
 	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
@@ -20,7 +21,7 @@ func (s Severity) rank() int {
 	return slices.Index([]Severity{SeverityInfo, SeverityWarning, SeverityError}, s)
 }
 
-func findIssues(prepared *rules.Notebook, ignore []string, m *redactor) []Issue {
+func findIssues(prepared *rules.Notebook, ignore []string, m *redact.Redactor) []Issue {
 	issues := []Issue{}
 	silenced := silencedLines(prepared)
 	for _, rule := range rules.All() {
@@ -55,16 +56,16 @@ func groupFindings(findings []rules.Finding) (groups [][]rules.Finding) {
 
 func groupOf(f rules.Finding) [3]string { return [3]string{f.Problem, f.Severity, f.Fix} }
 
-func issueOf(rule *rules.Rule, findings []rules.Finding, m *redactor) Issue {
+func issueOf(rule *rules.Rule, findings []rules.Finding, m *redact.Redactor) Issue {
 	first := findings[0]
-	problem := m.sentencePart(first.Problem)
+	problem := m.Sentence(first.Problem)
 	issue := Issue{
 		Code: rule.Code, Severity: Severity(cmp.Or(first.Severity, rule.Severity)),
-		Suggestion: m.sentencePart(cmp.Or(first.Fix, rule.Fix)), Locations: make([]Location, 0, len(findings)),
+		Suggestion: m.Sentence(cmp.Or(first.Fix, rule.Fix)), Locations: make([]Location, 0, len(findings)),
 	}
 	var all, here []string
 	for i, finding := range findings {
-		if subject := m.field(finding.Subject); subject != "" {
+		if subject := m.Field(finding.Subject); subject != "" {
 			all, here = append(all, subject), append(here, subject)
 		}
 		if i+1 < len(findings) && samePlace(finding, findings[i+1]) {

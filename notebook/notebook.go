@@ -12,6 +12,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+	"github.com/kerneltap/kerneltap/internal/nb/redact"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
 // The reasons that Parse fails, for errors.Is. The error's own text names the cause and the fix.
@@ -25,7 +27,7 @@ var (
 type Notebook struct {
 	document *ipynb.Document
 	lines    map[int][]string // the redacted source of the cells that were asked for
-	redactor *redactor        // made when first needed
+	redactor *redact.Redactor // made when first needed
 }
 
 // Parse reads a notebook. The Notebook refers to data, which must not change while it is in use.
@@ -68,4 +70,11 @@ func (n *Notebook) SourceLine(location Location) string {
 		return ""
 	}
 	return lines[location.Line-1]
+}
+
+func (n *Notebook) redact(text string) string {
+	if n.redactor == nil {
+		n.redactor = redact.New(rules.FindCredentials(n.document))
+	}
+	return n.redactor.Text(text)
 }

@@ -14,7 +14,7 @@ from .boot import leave, state_of
 from .idle import answer_as_value
 from .traces import unrecorded
 
-_MESSAGE_MIME = "application/vnd.kerneltap.message+json"  # probecall.MessageMIME
+_MESSAGE_MIME = "application/vnd.kerneltap.message+json"  # wire.MessageMIME
 _REPLY_MIME = "application/vnd.kerneltap+json"
 
 

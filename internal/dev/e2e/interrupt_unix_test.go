@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -64,7 +63,7 @@ func awaitQueued(t *testing.T, kernel *kerneltest.Kernel) {
 			Running    bool `json:"cellRunning"`
 			AgentAlone bool `json:"agentAlone"`
 		}
-		return probecall.Ask(t.Context(), inspector, "work", struct{}{}, &work) == nil && work.Running && !work.AgentAlone
+		return inspector.Call(t.Context(), "work", struct{}{}, &work) == nil && work.Running && !work.AgentAlone
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 )
 
 // savedAs writes a notebook whose cells are given as a count and a source, in turn.
@@ -50,7 +50,7 @@ func TestCheckAfterALateAttach(t *testing.T) {
 				"- login: ", "login = ('ana', '")
 		var answer struct {
 			OK     bool
-			Result hiddenstate.Report
+			Result statecheck.Report
 		}
 		runCommand(t, sb, 1, "check", "--json").decode(&answer)
 		if f := answer.Result.Findings; !answer.OK || len(f) != 3 || f[1].Kind != "hidden_variable" || f[1].Names[0] != "rate" || f[1].Count != 2 || strings.Contains(f[2].Code, fakeToken) {

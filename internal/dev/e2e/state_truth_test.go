@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -79,13 +79,13 @@ func finish(cells []storyCell, only []int, all bool, run func(code string) story
 }
 
 // judge holds a report against what following it did, and against a fresh Run All. It returns the kind of case.
-func judge(t *testing.T, s fmt.Stringer, report hiddenstate.Report, mended, fresh ending, checkOutputs bool) string {
+func judge(t *testing.T, s fmt.Stringer, report statecheck.Report, mended, fresh ending, checkOutputs bool) string {
 	t.Helper()
 	fail := func(format string, arguments ...any) {
 		t.Helper()
 		t.Errorf("%s\n%s\n%+v", fmt.Sprintf(format, arguments...), s, report)
 	}
-	breaks := slices.ContainsFunc(report.Findings, func(f hiddenstate.Finding) bool { return f.Kind == "run_all_fails" })
+	breaks := slices.ContainsFunc(report.Findings, func(f statecheck.Finding) bool { return f.Kind == "run_all_fails" })
 	switch {
 	case breaks && fresh.failure == "":
 		fail("Run All was said to fail, and did not")
@@ -108,7 +108,7 @@ func judge(t *testing.T, s fmt.Stringer, report hiddenstate.Report, mended, fres
 	}
 	for line := range strings.Lines(mended.values) {
 		name := line[:2]
-		if !strings.Contains("\n"+fresh.values, "\n"+name+" ") && !slices.ContainsFunc(report.Findings, func(f hiddenstate.Finding) bool { return slices.Contains(f.Names, name) }) {
+		if !strings.Contains("\n"+fresh.values, "\n"+name+" ") && !slices.ContainsFunc(report.Findings, func(f statecheck.Finding) bool { return slices.Contains(f.Names, name) }) {
 			fail("%s is left over, and was not reported", name)
 		}
 	}
@@ -173,27 +173,27 @@ func TestStateAgainstIPython(t *testing.T) {
 	tally := map[string]int{}
 	for seed := range uint64(*stories) {
 		s, clock := newStory(seed), time.Unix(1e9, 0)
-		kernel := hiddenstate.Kernel{Complete: true, Supplied: []string{"In", "Out"}}
+		kernel := statecheck.Kernel{Complete: true, Supplied: []string{"In", "Out"}}
 		s.run = func(code string, count int, byAgent bool) string {
 			result, status := run(code), "ok"
 			if clock = clock.Add(time.Second); result.Error != "" {
 				status = "error"
 			}
-			kernel.Runs = append(kernel.Runs, hiddenstate.Run{Code: code, Count: count, Status: status, FailedLine: result.Line, ByAgent: byAgent, Earliest: clock, Latest: clock})
+			kernel.Runs = append(kernel.Runs, statecheck.Run{Code: code, Count: count, Status: status, FailedLine: result.Line, ByAgent: byAgent, Earliest: clock, Latest: clock})
 			return result.Output
 		}
-		check := func(cells []storyCell, saved time.Time) (*notebook.Notebook, hiddenstate.Report) {
+		check := func(cells []storyCell, saved time.Time) (*notebook.Notebook, statecheck.Report) {
 			book, err := notebook.Parse(storyFile(cells))
 			must(t, err)
 			kernel.Variables = ask(args{}).Types
-			report, err := hiddenstate.Check(book, kernel, saved.Add(time.Millisecond))
+			report, err := statecheck.Check(storyFile(cells), kernel, saved.Add(time.Millisecond))
 			must(t, err)
 			return book, report
 		}
 
 		ask(args{"fresh": true})
 		s.runAll()
-		if _, report := check(s.cells, clock); !slices.ContainsFunc(kernel.Runs, func(r hiddenstate.Run) bool { return r.Status != "ok" }) {
+		if _, report := check(s.cells, clock); !slices.ContainsFunc(kernel.Runs, func(r statecheck.Run) bool { return r.Status != "ok" }) {
 			if tally["clean runs"]++; len(report.Findings)+len(report.Notes)+len(report.Rerun) > 0 || report.Restart {
 				t.Errorf("seed %d: a false alarm after Run All: %+v\n%s", seed, report, s)
 			}
@@ -242,7 +242,7 @@ func TestStateAgainstAKernel(t *testing.T) {
 			s.runAll()
 			s.meddleOften(t, false)
 			must(t, os.WriteFile(path, storyFile(s.cells), 0o600))
-			var answer struct{ Result hiddenstate.Report }
+			var answer struct{ Result statecheck.Report }
 			late := startCommand(t, sb, "check", "--json")
 			_ = late.Wait()
 			late.decode(&answer)

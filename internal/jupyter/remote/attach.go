@@ -6,7 +6,6 @@ import (
 	"net/url"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -30,10 +29,10 @@ func attachRemote(path string, options kernelproto.Options, pace pace) *Client {
 	p := newPresence(path, pace)
 	attached := make(chan struct{})
 	to := kernelproto.Websocket{HTTPClient: &http.Client{Transport: handshaker{p.source}}, URL: "http://placeholder.invalid"}
-	hooks.SetSchedule(&to, func(ctx context.Context, open func(context.Context) error) error {
+	to.Schedule = func(ctx context.Context, open func(context.Context) error) error {
 		<-attached
 		return p.schedule(ctx, open)
-	})
+	}
 	p.client = kernelproto.AttachWebsocket(to, options)
 	close(attached)
 	return &Client{p.client, p}

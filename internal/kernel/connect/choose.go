@@ -115,7 +115,7 @@ func withdraw(ctx context.Context, config settings.Settings, kernel targets.Sigh
 func removeProbe(ctx context.Context, config settings.Settings, kernel targets.Sighting) error {
 	client := remote.Attach(kernel.ConnectionFile, kernelproto.Options{AllowRemote: true})
 	defer client.Close()
-	inspector := inspect.New(client.Client, inspect.Options{Mode: inspect.Mode(config.Probe), Kind: inspect.Kind(kernel.Kind)})
+	inspector := inspect.New(client.Client, inspect.Options{Mode: inspect.Mode(config.Probe), Kind: inspect.Kind(kernel.Kind), Hints: kernel.Hints})
 	defer inspector.Close()
 	opening, cancel := context.WithTimeout(ctx, choiceTimeout/2)
 	defer cancel()

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -24,6 +24,12 @@ const (
 	askTimeout = 4 * time.Second
 )
 
+// The probe's operations that only a Runner uses.
+const (
+	opGuard inspect.Operation = "guard"
+	opWork  inspect.Operation = "work"
+)
+
 // order is what a guard takes. Without code it only has the guard answer.
 type order struct {
 	Code     string  `json:"code,omitempty"`
@@ -31,7 +37,7 @@ type order struct {
 }
 
 // emptyRequest runs nothing, with or without a guard.
-var emptyRequest = probecall.ExecuteRequest{Silent: true, Private: &order{}}
+var emptyRequest = wire.ExecuteRequest{Silent: true, Private: &order{}}
 
 // A route is how code gets into a kind of kernel.
 type route int
@@ -57,8 +63,8 @@ func (g *guard) setClock(clock float64) { g.clock, g.clockRead = clock, time.Now
 func (g *guard) forget() { g.clockRead = time.Time{} }
 
 // wrap returns the request for code, and the time after which a guard refuses it.
-func (g *guard) wrap(code string) (probecall.ExecuteRequest, time.Time) {
-	if strings.HasPrefix(code, probecall.SilentMark) {
+func (g *guard) wrap(code string) (wire.ExecuteRequest, time.Time) {
+	if strings.HasPrefix(code, wire.SilentMark) {
 		code = "\n" + code // or it would run unseen
 	}
 	expires := time.Now().Add(lease)
@@ -72,9 +78,9 @@ func (g *guard) wrap(code string) (probecall.ExecuteRequest, time.Time) {
 	case byWrapper:
 		return wrapperRequest(ordered), expires
 	case unguarded:
-		return probecall.ExecuteRequest{Code: code}, expires
+		return wire.ExecuteRequest{Code: code}, expires
 	}
-	return probecall.ExecuteRequest{Silent: true, UserExpressions: map[string]string{guardName: "0"}, Private: ordered}, expires
+	return wire.ExecuteRequest{Silent: true, UserExpressions: map[string]string{guardName: "0"}, Private: ordered}, expires
 }
 
 func (r *Runner) ensureGuard(ctx context.Context) error {
@@ -99,10 +105,10 @@ func (r *Runner) ensureGuard(ctx context.Context) error {
 }
 
 func (r *Runner) postGuard(ctx context.Context) (guard, error) {
-	if err := probecall.Ask(ctx, r.inspector, probecall.ContactOperation, struct{}{}, &struct{}{}); err != nil {
+	if err := r.inspector.Call(ctx, inspect.OpContact, struct{}{}, &struct{}{}); err != nil {
 		return guard{}, err
 	}
-	if r.kind() == inspect.IRKernel {
+	if r.inspector.Kind() == inspect.IRKernel {
 		// Its clock is past zero, so the first deadline is early, and the refusal tells the time.
 		return guard{route: byWrapper, stays: true}, nil
 	}
@@ -111,15 +117,13 @@ func (r *Runner) postGuard(ctx context.Context) (guard, error) {
 		Stays        bool    `json:"stays"`
 		ByExpression bool    `json:"byExpression"`
 	}
-	err := probecall.Ask(ctx, r.inspector, "guard", map[string]bool{"leave": r.mode == inspect.Off}, &answer)
+	err := r.inspector.Call(ctx, opGuard, map[string]bool{"leave": r.mode == inspect.Off}, &answer)
 	posted := guard{clock: answer.Clock, stays: answer.Stays}
 	if answer.ByExpression {
 		posted.route = byExpression
 	}
 	return posted, err
 }
-
-func (r *Runner) kind() inspect.Kind { return inspect.Kind(probecall.KnownKind(r.inspector)) }
 
 func gone(status kernelproto.Status) bool {
 	return status.State == kernelproto.Restarting || status.State == kernelproto.Dead

@@ -10,7 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -48,7 +48,7 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 	}
 	err := inspect.ErrUnsupported
 	if r.mode != inspect.Off && r.mode != inspect.Idle && !gone(r.client.Status()) {
-		err = probecall.Ask(asking, r.inspector, "work", struct{}{}, &answer)
+		err = r.inspector.Call(asking, opWork, struct{}{}, &answer)
 	}
 	switch status := r.client.Status(); {
 	case gone(status) || status.State == kernelproto.Connecting:
@@ -83,7 +83,7 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 
 // Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
 func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Work) (stopped bool, err error) {
-	kind := cmp.Or(inspect.Kind(kernel.Kind), r.kind())
+	kind := cmp.Or(inspect.Kind(kernel.Kind), r.inspector.Kind())
 	if kind == "" {
 		kind = r.fragileKind(ctx, kernel)
 	}
@@ -117,7 +117,7 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind insp
 	switch {
 	case kind == inspect.XeusPython:
 		return fault.New(fault.Unsupported, "xeus-python ignores an interrupt request and dies of a signal, so nothing was sent. Wait for the cell, or restart the kernel in Jupyter.")
-	case kind == probecall.DenoKind:
+	case kind == kinds.Deno:
 		return fault.New(fault.Unsupported, "Deno's kernel hangs for good if it is interrupted during an await, so nothing was sent. Wait for the cell, or use the stop button in Jupyter if it is in a loop.")
 	case r.InterruptByServer != nil:
 		return r.InterruptByServer(ctx)
@@ -136,7 +136,7 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind insp
 // fragileKind returns the kind of an unidentified kernel if an interrupt would ruin it, or else "".
 // Those kernels answer on control whatever their cell is doing, unlike IRkernel and ipykernel in native code.
 func (r *Runner) fragileKind(ctx context.Context, kernel discovery.Kernel) inspect.Kind {
-	if probecall.NamesXeusPython(kernel.SpecName) {
+	if kinds.NamesXeusPython(kernel.SpecName) {
 		return inspect.XeusPython
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
@@ -145,7 +145,7 @@ func (r *Runner) fragileKind(ctx context.Context, kernel discovery.Kernel) inspe
 		Kind inspect.Kind `json:"implementation"`
 	}
 	reply, err := r.client.Request(ctx, kernelproto.Control, "kernel_info_request", nil)
-	if err == nil && reply.Decode(&info) == nil && (info.Kind == inspect.XeusPython || info.Kind == probecall.DenoKind) {
+	if err == nil && reply.Decode(&info) == nil && (info.Kind == inspect.XeusPython || info.Kind == kinds.Deno) {
 		return info.Kind
 	}
 	return ""

@@ -14,7 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 )
@@ -109,7 +109,7 @@ func TestAgentCodeInEveryKind(t *testing.T) {
 					t.Errorf("%s: %+v", code, run)
 				}
 			}
-			mustRun(t, runner, probecall.SilentMark+"1") // which must not hide it
+			mustRun(t, runner, wire.SilentMark+"1") // which must not hide it
 
 			gate := filepath.Join(t.TempDir(), "gate")
 			failing := begin(t, runner, fmt.Sprintf(d.waitFor, gate)+d.fail)

@@ -3,7 +3,7 @@ package execute
 import (
 	"context"
 
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -61,7 +61,7 @@ type request struct {
 	fatal bool // and so did the kernel, which a lost websocket does not imply
 }
 
-func (r *Runner) send(ctx context.Context, content probecall.ExecuteRequest) (*request, error) {
+func (r *Runner) send(ctx context.Context, content wire.ExecuteRequest) (*request, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

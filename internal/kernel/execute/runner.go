@@ -56,7 +56,8 @@ func NewRunner(client *kernelproto.Client, watch *Watch, history *capture.Histor
 	r.life, r.stop = context.WithCancel(context.Background())
 	if r.mode == inspect.Off {
 		// Looking is off, but code that was approved still needs its guard.
-		r.inspector = inspect.New(client, inspect.Options{Mode: inspect.Idle, Kind: options.Kind})
+		options.Mode = inspect.Idle
+		r.inspector = inspect.New(client, options)
 	}
 	return r
 }

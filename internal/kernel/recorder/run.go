@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder/journal"
@@ -94,8 +93,8 @@ func (r *recording) record(parent context.Context) (err error) {
 	options := kernelproto.Options{
 		OnMessage: r.onMessage, OnDisconnect: r.onDisconnect, OnRestart: r.onRestart,
 		AllowRemote: true, // a user connected this very file
+		OnTooLarge:  func() { r.writer.Add(journal.Record{Kind: journal.KindTooLarge}) },
 	}
-	hooks.OnTooLarge(&options, func() { r.writer.Add(journal.Record{Kind: journal.KindTooLarge}) })
 	client := remote.Attach(r.entry.ConnectionFile, options)
 	ctx, end := context.WithCancelCause(parent)
 	defer end(nil)

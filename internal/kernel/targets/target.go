@@ -9,8 +9,6 @@ import (
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
@@ -56,16 +54,12 @@ func attach(kernel Sighting, workspace Workspace, probe inspect.Mode, allowRemot
 	t.watch = execute.NewWatch()
 	listening := kernelproto.Options{
 		OnMessage: t.onMessage, OnDisconnect: t.onDisconnect, OnRestart: t.onRestart, AllowRemote: allowRemote,
+		OnTooLarge: t.joiner.OnTooLarge,
 	}
-	hooks.OnTooLarge(&listening, t.joiner.OnTooLarge)
 	t.link = remote.Attach(kernel.ConnectionFile, listening)
 	t.Client = t.link.Client
-	options := inspect.Options{Mode: probe, Kind: inspect.Kind(kernel.Kind)}
+	options := inspect.Options{Mode: probe, Kind: inspect.Kind(kernel.Kind), Hints: func() inspect.Hints { return t.Kernel().Hints() }}
 	t.Inspector = inspect.New(t.Client, options)
-	probecall.SetHints(t.Inspector, func() probecall.Hints {
-		known := t.Kernel()
-		return probecall.Hints{SpecName: known.SpecName, Language: known.Language, Busy: known.ServerState == string(kernelproto.Busy)}
-	})
 	t.Runner = execute.NewRunner(t.Client, t.watch, t.History, t.Inspector, options)
 	t.Runner.Withdrawn = func() bool { return t.entry.Disconnects() != t.disconnects }
 	if kernel.IsRemote() {

@@ -3,20 +3,7 @@ package tools
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
-
-// ipythonFrame is a cell's frame in IPython's traceback, down to the line with the arrow.
-var ipythonFrame = regexp.MustCompile(`(?m)^(Cell In ?\[\d+\], line \d+.*)\n(?: +\S.*\n)*?-*> *\d+ +(.*)`)
-
-// cellFrames reduces a traceback to a line for each frame in a cell. It is "" for any other form.
-func cellFrames(traceback string) string {
-	var lines []string
-	for _, frame := range ipythonFrame.FindAllStringSubmatch(traceback, -1) {
-		lines = append(lines, frame[1]+": "+frame[2])
-	}
-	return strings.Join(lines, "\n")
-}
 
 var libraryRoot = regexp.MustCompile(`^.*[/\\](?:site|dist)-packages[/\\]`)
 

@@ -6,30 +6,6 @@ import (
 	"testing"
 )
 
-func TestCellFrames(t *testing.T) {
-	const traceback = `ValueError                                Traceback (most recent call last)
-Cell In[5], line 1
-----> 1 model = fit(data)
-      2 model
-
-Cell In[4], line 104, in fit(frame)
-    102 def fit(frame):
-   (...)    103     y = frame['target']
---> 104     return Forest().fit(frame, y)
-
-File ~/venv/lib/sklearn/base.py:1403, in wrapper(estimator)
--> 1403     return fit_method(estimator)
-
-ValueError: could not convert`
-	const want = "Cell In[5], line 1: model = fit(data)\nCell In[4], line 104, in fit(frame): return Forest().fit(frame, y)"
-	if got := cellFrames(traceback); got != want {
-		t.Errorf("got:\n%s", got)
-	}
-	if got := cellFrames("Error in f(): boom\nTraceback:\n1. f()"); got != "" {
-		t.Errorf("R's traceback became %q", got)
-	}
-}
-
 func TestLibraryPath(t *testing.T) {
 	for file, want := range map[string]string{
 		"/venv/lib/python3.11/site-packages/sklearn/base.py": ".../sklearn/base.py",

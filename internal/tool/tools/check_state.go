@@ -9,7 +9,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/notebook"
 )
@@ -27,7 +27,7 @@ var CheckState = liveTool[struct{}]{
 type StateCheck struct {
 	Notebook string    `json:"notebook"`
 	SavedAt  time.Time `json:"savedAt"`
-	hiddenstate.Report
+	statecheck.Report
 }
 
 // Agrees reports whether the check found nothing.
@@ -48,24 +48,25 @@ func checkState(ctx context.Context, s *Session, target *targets.Target, _ struc
 	if err != nil {
 		return Result{}, err
 	}
-	if saved.Language() != "python" {
-		return Result{}, onlyPython(saved.Language())
+	if saved.Notebook.Language() != "python" {
+		return Result{}, onlyPython(saved.Notebook.Language())
 	}
-	kernel, err := target.KernelState(ctx)
+	kernel, answer, err := statecheck.Read(ctx, target.Inspector, target.History.Runs(), target.Attached, target.Kernel().Started)
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := within(ctx, func() (hiddenstate.Report, error) { return hiddenstate.Check(saved, kernel, savedAt) })
+	target.NoteAnswer(answer)
+	report, err := within(ctx, func() (statecheck.Report, error) { return statecheck.Check(saved.Data, kernel, savedAt) })
 	if err != nil {
 		return Result{}, err
 	}
 	// The notebook has redacted the code before cutting it.
-	report.Findings = each(report.Findings, func(f hiddenstate.Finding) hiddenstate.Finding {
+	report.Findings = each(report.Findings, func(f statecheck.Finding) statecheck.Finding {
 		f.Code = s.redact(f.Code)
 		return f
 	})
 	check := StateCheck{Notebook: s.redact(target.Notebook()), SavedAt: savedAt.UTC(), Report: report}
-	return Result{Text: s.describeCheck(check, saved.Len() == 0), Data: check}, nil
+	return Result{Text: s.describeCheck(check, report.Cells == 0), Data: check}, nil
 }
 
 func onlyPython(language string) error {
@@ -73,7 +74,7 @@ func onlyPython(language string) error {
 }
 
 // savedNotebook reads the target's own notebook. That may lie outside the workspace, since the user connected its kernel.
-func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*notebook.Notebook, time.Time, error) {
+func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*nbfile.File, time.Time, error) {
 	if target.IsRemote() {
 		data, savedAt, err := target.RemoteNotebook(ctx, s.settings.Notebook.MaxBytes)
 		if err != nil {
@@ -83,7 +84,7 @@ func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*n
 		if err != nil {
 			return nil, time.Time{}, fault.Of(err, fault.NotNotebook)
 		}
-		return saved, savedAt, nil
+		return &nbfile.File{Data: data, Notebook: saved}, savedAt, nil
 	}
 	path := target.Kernel().Notebook
 	if path == "" {
@@ -106,7 +107,7 @@ func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*n
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	return file.Notebook, info.ModTime(), nil
+	return file, info.ModTime(), nil
 }
 
 // within stops waiting for work when ctx ends.

@@ -6,9 +6,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/limits"
-	"github.com/kerneltap/kerneltap/internal/base/probecall"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -18,7 +18,7 @@ func drawVariable(ctx context.Context, target *targets.Target, name string) (cap
 	var drawing struct {
 		Bundle jsontext.Value `json:"bundle"`
 	}
-	if err := probecall.Ask(ctx, target.Inspector, "draw", map[string]string{"name": name}, &drawing); err != nil {
+	if err := target.Inspector.Call(ctx, inspect.OpDraw, map[string]string{"name": name}, &drawing); err != nil {
 		return capture.Image{}, err
 	}
 	// A History of its own reads the bundle just as it would read a display.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/traceback"
 )
 
 const (
@@ -56,7 +57,7 @@ func (s *Session) briefRun(run capture.Run) string {
 	remedy := "pass " + s.hint("id", run.ID)
 	body := s.runBody(run, func(label, section string) string {
 		if label == tracebackLabel && len(section) > briefSectionChars {
-			if frames := cellFrames(section); frames != "" {
+			if frames := traceback.CellFrames(section); frames != "" {
 				section = frames + "\n[... only the frames in cells: " + remedy + " ...]"
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 )
 
 // A checksum would stop nearly every mutation, so one record is given a true one. The rest is as it comes.
@@ -45,10 +44,10 @@ func FuzzRecords(f *testing.F) {
 			offset = end
 		}
 		// What was read must survive a compaction.
-		saved, err := hooks.SaveHistory(history)
+		saved, err := history.Save()
 		must(t, err)
 		compacted := capture.New()
-		must(t, hooks.RestoreHistory(compacted, saved))
+		must(t, compacted.Restore(saved))
 		equal(t, "the output", outputOf(compacted), outputOf(history))
 	})
 }

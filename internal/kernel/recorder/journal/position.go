@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 )
 
 // Position is how far into a recording a History has got.
@@ -36,7 +35,7 @@ func (p *Position) Apply(record Record, history *capture.History) error {
 	case KindDisconnect:
 		history.Disconnected()
 	case KindTooLarge:
-		hooks.NoteTooLarge(history)
+		history.NoteTooLarge()
 	case KindRestart:
 		history.Restarted()
 		p.Session = ""
@@ -54,7 +53,7 @@ func (p *Position) restore(snapshot Record, history *capture.History) error {
 	}
 	// A reader may have asked the kernel for cells from before the recording.
 	recovered := slices.DeleteFunc(history.Runs(), func(r capture.Run) bool { return !r.Recovered || r.BeforeRestart })
-	if err := hooks.RestoreHistory(history, snapshot.History); err != nil {
+	if err := history.Restore(snapshot.History); err != nil {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if p.Session == "" || p.Session == snapshot.Position.Session {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/base/hooks"
 )
 
 const (
@@ -132,7 +131,7 @@ func (w *Writer) take(compact bool) (records []Record, snapshot *Record, err err
 	defer w.mu.Unlock()
 	if compact || w.queued > maxQueuedBytes {
 		snapshot = &Record{Kind: KindSnapshot, Position: new(w.position)}
-		snapshot.History, err = hooks.SaveHistory(w.history)
+		snapshot.History, err = w.history.Save()
 		w.purged = w.goneImages()
 	}
 	records, w.queue, w.queued = w.queue, nil, 0

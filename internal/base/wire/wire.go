@@ -1,12 +1,13 @@
-// Package probecall lets this module use operations of the probe that package inspect does not
-// offer, because whatever inspect exports is supported for ever.
-package probecall
+// Package wire holds what the senders and the receivers of our own execute requests agree on.
+package wire
 
-import "context"
-
-// Ask runs an operation through an *inspect.Inspector and decodes its answer, which is never
-// an earlier one. Package inspect sets it.
-var Ask func(ctx context.Context, inspector any, operation string, request, answer any) error
+const (
+	// SilentMark starts the code of our silent requests, which some kernels broadcast like a cell's.
+	SilentMark = "# kerneltap: a silent request\n"
+	// MessageMIME marks a display that stands for another IOPub message, {"type": ..., "content": ...}.
+	// That is how an agent's run announces itself in a kernel that lets code publish only displays.
+	MessageMIME = "application/vnd.kerneltap.message+json"
+)
 
 // ExecuteRequest spells out the false fields: by default an error aborts the user's queue, and input() waits.
 type ExecuteRequest struct {

@@ -1,12 +1,7 @@
-// Package hiddenstate says where a kernel and its saved notebook disagree. Package notebook does
-// the work, and does not export it: what must be known of a kernel will change as the check improves.
-package hiddenstate
+// Package statecheck says where a kernel and its saved notebook disagree. It reads code, never values.
+package statecheck
 
 import "time"
-
-// Check compares a *notebook.Notebook, as it was saved at a given time, with its kernel. It reads code
-// and never values. For a language other than Python the error is errors.ErrUnsupported. Package notebook sets it.
-var Check func(book any, kernel Kernel, saved time.Time) (Report, error)
 
 // Kernel is what is known of a notebook's running kernel.
 type Kernel struct {
@@ -37,6 +32,7 @@ type Report struct {
 	Restart bool     `json:"restart"`
 	Advice  string   `json:"advice"` // Rerun or Restart in words; "" if there is nothing to run
 	Notes   []string `json:"notes"`  // what could not be told
+	Cells   int      `json:"-"`      // in the notebook
 }
 
 // Finding is one disagreement.

@@ -1,31 +1,38 @@
-package notebook
+package statecheck
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/hiddenstate"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/nb/drift"
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+	"github.com/kerneltap/kerneltap/internal/nb/redact"
 	"github.com/kerneltap/kerneltap/internal/nb/rules"
 )
 
-func init() {
-	hiddenstate.Check = func(book any, kernel hiddenstate.Kernel, saved time.Time) (hiddenstate.Report, error) {
-		return book.(*Notebook).checkState(kernel, saved)
-	}
+// LanguageError reports a notebook that is not in Python.
+type LanguageError struct{ Language string }
+
+func (e LanguageError) Error() string {
+	return fmt.Sprintf("only Python can be compared with its kernel, and this notebook is in %.40s", e.Language)
 }
 
-func (n *Notebook) checkState(kernel hiddenstate.Kernel, saved time.Time) (hiddenstate.Report, error) {
-	if n.document.Language != "python" {
-		return hiddenstate.Report{}, fmt.Errorf("only Python can be compared with its kernel, and this notebook is in %s: %w", n.Language(), errors.ErrUnsupported)
+// Check compares a notebook, as it was saved at a given time, with its kernel. The report is redacted.
+// The error is a [LanguageError], or one of those of notebook.Parse.
+func Check(notebookJSON []byte, kernel Kernel, saved time.Time) (Report, error) {
+	document, err := ipynb.Read(notebookJSON)
+	if err != nil {
+		return Report{}, err
 	}
-	file := drift.File{Platform: n.document.Platform, Saved: saved}
-	for i := range n.document.Cells {
-		if cell := &n.document.Cells[i]; cell.Type == ipynb.Code && cell.Language == "python" {
+	if document.GuessLanguage(); document.Language != "python" {
+		return Report{}, LanguageError{secrets.Redact(document.Language)}
+	}
+	file := drift.File{Platform: document.Platform, Saved: saved}
+	for i := range document.Cells {
+		if cell := &document.Cells[i]; cell.Type == ipynb.Code && cell.Language == "python" {
 			file.Cells = append(file.Cells, drift.Cell{
 				Number: cell.Number, Count: cell.Count, Source: cell.Source,
 				HasOutput: len(cell.Outputs) > 0, MayFail: slices.Contains(cell.Tags, "raises-exception"),
@@ -44,13 +51,11 @@ func (n *Notebook) checkState(kernel hiddenstate.Kernel, saved time.Time) (hidde
 			ByAgent: run.ByAgent, Earliest: run.Earliest, Latest: run.Latest,
 		})
 	}
-	return n.stateReport(drift.Compare(file, live), kernel.Variables), nil
+	return reportOf(document, drift.Compare(file, live), kernel.Variables), nil
 }
 
-func (n *Notebook) stateReport(found drift.Report, variables map[string]string) hiddenstate.Report {
-	if n.redactor == nil {
-		n.redactor = newRedactor(rules.FindCredentials(n.document))
-	}
+func reportOf(document *ipynb.Document, found drift.Report, variables map[string]string) Report {
+	redactor := redact.New(rules.FindCredentials(document))
 	fields := func(texts []string, clean func(string) string) []string {
 		cleaned := make([]string, len(texts))
 		for i, text := range texts {
@@ -58,15 +63,15 @@ func (n *Notebook) stateReport(found drift.Report, variables map[string]string) 
 		}
 		return cleaned
 	}
-	report := hiddenstate.Report{
-		Findings: []hiddenstate.Finding{}, Rerun: append([]int{}, found.Rerun...), Restart: found.Restart,
-		Advice: advise(found, variables), Notes: fields(found.Notes, n.redactor.sentencePart),
+	report := Report{
+		Findings: []Finding{}, Rerun: append([]int{}, found.Rerun...), Restart: found.Restart,
+		Advice: advise(found, variables), Notes: fields(found.Notes, redactor.Sentence), Cells: len(document.Cells),
 	}
 	for _, f := range found.Findings {
-		report.Findings = append(report.Findings, hiddenstate.Finding{
-			Kind: f.Kind, Detail: n.redactor.sentencePart(f.Detail), Cells: append([]int{}, f.Cells...), Count: f.Count,
-			Names: fields(f.Names, n.redactor.field), Through: fields(f.Through, n.redactor.field),
-			Code: n.redactor.field(strings.ReplaceAll(n.redact(f.Code), "\n", " ⏎ ")),
+		report.Findings = append(report.Findings, Finding{
+			Kind: f.Kind, Detail: redactor.Sentence(f.Detail), Cells: append([]int{}, f.Cells...), Count: f.Count,
+			Names: fields(f.Names, redactor.Field), Through: fields(f.Through, redactor.Field),
+			Code: redactor.Field(strings.ReplaceAll(redactor.Text(f.Code), "\n", " ⏎ ")),
 		})
 	}
 	return report
