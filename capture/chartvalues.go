@@ -52,7 +52,7 @@ func (e *extent) add(value rawJSON) {
 	}
 }
 
-// describe quotes no text that goes by a credential's name, since masking could not tell it from a category.
+// describe quotes no text that goes by a credential's name, since redaction could not tell it from a category.
 func (e *extent) describe(name string) string {
 	switch {
 	case e.count == 0:

@@ -1,8 +1,8 @@
-// Package capture folds a kernel's IOPub messages into a bounded history: a timeline of runs,
+// Package capture folds a kernel's IOPub messages into a bounded history: a list of runs,
 // and the newest images.
 //
 // It only listens. What it holds depends on nothing but the calls made to it, and ids are hashes of
-// what the kernel sent, so two programs that hear the same messages agree. Malformed content is skipped.
+// what the kernel sent, so two programs that receive the same messages agree. Malformed content is skipped.
 // Past a limit the oldest runs and images are dropped and counted, and long text loses its middle.
 //
 // The exported API is stable: a program written against it keeps working in later releases.
@@ -37,7 +37,7 @@ func (h *History) Add(m *kernelproto.Message) {
 // Restarted marks everything so far as from before a restart, and unfinished runs as lost.
 func (h *History) Restarted() { h.update((*state).restart) }
 
-// Disconnected marks unfinished runs as lost. One that is heard from again carries on.
+// Disconnected marks unfinished runs as lost. One that sends output again carries on.
 func (h *History) Disconnected() { h.update((*state).disconnect) }
 
 // Recover adds cells that the kernel remembers but that ran unobserved. It reads their Count, Code,
@@ -104,7 +104,7 @@ func (h *History) Summary() Summary {
 	return Summary(h.state.storedSummary)
 }
 
-// RunsAfter counts the kept runs whose Seq is greater than seq. Recovered runs are not news, and do not count.
+// RunsAfter counts the kept runs whose Seq is greater than seq. Recovered runs do not count.
 func (h *History) RunsAfter(seq uint64) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -58,7 +58,7 @@ func (s *state) positionOf(count int) int {
 	return at
 }
 
-// refresh gives a recovered run what the kernel now says of it, and reports whether that is news.
+// refresh gives a recovered run what the kernel now says of it, and reports whether that changed it.
 func (s *state) refresh(r *run, cell Run) bool {
 	before, output := r.storedRun, r.Text.String()
 	r.Text.Parts = []part{{Text: outputText(cell.Output)}}

@@ -110,5 +110,5 @@ type Summary struct {
 	ImageSeq      uint64    // the highest given so far
 	DroppedRuns   int       // to stay within the limits; replaced images do not count
 	DroppedImages int       // to stay within the limits; replaced images do not count
-	LastPersonRun time.Time // zero if a user has run no cell
+	LastPersonRun time.Time // zero if the user has run no cell
 }

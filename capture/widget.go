@@ -68,7 +68,7 @@ func (s *state) trackOutputs(m *kernelproto.Message, content rawJSON) bool {
 	pictures, listed := picturesIn(outputs, binaryFormats(content.get("data", "buffer_paths"), m.Buffers))
 	before := s.takeShown(widget)
 	s.putShown(widget, listed)
-	// An echo is a browser's account of displays that were already heard.
+	// An echo is a browser's account of displays that were already received.
 	if content.get("data", "method").text(nameBytes) != "update" {
 		return false
 	}

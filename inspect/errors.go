@@ -29,14 +29,14 @@ func (f *failure) Error() string { return f.message }
 func (f *failure) Unwrap() error { return f.kind }
 
 var (
-	errOff = &failure{kind: ErrUnsupported, message: "Looking into kernels is turned off. " +
+	errOff = &failure{kind: ErrUnsupported, message: "Inspecting kernels is turned off. " +
 		"Set `probe` to live or idle in the settings to allow it."}
 	errClosed  = &failure{kind: ErrInvalid, message: "The inspector is closed. Make a new one."}
 	errMidCell = &failure{kind: ErrBusy, unasked: true, message: "The kernel is running a cell, " +
 		"and can be asked only between cells. Try again when the cell has finished."}
 	errNativeCode = &failure{kind: ErrBusy, unasked: true, message: "The kernel is busy in native code " +
 		"that lets nothing else run. Try again when that call has returned."}
-	errCrowded = &failure{kind: ErrBusy, unasked: true, message: "The kernel was answering other calls " +
+	errTooManyRequests = &failure{kind: ErrBusy, unasked: true, message: "The kernel was answering other calls " +
 		"and did not get to this one. Try again, with fewer at a time."}
 	errSilent = &failure{kind: ErrTimeout, unasked: true, message: "The kernel answers nothing, not even " +
 		"its heartbeat. It may be suspended or short of memory: check its process, then try again."}

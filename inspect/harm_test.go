@@ -30,7 +30,7 @@ func startRecordedKernel(t *testing.T, env kerneltest.Env) *kerneltest.Kernel {
 }
 
 // askEverything makes every kind of call, and one that fails.
-func askEverything(t *testing.T, l *looker, name string) {
+func askEverything(t *testing.T, l *inspection, name string) {
 	t.Helper()
 	l.list(t)
 	l.value(t, inspect.ValueRequest{Name: name})
@@ -82,7 +82,7 @@ seen.append(snapshot())
 finish()
 print('hello', input('name? '))
 _ + 1`)
-		for _, l := range []*looker{look(t, kernel, live), look(t, kernel, inspect.Options{})} {
+		for _, l := range []*inspection{attach(t, kernel, live), attach(t, kernel, inspect.Options{})} {
 			askEverything(t, l, "loud")
 			want(t, "CellRunning", l.list(t).CellRunning, true)
 		}
@@ -117,8 +117,8 @@ class Trigger:
 trigger = Trigger()
 threading.Thread(target=lambda: (go.wait(), print('from the thread', flush=True))).start()`)
 		cell.Wait()
-		look(t, kernel, inspect.Options{}).list(t)
-		look(t, kernel, live).value(t, inspect.ValueRequest{Name: "trigger"})
+		attach(t, kernel, inspect.Options{}).list(t)
+		attach(t, kernel, live).value(t, inspect.ValueRequest{Name: "trigger"})
 		kerneltest.Eventually(t, "the thread's output", func() bool {
 			for _, m := range kernel.Messages() {
 				if m.Type == "stream" && strings.Contains(m.Text("text"), "from the thread") {
@@ -136,7 +136,7 @@ func TestIdleKernelEndsIdleAndSeesNoMoreActivity(t *testing.T) {
 		kernel := startRecordedKernel(t, env)
 		kernel.MustRun("x = 1")
 		for range 2 {
-			l := look(t, kernel, live)
+			l := attach(t, kernel, live)
 			askEverything(t, l, "x")
 			want(t, "CellRunning", l.list(t).CellRunning, false)
 		}
@@ -148,7 +148,7 @@ func TestIdleKernelEndsIdleAndSeesNoMoreActivity(t *testing.T) {
 func TestSleepInputAndInterrupt(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		asking := kernel.Start("x = 1\nprint(input(), input())")
 		asking.WaitInputRequest()
 		want(t, "x", l.previews(t)["x"], "1")
@@ -189,7 +189,7 @@ func TestCellInItsPreRunEventCountsAsBusy(t *testing.T) {
 		kernel.MustRun("get_ipython().events.register('pre_run_cell', lambda info: 'slow' in info.raw_cell and input())")
 		cell := kernel.Start("'slow'")
 		cell.WaitInputRequest()
-		look(t, kernel, live).list(t)
+		attach(t, kernel, live).list(t)
 		cell.Input("")
 		want(t, "result", cell.Wait().Value, "'slow'")
 		want(t, "our statuses", ourStatuses(kernel), "busy")
@@ -207,21 +207,21 @@ class Stuck:
         gate.wait()
         return 'free'
 stuck = Stuck()`)
-		lookers := []*looker{look(t, kernel, live), look(t, kernel, idle)}
+		inspections := []*inspection{attach(t, kernel, live), attach(t, kernel, idle)}
 		request := inspect.ValueRequest{Name: "stuck"}
 		for i := range 4 {
-			lookers[i%2].list(t)
-			value, err := lookers[i%2].Value(brief(t), request)
+			inspections[i%2].list(t)
+			value, err := inspections[i%2].Value(brief(t), request)
 			want(t, "error", err, nil)
 			wantIn(t, "notes", fmt.Sprint(value.Notes), "in time")
 		}
-		_, err := lookers[0].Value(patient(t), request)
+		_, err := inspections[0].Value(patient(t), request)
 		wantError(t, err, inspect.ErrBusy, "4 earlier inspections are stuck")
-		want(t, "listing still works", lookers[0].previews(t)["stuck"], "<Stuck object>")
+		want(t, "listing still works", inspections[0].previews(t)["stuck"], "<Stuck object>")
 
 		kernel.MustRun("gate.set()")
 		kerneltest.Eventually(t, "the workers to end", func() bool { return eval(kernel, threadsExpr) == "0" })
-		want(t, "value", lookers[0].value(t, request).Repr, "free")
+		want(t, "value", inspections[0].value(t, request).Repr, "free")
 		for _, m := range kernel.Messages() {
 			if m.Type == "stream" && m.Text("name") == "stderr" {
 				t.Errorf("a stopped worker complained: %s", m.Text("text"))
@@ -234,7 +234,7 @@ stuck = Stuck()`)
 func TestRunawayListingIsStoppedAndDelaysNoInterrupt(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		l.list(t)
 		kernel.MustRun(`
 import threading, time
@@ -271,7 +271,7 @@ operations.list_variables = spin`)
 func TestEnteringAcrossCellBoundaries(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		for round := range 8 {
 			var cells []*kerneltest.Cell
 			for n := range round {

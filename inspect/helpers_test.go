@@ -18,8 +18,8 @@ var (
 	idle = inspect.Options{Mode: inspect.Idle, Kind: inspect.IPyKernel}
 )
 
-// looker is what one kerneltap process has: a client and an Inspector of its own.
-type looker struct {
+// inspection is what one kerneltap process has: a client and an Inspector of its own.
+type inspection struct {
 	*inspect.Inspector
 	client *kernelproto.Client
 
@@ -32,9 +32,9 @@ func startKernel(t *testing.T, env kerneltest.Env) *kerneltest.Kernel {
 	return kerneltest.NewSandbox(t).StartKernel(t, env, kerneltest.KernelOptions{})
 }
 
-func look(t testing.TB, kernel *kerneltest.Kernel, options inspect.Options) *looker {
+func attach(t testing.TB, kernel *kerneltest.Kernel, options inspect.Options) *inspection {
 	t.Helper()
-	l := &looker{}
+	l := &inspection{}
 	l.client = kernelproto.Attach(kernel.ConnectionFile, kernelproto.Options{OnMessage: func(m *kernelproto.Message) {
 		if m.Header.Type == "stream" {
 			l.mu.Lock()
@@ -48,12 +48,12 @@ func look(t testing.TB, kernel *kerneltest.Kernel, options inspect.Options) *loo
 	return l
 }
 
-func (l *looker) exit() {
+func (l *inspection) exit() {
 	l.Close()
 	l.client.Close()
 }
 
-func (l *looker) await(t testing.TB, done func(kernelproto.Status) bool) {
+func (l *inspection) await(t testing.TB, done func(kernelproto.Status) bool) {
 	t.Helper()
 	if err := l.client.Wait(patient(t), done); err != nil {
 		t.Fatalf("the client is still %+v: %v", l.client.Status(), err)
@@ -61,7 +61,7 @@ func (l *looker) await(t testing.TB, done func(kernelproto.Status) bool) {
 }
 
 // subscribe returns once the client is sure to see the user's next cell.
-func (l *looker) subscribe(t *testing.T, kernel *kerneltest.Kernel) {
+func (l *inspection) subscribe(t *testing.T, kernel *kerneltest.Kernel) {
 	t.Helper()
 	kerneltest.Eventually(t, "the subscription", func() bool {
 		kernel.MustRun("print('subscribed')")
@@ -83,7 +83,7 @@ func within(t testing.TB, d time.Duration) context.Context {
 	return ctx
 }
 
-func (l *looker) list(t *testing.T) inspect.Listing {
+func (l *inspection) list(t *testing.T) inspect.Listing {
 	t.Helper()
 	listing, err := l.Variables(patient(t), inspect.ListRequest{})
 	if err != nil {
@@ -92,7 +92,7 @@ func (l *looker) list(t *testing.T) inspect.Listing {
 	return listing
 }
 
-func (l *looker) previews(t *testing.T) map[string]string {
+func (l *inspection) previews(t *testing.T) map[string]string {
 	t.Helper()
 	return previewsOf(l.list(t).Variables)
 }
@@ -105,7 +105,7 @@ func previewsOf(variables []inspect.Variable) map[string]string {
 	return previews
 }
 
-func (l *looker) value(t *testing.T, request inspect.ValueRequest) inspect.Value {
+func (l *inspection) value(t *testing.T, request inspect.ValueRequest) inspect.Value {
 	t.Helper()
 	value, err := l.Value(patient(t), request)
 	if err != nil {
@@ -114,7 +114,7 @@ func (l *looker) value(t *testing.T, request inspect.ValueRequest) inspect.Value
 	return value
 }
 
-func (l *looker) stack(t *testing.T, frame *int) inspect.Stack {
+func (l *inspection) stack(t *testing.T, frame *int) inspect.Stack {
 	t.Helper()
 	stack, err := l.Stack(patient(t), inspect.StackRequest{Frame: frame})
 	if err != nil {

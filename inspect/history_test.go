@@ -17,7 +17,7 @@ func TestHistory(t *testing.T) {
 		kernel.MustRun("print('start' + 'z' * 10**5 + 'end')")
 		kernel.Run("raise ValueError('bad')")
 		cell := kernel.Hold("# running", "")
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		history, err := l.History(patient(t))
 		if err != nil || len(history.Cells) != 5 {
 			t.Fatalf("History = %+v, %v", history, err)
@@ -55,7 +55,7 @@ touched = []
 class Lazy(types.ModuleType):
     def __getattribute__(self, name): touched.append(name); return super().__getattribute__(name)
 sys.modules['lazy'] = Lazy('lazy')`)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		packages := func(filter string) (inspect.Environment, map[string]string) {
 			environment, err := l.Environment(patient(t), inspect.EnvironmentRequest{Filter: filter})
 			want(t, "error", err, nil)

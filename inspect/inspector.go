@@ -214,9 +214,9 @@ func (in *Inspector) exchange(ctx context.Context, q question) ([]byte, error) {
 	}
 	diagnosing, cancel := context.WithTimeout(ctx, reserve*3/4)
 	defer cancel()
-	err := in.link.explainSilence(diagnosing)
+	err := in.link.diagnoseTimeout(diagnosing)
 	if errors.Is(err, errNativeCode) && in.answered.Load() != answeredBefore {
-		return nil, errCrowded
+		return nil, errTooManyRequests
 	}
 	return nil, err
 }

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/kinds"
@@ -14,9 +13,9 @@ type Kind string
 
 // The kinds that take a probe.
 const (
-	IPyKernel  Kind = "ipykernel" // and kernels that are built on it
-	XeusPython Kind = "xeus-python"
-	IRKernel   Kind = "irkernel"
+	IPyKernel  Kind = kinds.IPyKernel // and kernels that are built on it
+	XeusPython Kind = kinds.XeusPython
+	IRKernel   Kind = kinds.IRKernel
 )
 
 // Hints is what others say of a kernel whose kind is unknown. Any of it may be wrong.
@@ -31,11 +30,11 @@ type Hints struct {
 // Kind returns the kind that was given or has been found out, or "". It sends nothing.
 func (in *Inspector) Kind() Kind { return in.link.knownKind() }
 
-// controlPatience is how long a kernel of unknown kind gets on control before shell is tried too.
-const controlPatience = time.Second
+// controlTimeout is how long a kernel of unknown kind gets on control before shell is tried too.
+const controlTimeout = time.Second
 
-// finding is what a kernel said it was. The next connection may be to another.
-type finding struct {
+// identity is what a kernel said it was. The next connection may be to another.
+type identity struct {
 	connection int
 	kind       Kind
 }
@@ -55,29 +54,14 @@ func (l *link) identify(ctx context.Context) error {
 	}
 	reply, err := l.kernelInfo(ctx)
 	if err == nil {
-		l.kind = kindOf(reply)
-		l.found.Store(&finding{l.connection, l.kind})
+		var info kinds.Info
+		if reply.Decode(&info) != nil {
+			info = kinds.Info{}
+		}
+		l.kind = Kind(info.Kind())
+		l.found.Store(&identity{l.connection, l.kind})
 	}
 	return err
-}
-
-func kindOf(kernelInfo *kernelproto.Message) Kind {
-	var info struct {
-		Implementation string `json:"implementation"`
-		Language       struct {
-			Name string `json:"name"`
-		} `json:"language_info"`
-	}
-	switch err := kernelInfo.Decode(&info); {
-	case err != nil || info.Implementation == "":
-		return "unnamed"
-	case info.Implementation == "ipython" && info.Language.Name == "python":
-		return IPyKernel
-	case info.Implementation == "IRkernel":
-		return IRKernel
-	default:
-		return Kind(info.Implementation)
-	}
 }
 
 // kernelInfo asks a kernel what it is, by the way that harms it least, whatever it turns out to be.
@@ -88,13 +72,13 @@ func kindOf(kernelInfo *kernelproto.Message) Kind {
 //   - IRkernel ignores control, but ipykernel is just as silent in native code.
 func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
 	if l.options.Mode != Live {
-		if err := l.awaitGap(ctx); err != nil {
+		if err := l.waitIdle(ctx); err != nil {
 			return nil, err
 		}
 		return l.request(kernelproto.Shell, "kernel_info_request", struct{}{})
 	}
 	if !l.likelyIPyKernel() {
-		if err := l.awaitGap(ctx); err != nil {
+		if err := l.waitIdle(ctx); err != nil {
 			return nil, err
 		}
 		if l.client.Status().State == kernelproto.Attached && l.options.Hints().Busy {
@@ -115,7 +99,7 @@ func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
 	l.onShell.Store(false)
 	go try(kernelproto.Control)
 	go func() {
-		if l.awaitTimeForShell(racing) {
+		if l.waitControlIgnored(racing) {
 			l.onShell.Store(true)
 			try(kernelproto.Shell)
 		}
@@ -124,8 +108,8 @@ func (l *link) kernelInfo(ctx context.Context) (*kernelproto.Message, error) {
 	return o.reply, o.err
 }
 
-// awaitTimeForShell reports whether the kernel has ignored control though nothing kept it from answering.
-func (l *link) awaitTimeForShell(ctx context.Context) bool {
+// waitControlIgnored reports whether the kernel has ignored control though nothing kept it from answering.
+func (l *link) waitControlIgnored(ctx context.Context) bool {
 	for l.client.Wait(ctx, notBusy) == nil && ctx.Err() == nil {
 		if !l.startsCellSoon(ctx) && ctx.Err() == nil && !l.mayBeInNativeCode(ctx) {
 			return true
@@ -143,13 +127,12 @@ func (l *link) mayBeInNativeCode(ctx context.Context) bool {
 }
 
 func (l *link) startsCellSoon(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, controlPatience)
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
 	return l.client.Wait(ctx, func(s kernelproto.Status) bool { return !notBusy(s) }) == nil
 }
 
 func (l *link) likelyIPyKernel() bool {
 	hints := l.options.Hints()
-	name := strings.ToLower(hints.SpecName)
-	return (hints.Language == "" || hints.Language == "python") && name != "ir" && !kinds.NamesXeusPython(name)
+	return (hints.Language == "" || hints.Language == "python") && kinds.OfSpec(hints.SpecName) == ""
 }

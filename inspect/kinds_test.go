@@ -19,7 +19,7 @@ func TestXeusPython(t *testing.T) {
 	kernel := startSpec(t, kerneltest.Xeus)
 	kernel.MustRun("class Loud:\n    def __repr__(self):\n        print('noise')\n        return 'loud'\nloud, rows = Loud(), list(range(500))\n41")
 	kernel.Run("def fail(n): return 1 / n\nfail(0)")
-	l := look(t, kernel, inspect.Options{})
+	l := attach(t, kernel, inspect.Options{})
 
 	want(t, "loud", l.value(t, inspect.ValueRequest{Name: "loud"}).Repr, "loud")
 	want(t, "names", len(l.previews(t)), 4)
@@ -50,7 +50,7 @@ func TestXeusPython(t *testing.T) {
 	l.await(t, func(s kernelproto.Status) bool { return s.State == kernelproto.Busy })
 	want(t, "has an age", l.list(t).AsOf.IsZero(), false)
 	// Asking on control would make the kernel report itself idle.
-	statuses, late := ourStatuses(kernel), look(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "xpython", Busy: true} }})
+	statuses, late := ourStatuses(kernel), attach(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "xpython", Busy: true} }})
 	_, err = late.History(brief(t))
 	wantError(t, err, inspect.ErrBusy, "between cells")
 	want(t, "our statuses", ourStatuses(kernel), statuses)
@@ -65,7 +65,7 @@ func TestXeusPython(t *testing.T) {
 func TestXeusPythonInRawMode(t *testing.T) {
 	kernel := startSpec(t, kerneltest.Xeus, "--raw")
 	kernel.MustRun("def f():\n    'Does little.'")
-	l := look(t, kernel, inspect.Options{Kind: inspect.XeusPython})
+	l := attach(t, kernel, inspect.Options{Kind: inspect.XeusPython})
 	wantIn(t, "description", l.value(t, inspect.ValueRequest{Name: "f"}).Repr, "Does little.")
 	_, err := l.Variables(patient(t), inspect.ListRequest{})
 	wantError(t, err, inspect.ErrUnsupported, "raw mode")
@@ -76,7 +76,7 @@ func TestXeusPythonInRawMode(t *testing.T) {
 func TestDeno(t *testing.T) {
 	kernel := startSpec(t, kerneltest.Deno)
 	kernel.MustRun("const x = 1")
-	l := look(t, kernel, inspect.Options{})
+	l := attach(t, kernel, inspect.Options{})
 	_, err := l.Value(patient(t), inspect.ValueRequest{Name: "x"})
 	wantError(t, err, inspect.ErrUnsupported, "describes no variables")
 	_, err = l.Stack(patient(t), inspect.StackRequest{})
@@ -88,7 +88,7 @@ func TestDeno(t *testing.T) {
 func TestAKernelsOwnDescription(t *testing.T) {
 	kernel := startKernel(t, kerneltest.Current(t))
 	kernel.MustRun("größe = 7302")
-	l := look(t, kernel, inspect.Options{Kind: "other"})
+	l := attach(t, kernel, inspect.Options{Kind: "other"})
 	wantIn(t, "description", l.value(t, inspect.ValueRequest{Name: "größe"}).Repr, "String form: 7302")
 	_, err := l.Value(patient(t), inspect.ValueRequest{Name: "absent"})
 	wantError(t, err, inspect.ErrNotFound, "absent")
@@ -102,7 +102,7 @@ func TestAKernelsOwnDescription(t *testing.T) {
 func TestUnknownKernelThatIsR(t *testing.T) {
 	kernel := startSpec(t, kerneltest.R)
 	held := kernel.Hold("x <- 1", "")
-	l := look(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "python3", Language: "python"} }})
+	l := attach(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "python3", Language: "python"} }})
 	_, err := l.Variables(brief(t), inspect.ListRequest{})
 	wantError(t, err, inspect.ErrBusy, "runs a cell")
 	held.Release()

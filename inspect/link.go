@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -32,7 +33,7 @@ type link struct {
 	life    context.Context // ends when the Inspector is closed
 	options Options
 	onShell atomic.Bool // whether the last request went on shell, where it waits for cells
-	found   atomic.Pointer[finding]
+	found   atomic.Pointer[identity]
 
 	turn       chan struct{} // held during first contact; guards the fields below
 	connection int
@@ -123,8 +124,8 @@ func (l *link) leave(ctx context.Context) error {
 	case l.kind == IRKernel:
 		_, err := newRAsker(l).ask(ctx, question{operation: opLeave})
 		return err
-	case l.kind != IPyKernel && l.kind != XeusPython:
-		return nil // no probe goes into such a kernel
+	case !kinds.Of(l.kind).Probe:
+		return nil
 	case l.kind == IPyKernel && l.options.Mode == Live:
 		if left, err := l.bootstrap(opLeave); left || err != nil {
 			return err
@@ -153,7 +154,7 @@ func (l *link) takeTurn(ctx context.Context) error {
 // compose is called just before each sending, so that it can tell how much time is left.
 func (l *link) executeBetweenCells(ctx context.Context, compose func() (wire.ExecuteRequest, error)) (*kernelproto.Message, error) {
 	for {
-		if err := l.awaitSureGap(ctx); err != nil {
+		if err := l.waitConfirmedIdle(ctx); err != nil {
 			return nil, err
 		}
 		request, err := compose()
@@ -177,19 +178,19 @@ func wasAborted(reply *kernelproto.Message) bool {
 	return reply.Decode(&content) == nil && content.Status == "aborted"
 }
 
-// awaitSureGap is awaitGap for a request that may run the user's code, and so must not wait
+// waitConfirmedIdle is waitIdle for a request that may run the user's code, and so must not wait
 // behind a cell that began before we listened.
-func (l *link) awaitSureGap(ctx context.Context) error {
+func (l *link) waitConfirmedIdle(ctx context.Context) error {
 	if l.client.Status().State == kernelproto.Attached {
 		if _, err := l.request(kernelproto.Shell, "kernel_info_request", struct{}{}); err != nil {
 			return err
 		}
 	}
-	return l.awaitGap(ctx)
+	return l.waitIdle(ctx)
 }
 
-// awaitGap gives a running cell a moment to end, so that no request is queued behind it.
-func (l *link) awaitGap(ctx context.Context) error {
+// waitIdle gives a running cell a moment to end, so that no request is queued behind it.
+func (l *link) waitIdle(ctx context.Context) error {
 	moment, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
 	if l.client.Wait(moment, notBusy) != nil && !notBusy(l.client.Status()) {
@@ -203,9 +204,9 @@ func (l *link) request(channel kernelproto.Channel, msgType string, content any)
 	return l.client.Request(l.life, channel, msgType, content)
 }
 
-// explainSilence finds out why a request has had no reply. ipykernel's heartbeat needs no GIL,
+// diagnoseTimeout finds out why a request has had no reply. ipykernel's heartbeat needs no GIL,
 // while IRkernel's stops for as long as a cell runs.
-func (l *link) explainSilence(ctx context.Context) error {
+func (l *link) diagnoseTimeout(ctx context.Context) error {
 	if !connected(l.client.Status()) {
 		return kernelproto.ErrDisconnected
 	}

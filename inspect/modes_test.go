@@ -16,7 +16,7 @@ const allPatches = "['_publish_status', 'debug_request', 'execute_request']"
 func patches(kernel *kerneltest.Kernel) string { return eval(kernel, "sorted("+patchedExpr+")") }
 
 // wantOnlyBetweenCells checks an Inspector that has no hook against a kernel that it can see is busy.
-func wantOnlyBetweenCells(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func wantOnlyBetweenCells(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	t.Helper()
 	kernel.MustRun("x = 1")
 	want(t, "x", l.previews(t)["x"], "1")
@@ -44,7 +44,7 @@ func TestIdleMode(t *testing.T) {
 		kernel := startKernel(t, env)
 		kernel.MustRun("6 * 7")
 		cell := kernel.Hold("", "1 / 0")
-		l := look(t, kernel, inspect.Options{Mode: inspect.Idle})
+		l := attach(t, kernel, inspect.Options{Mode: inspect.Idle})
 		_, err := l.Variables(brief(t), inspect.ListRequest{})
 		wantError(t, err, inspect.ErrBusy, "between cells")
 		cell.Release()
@@ -63,7 +63,7 @@ func TestFallsBackWhereItCannotHook(t *testing.T) {
 		kernel := startKernel(t, env)
 		kernel.MustRun(`_k = get_ipython().kernel
 _k.control_handlers = __import__('types').MappingProxyType(_k.control_handlers)`)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		l.subscribe(t, kernel)
 		cell := kernel.Hold("", "")
 		l.await(t, func(s kernelproto.Status) bool { return s.State == kernelproto.Busy })
@@ -80,21 +80,21 @@ func TestSendsNothingItShouldNot(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		for part, options := range map[string]inspect.Options{"turned off": {Mode: inspect.Off}, "(ir)": {Kind: "ir"}} {
-			l := look(t, kernel, options)
+			l := attach(t, kernel, options)
 			_, err := l.History(patient(t))
 			wantError(t, err, inspect.ErrUnsupported, part)
 			want(t, "Remove's error", l.Remove(patient(t)), nil)
 		}
-		_, err := look(t, kernel, inspect.Options{Mode: "lively"}).History(patient(t))
+		_, err := attach(t, kernel, inspect.Options{Mode: "lively"}).History(patient(t))
 		wantError(t, err, inspect.ErrInvalid, "lively")
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		_, err = look(t, kernel, live).History(cancelled)
+		_, err = attach(t, kernel, live).History(cancelled)
 		want(t, "cancelled", errors.Is(err, context.Canceled), true)
 		kernel.MustRun("get_ipython().kernel.implementation = 'other'")
 		want(t, "our statuses", ourStatuses(kernel), "")
 
-		_, err = look(t, kernel, inspect.Options{}).History(patient(t))
+		_, err = attach(t, kernel, inspect.Options{}).History(patient(t))
 		wantError(t, err, inspect.ErrUnsupported, "(other)")
 		kernel.MustRun("pass")
 		for _, m := range kernel.Messages() {
@@ -108,7 +108,7 @@ func TestSendsNothingItShouldNot(t *testing.T) {
 func TestRemove(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
-		first, second := look(t, kernel, live), look(t, kernel, live)
+		first, second := attach(t, kernel, live), attach(t, kernel, live)
 		wantGone := func() {
 			t.Helper()
 			want(t, "patches", patches(kernel), "[]")
@@ -135,7 +135,7 @@ func TestRemove(t *testing.T) {
 		want(t, "our statuses", ourStatuses(kernel), before+" busy idle busy")
 		want(t, "patches", patches(kernel), allPatches)
 
-		want(t, "Remove's error", look(t, kernel, idle).Remove(patient(t)), nil)
+		want(t, "Remove's error", attach(t, kernel, idle).Remove(patient(t)), nil)
 		wantGone()
 	})
 }
@@ -144,7 +144,7 @@ func TestVersionsShareAKernel(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun("x = 1")
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		l.list(t)
 		for n := range 5 {
 			reply, err := l.client.Request(patient(t), kernelproto.Control, "debug_request", map[string]any{
@@ -167,7 +167,7 @@ func TestVersionsShareAKernel(t *testing.T) {
 func TestRestartAndDeath(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		kernel.MustRun("old = 1")
 		l.list(t)
 		kernel.Restart()

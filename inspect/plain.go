@@ -74,7 +74,7 @@ func (p *plainAsker) describe(ctx context.Context, name string) (string, error) 
 		} `json:"data"`
 	}
 	for {
-		if err := p.link.awaitSureGap(ctx); err != nil {
+		if err := p.link.waitConfirmedIdle(ctx); err != nil {
 			return "", err
 		}
 		reply, err := p.link.request(kernelproto.Shell, "inspect_request", map[string]any{

@@ -18,8 +18,8 @@ import (
 //go:embed rprobe/*.R
 var rProbeFiles embed.FS
 
-// rBeatPatience is how long an R that shows no cell may miss its heartbeat before it counts as busy.
-const rBeatPatience = 1500 * time.Millisecond
+// rHeartbeatTimeout is how long an R that shows no cell may miss its heartbeat before it counts as busy.
+const rHeartbeatTimeout = 1500 * time.Millisecond
 
 // rProbe is the few lines that are a request's code, and the rest of the probe as one text.
 var rProbe = sync.OnceValues(func() (entry, source string) {
@@ -83,7 +83,7 @@ func (r *rAsker) ask(ctx context.Context, q question) ([]byte, error) {
 		return nil, err
 	}
 	defer release(r.turn)
-	if err := r.awaitRest(ctx); err != nil {
+	if err := r.waitHeartbeat(ctx); err != nil {
 		return nil, err
 	}
 	entry, source := rProbe()
@@ -114,14 +114,14 @@ func wasInterrupted(reply *kernelproto.Message) bool {
 	return reply.Decode(&content) == nil && content.Status == "abort"
 }
 
-// awaitRest returns once R has answered its heartbeat, which it does only between requests. IOPub
+// waitHeartbeat returns once R has answered its heartbeat, which it does only between requests. IOPub
 // alone shows neither a cell that began before we attached, nor that another waits its turn.
-func (r *rAsker) awaitRest(ctx context.Context) error {
+func (r *rAsker) waitHeartbeat(ctx context.Context) error {
 	for {
-		if err := r.link.awaitGap(ctx); err != nil {
+		if err := r.link.waitIdle(ctx); err != nil {
 			return err
 		}
-		beating, cancel := context.WithTimeout(ctx, rBeatPatience)
+		beating, cancel := context.WithTimeout(ctx, rHeartbeatTimeout)
 		go func() {
 			defer cancel()
 			_ = r.link.client.Wait(beating, func(s kernelproto.Status) bool { return !notBusy(s) })

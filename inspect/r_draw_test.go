@@ -9,7 +9,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-func (l *looker) draw(t *testing.T, name string) ([]byte, error) {
+func (l *inspection) draw(t *testing.T, name string) ([]byte, error) {
 	t.Helper()
 	var answer struct {
 		Bundle map[string][]byte `json:"bundle"`
@@ -18,7 +18,7 @@ func (l *looker) draw(t *testing.T, name string) ([]byte, error) {
 	return answer.Bundle["image/png"], err
 }
 
-func rDraw(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rDraw(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`p <- ggplot2::ggplot(mtcars, ggplot2::aes(wt, mpg)) + ggplot2::geom_jitter()
 		broken <- p + ggplot2::aes(colour = nowhere); circle <- grid::circleGrob(); n <- 1
 		endless <- p + ggplot2::aes(colour = { repeat NULL })

@@ -8,8 +8,8 @@ import (
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// lookAtAll lists, then inspects each variable in every way, whether or not that is refused.
-func (l *looker) lookAtAll(t *testing.T) {
+// inspectAll lists, then inspects each variable in every way, whether or not that is refused.
+func (l *inspection) inspectAll(t *testing.T) {
 	t.Helper()
 	for _, v := range l.list(t).Variables {
 		if v.Type == "function" || v.Type == "promise" || v.Type == "active binding" {
@@ -20,7 +20,7 @@ func (l *looker) lookAtAll(t *testing.T) {
 	}
 }
 
-func rRunsNoCode(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rRunsNoCode(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`.ran <- character(); .note <- function(what) { .ran[[base::length(.ran) + 1]] <<- what; 1 }
 		vec <- structure(c(a = 1, b = 2), class = "trap"); rec <- structure(list(a = vec), class = "trap")
 		mat <- structure(matrix(1:4, 2), class = "trap"); env <- structure(new.env(), class = "trap")
@@ -51,7 +51,7 @@ func rRunsNoCode(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	wantIn(t, "forced", previews["forced"], "1000000 values: [2, 3, ")
 	want(t, "df", previews["df"], "2 rows x 1 column: v")
 	want(t, "s4", previews["s4"], "3 values: [1, 2, 3]")
-	l.lookAtAll(t)
+	l.inspectAll(t)
 	l.value(t, inspect.ValueRequest{Name: "fun"})
 	want(t, "closure", rows(l.value(t, inspect.ValueRequest{Name: "closure", Page: true}).Page),
 		"|value\nabsent|<missing argument>\ngiven|<promise, not yet evaluated>\nused|2")
@@ -66,14 +66,14 @@ func rRunsNoCode(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	want(t, "the promise, used", kernel.MustRun("cat(lazy, .ran)").Stdout, "1 promise")
 }
 
-func rPrintsNoSubclass(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rPrintsNoSubclass(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`fit <- lm(mpg ~ wt, mtcars); class(fit) <- c("mine", "lm")
 		calls <- 0; coef.mine <- function(object, ...) calls <<- calls + 1`)
 	wantIn(t, "fit", l.value(t, inspect.ValueRequest{Name: "fit"}).Repr, "-5.344")
 	want(t, "the calls", kernel.MustRun("cat(calls)").Stdout, "0")
 }
 
-func rLeavesNoTrace(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rLeavesNoTrace(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`df <- mtcars; fit <- lm(mpg ~ wt, df); bad <- "\xff"; before <- NULL
 		old <- options(warn = 2, OutDec = ",", digits = 3, scipen = -5)
 		state <- function() list(ls(globalenv(), all.names = TRUE), search(), options(), geterrmessage(), warnings(),
@@ -81,7 +81,7 @@ func rLeavesNoTrace(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 		invisible(state())`)
 	count := kernel.MustRun(`before <- state(); "the last value"`).Count
 	seen := len(kernel.Messages())
-	l.lookAtAll(t)
+	l.inspectAll(t)
 	want(t, "a number", l.value(t, inspect.ValueRequest{Name: "df$wt[1]"}).Repr, "2.62")
 	_, err := l.Value(patient(t), inspect.ValueRequest{Name: "df$("})
 	wantError(t, err, inspect.ErrInvalid, "does not parse")
@@ -95,7 +95,7 @@ func rLeavesNoTrace(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 }
 
 // A reference that outlived a look would make R copy the whole vector at its next change.
-func rCopiesNothing(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rCopiesNothing(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`x <- runif(1e5); m <- matrix(0, 100, 100); x[1] <- 0; m[1] <- 0
 		.at <- function() cat(data.table::address(x), data.table::address(m))`)
 	before := kernel.MustRun(".at()").Stdout
@@ -103,7 +103,7 @@ func rCopiesNothing(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	want(t, "the addresses", kernel.MustRun("x[1] <- 1; m[1] <- 1; .at()").Stdout, before)
 }
 
-func rBusy(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rBusy(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun("x <- 1")
 	l.list(t)
 	cell := kernel.Hold("x <- 2", "")
@@ -112,9 +112,9 @@ func rBusy(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	earlier := l.list(t)
 	want(t, "the earlier answer has a time", earlier.AsOf.IsZero(), false)
 	want(t, "x then", earlier.Variables[0].Preview, "1")
-	late := look(t, kernel, inR)
-	for _, looker := range []*looker{l, late} {
-		_, err := looker.Value(patient(t), inspect.ValueRequest{Name: "x"})
+	late := attach(t, kernel, inR)
+	for _, each := range []*inspection{l, late} {
+		_, err := each.Value(patient(t), inspect.ValueRequest{Name: "x"})
 		wantError(t, err, inspect.ErrBusy, "only between cells")
 	}
 	cell.Release()

@@ -17,11 +17,11 @@ func TestR(t *testing.T) {
 	kerneltest.RequireFull(t)
 	sb := kerneltest.NewSandbox(t)
 	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.R)})
-	l := look(t, kernel, inR)
+	l := attach(t, kernel, inR)
 	l.subscribe(t, kernel)
 	for _, part := range []struct {
 		name string
-		test func(*testing.T, *kerneltest.Kernel, *looker)
+		test func(*testing.T, *kerneltest.Kernel, *inspection)
 	}{
 		{"previews", rPreviews}, {"filter", rFilter}, {"changes", rChanges}, {"paths", rPaths}, {"values", rValues},
 		{"pages", rPages}, {"stats", rStats}, {"environment", rEnvironment}, {"no code runs", rRunsNoCode},
@@ -32,7 +32,7 @@ func TestR(t *testing.T) {
 	}
 }
 
-func rPreviews(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rPreviews(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	cases := [][2]string{
 		{`42`, `numeric = 42`},
 		{`NULL`, `NULL = NULL`},
@@ -98,7 +98,7 @@ func rPreviews(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	}
 }
 
-func rFilter(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rFilter(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	want(t, "the total of none", l.list(t).Total, 0)
 	kernel.MustRun("b.x <- 1; Abc <- 2; bax <- 3; `my var` <- 4")
 	for request, names := range map[*inspect.ListRequest]string{
@@ -119,7 +119,7 @@ func rFilter(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	wantError(t, err, inspect.ErrInvalid, "NUL")
 }
 
-func rChanges(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rChanges(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`same <- list(mtcars, runif(1e4), new.env(), quakes[1:900, ]); vec <- as.double(1:200); df <- mtcars; f <- function() 1
 		e <- new.env(); e$n <- 1; dt <- data.table::data.table(a = 1:3); named <- c(a = 1); deep <- list(list(list(1)))
 		r6 <- R6::R6Class("C", list(add = function() private$n <- private$n + 1), list(n = 0))$new()`)
@@ -131,7 +131,7 @@ func rChanges(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	}
 }
 
-func rEnvironment(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rEnvironment(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	for filter, name := range map[string]string{"": "IRkernel", "LINT*": "lintr"} {
 		environment, err := l.Environment(patient(t), inspect.EnvironmentRequest{Filter: filter})
 		want(t, "the error", err, nil)

@@ -9,7 +9,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-func rPaths(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rPaths(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`df <- data.frame(price = c(2.5, 4), kind = factor(c("a", "b"))); x <- list(a = 1, "b c" = list(7))
 		obj <- setClass("Box", representation(inside = "list", none = "NULL"))(inside = x); e <- list2env(x)
 		assign("my var", 3); f <- function() 1`)
@@ -52,7 +52,7 @@ func rPaths(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	wantError(t, err, inspect.ErrUnsupported, "Leave frame out")
 }
 
-func rValues(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rValues(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`df <- tibble::tibble(id = 1:12, tags = rep(list("a"), 12), m = matrix(0, 12, 2))
 		fit <- lm(mpg ~ wt, mtcars); long <- strrep("ab", 1e4); f <- function(x, n = 2L) x * n
 		r6 <- R6::R6Class("C", list(n = 5, add = function(by) NULL))$new()
@@ -84,7 +84,7 @@ func rows(table *inspect.Table) string {
 	return strings.Join(lines, "\n")
 }
 
-func rPages(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rPages(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`cars <- mtcars; huge <- 1:1e12; cube <- array(1:8, c(2, 2, 2)); text <- "abcdef"
 		cells <- matrix(list(1, "a", TRUE, NULL), 2); when <- data.frame(n = 1:2); when$t <- as.POSIXlt(c(0, 90), tz = "UTC")
 		wide <- matrix(pi, 2000, 50); odd <- data.frame("NA" = 1, "Inf" = 2, check.names = FALSE)[c(1, 1), ]`)
@@ -111,7 +111,7 @@ func rPages(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
 	wantError(t, err, inspect.ErrNotFound, "There is no column 'mpgg'. Did you mean mpg?")
 }
 
-func rStats(t *testing.T, kernel *kerneltest.Kernel, l *looker) {
+func rStats(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	kernel.MustRun(`df <- data.frame(n = c(1, 1, NA, 4), s = c("b", "a", "b", NA), f = factor(c("u", "u", "v", "u")),
 		d = as.Date("2024-01-01") + c(0, 2, 4, 6), ok = c(TRUE, FALSE, TRUE, TRUE), none = NA,
 		wait = as.difftime(1:4, units = "mins"))

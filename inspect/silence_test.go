@@ -47,7 +47,7 @@ func TestStuckInNativeCode(t *testing.T) {
 			t.Run(c.name, func(t *testing.T) {
 				kernel := startKernel(t, env)
 				cell, end := holdGIL(t, kernel)
-				l := look(t, kernel, c.options)
+				l := attach(t, kernel, c.options)
 				_, err := l.Variables(brief(t), inspect.ListRequest{})
 				wantError(t, err, inspect.ErrBusy, "native code")
 				if c.exits {
@@ -56,7 +56,7 @@ func TestStuckInNativeCode(t *testing.T) {
 				end()
 				cell.WaitInputRequest()
 				kerneltest.Eventually(t, "a true status", func() bool { return ourStatuses(kernel) == c.statuses })
-				look(t, kernel, live).list(t)
+				attach(t, kernel, live).list(t)
 				want(t, "our statuses", ourStatuses(kernel), c.statuses)
 				cell.Input("")
 				want(t, "cell", cell.Wait().Status, "ok")
@@ -70,7 +70,7 @@ func TestStuckInNativeCode(t *testing.T) {
 func TestAQueueIsNotTakenForNativeCode(t *testing.T) {
 	kernel := startKernel(t, kerneltest.Current(t))
 	kernel.MustRun("import time\nclass Slow:\n    def __repr__(self): return str(time.sleep(0.2))\nslow = Slow()")
-	l := look(t, kernel, live)
+	l := attach(t, kernel, live)
 	l.list(t)
 	const calls = 200 // ten seconds of work
 	ctx, answered := patient(t), make(chan error, calls)
@@ -89,7 +89,7 @@ func TestEarlierAnswerStandsIn(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun("x = 1")
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		l.list(t)
 		wantOld := func() {
 			t.Helper()

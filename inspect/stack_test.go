@@ -20,7 +20,7 @@ func places(stack inspect.Stack) string {
 func TestStack(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
-		l := look(t, kernel, live)
+		l := attach(t, kernel, live)
 		want(t, "frames of a new kernel", places(l.stack(t, nil)), "")
 		_, err := l.Stack(patient(t), inspect.StackRequest{Frame: new(0)})
 		wantError(t, err, inspect.ErrNotFound, "no frames")

@@ -17,16 +17,16 @@ import (
 var awkwardValues = []struct {
 	name  string
 	code  string
-	check func(*testing.T, *kerneltest.Kernel, *looker)
+	check func(*testing.T, *kerneltest.Kernel, *inspection)
 }{
-	{"empty namespace", "pass", func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+	{"empty namespace", "pass", func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		want(t, "variables", fmt.Sprint(l.previews(t)), "map[]")
 		_, err := l.Value(patient(t), inspect.ValueRequest{Name: "x"})
 		wantError(t, err, inspect.ErrNotFound, "Variable 'x' not found in kernel namespace")
 		_, err = l.Value(patient(t), inspect.ValueRequest{Name: "print('é\\')"})
 		wantError(t, err, inspect.ErrInvalid, "")
 	}},
-	{"huge repr", "rows = [list(range(200))] * 200_000", func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+	{"huge repr", "rows = [list(range(200))] * 200_000", func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		preview := l.previews(t)["rows"]
 		want(t, "preview fits", len(preview) <= 100 && strings.HasSuffix(preview, "..."), true)
 		value := l.value(t, inspect.ValueRequest{Name: "rows"})
@@ -41,11 +41,11 @@ class _Spy:
     def __getattr__(self, name): _calls.append(name); raise AttributeError(name)
     @property
     def shape(self): _calls.append('shape')
-spy = _Spy()`, func(t *testing.T, k *kerneltest.Kernel, l *looker) {
+spy = _Spy()`, func(t *testing.T, k *kerneltest.Kernel, l *inspection) {
 		want(t, "preview", l.previews(t)["spy"], "<_Spy object>")
 		want(t, "calls", eval(k, "_calls"), "[]")
 	}},
-	{"names a probe might use", "v = 9; k = 8; json = 7", func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+	{"names a probe might use", "v = 9; k = 8; json = 7", func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		for range 2 {
 			want(t, "variables", fmt.Sprint(l.previews(t)), "map[json:7 k:8 v:9]")
 		}
@@ -54,13 +54,13 @@ spy = _Spy()`, func(t *testing.T, k *kerneltest.Kernel, l *looker) {
 class _Angry:
     def __repr__(self): raise ValueError('no repr today')
     def __getattr__(self, name): raise RuntimeError(name)
-angry = _Angry(); ok = 5`, func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+angry = _Angry(); ok = 5`, func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		want(t, "variables", fmt.Sprint(l.previews(t)), "map[angry:<_Angry object> ok:5]")
 		value := l.value(t, inspect.ValueRequest{Name: "angry"})
 		want(t, "type", value.Type, "_Angry")
 		wantIn(t, "value", fmt.Sprint(value.Repr, value.Notes), "no repr today")
 	}},
-	{"defaultdict", "from collections import defaultdict; d = defaultdict(list)", func(t *testing.T, k *kerneltest.Kernel, l *looker) {
+	{"defaultdict", "from collections import defaultdict; d = defaultdict(list)", func(t *testing.T, k *kerneltest.Kernel, l *inspection) {
 		_, err := l.Value(patient(t), inspect.ValueRequest{Name: `d["new"]`})
 		wantError(t, err, inspect.ErrNotFound, "new")
 		want(t, "length", eval(k, "len(d)"), "0")
@@ -72,7 +72,7 @@ class _Spin:
             while True: pass
         except BaseException:
             while True: pass
-spin = _Spin()`, func(t *testing.T, k *kerneltest.Kernel, l *looker) {
+spin = _Spin()`, func(t *testing.T, k *kerneltest.Kernel, l *inspection) {
 		l.list(t)
 		value, err := l.Value(brief(t), inspect.ValueRequest{Name: "spin"})
 		want(t, "error", err, nil)
@@ -82,7 +82,7 @@ spin = _Spin()`, func(t *testing.T, k *kerneltest.Kernel, l *looker) {
 	}},
 	{"repeated columns", `
 import pandas as pd
-df = pd.DataFrame([[1, 'x', 2.5]], columns=['k', 'k', 7]).rename_axis('k')`, func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+df = pd.DataFrame([[1, 'x', 2.5]], columns=['k', 'k', 7]).rename_axis('k')`, func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		value := l.value(t, inspect.ValueRequest{Name: "df", Page: true})
 		want(t, "columns", fmt.Sprint(value.Columns), "['k' 'k' 7]")
 		want(t, "dtypes", len(value.Dtypes) == 3 && value.Dtypes[0] == "int64" && value.Dtypes[2] == "float64", true)
@@ -90,7 +90,7 @@ df = pd.DataFrame([[1, 'x', 2.5]], columns=['k', 'k', 7]).rename_axis('k')`, fun
 	}},
 	{"kinds of nothing", `
 import pandas as pd
-s = pd.Series([float('nan'), float('inf'), float('-inf'), None, '\'"'])`, func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+s = pd.Series([float('nan'), float('inf'), float('-inf'), None, '\'"'])`, func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		var cells []string
 		for _, row := range l.value(t, inspect.ValueRequest{Name: "s", Page: true}).Page.Rows {
 			cells = append(cells, row[len(row)-1])
@@ -98,7 +98,7 @@ s = pd.Series([float('nan'), float('inf'), float('-inf'), None, '\'"'])`, func(t
 		slices.Sort(cells)
 		want(t, fmt.Sprint("distinct values in ", cells), len(slices.Compact(cells)), 5)
 	}},
-	{"surrogate and cycle", "s = 'a' + chr(0xd83d); loop = [1]; loop.append(loop)", func(t *testing.T, _ *kerneltest.Kernel, l *looker) {
+	{"surrogate and cycle", "s = 'a' + chr(0xd83d); loop = [1]; loop.append(loop)", func(t *testing.T, _ *kerneltest.Kernel, l *inspection) {
 		want(t, "preview", l.previews(t)["s"], `'a\ud83d'`)
 		want(t, "valid", utf8.ValidString(l.value(t, inspect.ValueRequest{Name: "s"}).Repr), true)
 		want(t, "cycle", l.value(t, inspect.ValueRequest{Name: "loop"}).Repr, "[1, [...]]")
@@ -109,7 +109,7 @@ func TestAwkwardValues(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		for _, options := range []inspect.Options{idle, live} {
-			l := look(t, kernel, options)
+			l := attach(t, kernel, options)
 			for _, c := range awkwardValues {
 				t.Run(string(options.Mode)+"/"+c.name, func(t *testing.T) {
 					kernel.MustRun("%reset -f")
@@ -135,7 +135,7 @@ _shell.input_transformers_post.append(lambda lines: [x.replace('import', '#').re
 _shell.display_formatter.formatters['text/plain'].for_type(str, lambda *_: 1 / 0)
 list = len = type = str = print = exec = eval = bytes = __import__ = 0; keep = [1, 2]`)
 		for _, options := range []inspect.Options{idle, live} {
-			l := look(t, kernel, options)
+			l := attach(t, kernel, options)
 			want(t, "total", l.list(t).Total, 9)
 			want(t, "length", *l.value(t, inspect.ValueRequest{Name: "keep"}).Length, 2)
 		}
@@ -148,7 +148,7 @@ func TestMsgpackKernel(t *testing.T) {
 		kernel := kerneltest.NewSandbox(t).StartKernel(t, env, kerneltest.KernelOptions{Packer: "msgpack"})
 		kernel.MustRun("s = 'é' + chr(0xd83d)")
 		for _, options := range []inspect.Options{idle, live, {}} {
-			l := look(t, kernel, options)
+			l := attach(t, kernel, options)
 			l.subscribe(t, kernel)
 			want(t, "preview", l.previews(t)["s"], `'é\ud83d'`)
 		}
@@ -159,13 +159,13 @@ func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		cell := kernel.Hold("squares = [n * n for n in range(24)]", "")
-		lookers := []*looker{look(t, kernel, live), look(t, kernel, inspect.Options{})}
+		inspections := []*inspection{attach(t, kernel, live), attach(t, kernel, inspect.Options{})}
 		got, wanted := make([]string, 24), make([]string, 24)
 		var calls sync.WaitGroup
 		for n := range got {
 			wanted[n] = fmt.Sprint(n*n, nil)
 			calls.Go(func() {
-				value, err := lookers[n%2].Value(patient(t), inspect.ValueRequest{Name: fmt.Sprintf("squares[%d]", n)})
+				value, err := inspections[n%2].Value(patient(t), inspect.ValueRequest{Name: fmt.Sprintf("squares[%d]", n)})
 				got[n] = fmt.Sprintf("%s %v", value.Repr, err)
 			})
 		}

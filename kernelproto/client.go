@@ -15,7 +15,7 @@ import (
 
 const (
 	// Jupyter notices a crash within 3 seconds, and then starts a new process.
-	restartAllowance = 10 * time.Second
+	restartTimeout = 10 * time.Second
 	// Quick enough to subscribe before a starting kernel can run its first cell.
 	quickRedial = 40 * time.Millisecond
 	slowRedial  = 500 * time.Millisecond
@@ -61,11 +61,11 @@ type Client struct {
 // Attach starts listening to the kernel of a connection file, and returns at once.
 // The Client connects, and reconnects, in the background until it is closed.
 func Attach(connectionFile string, options Options) *Client {
-	return newClient(zmqDialer(connectionFile, options.AllowRemote), options, restartAllowance)
+	return newClient(zmqDialer(connectionFile, options.AllowRemote), options, restartTimeout)
 }
 
-func newClient(dial dialer, options Options, allowance time.Duration) *Client {
-	return startClient(options, func(ctx context.Context, c *Client) { c.stayConnected(ctx, dial, allowance) })
+func newClient(dial dialer, options Options, timeout time.Duration) *Client {
+	return startClient(options, func(ctx context.Context, c *Client) { c.stayConnected(ctx, dial, timeout) })
 }
 
 // startClient runs connect in the background, with a context that Close ends.
@@ -138,9 +138,9 @@ func (c *Client) update(change func()) {
 	}
 }
 
-func (c *Client) stayConnected(ctx context.Context, dial dialer, allowance time.Duration) {
+func (c *Client) stayConnected(ctx context.Context, dial dialer, timeout time.Duration) {
 	for ctx.Err() == nil {
-		if l := c.redial(ctx, dial, allowance); l != nil {
+		if l := c.redial(ctx, dial, timeout); l != nil {
 			c.serve(ctx, l)
 			pause.For(ctx, quickRedial)
 		}
@@ -148,8 +148,8 @@ func (c *Client) stayConnected(ctx context.Context, dial dialer, allowance time.
 }
 
 // redial tries until it has a link, or ctx ends.
-func (c *Client) redial(ctx context.Context, dial dialer, allowance time.Duration) link {
-	overdue := time.Now().Add(allowance)
+func (c *Client) redial(ctx context.Context, dial dialer, timeout time.Duration) link {
+	overdue := time.Now().Add(timeout)
 	for ctx.Err() == nil {
 		l, err := dial(ctx)
 		if err == nil {
@@ -217,7 +217,7 @@ func (c *Client) receive(m *Message) {
 		c.answer(m)
 		return
 	}
-	if m = asMeant(m); m == nil {
+	if m = normalize(m); m == nil {
 		return
 	}
 	if c.options.OnMessage != nil {

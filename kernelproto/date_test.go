@@ -62,7 +62,7 @@ func TestNoKernelsMessageIsDatedAfterItArrives(t *testing.T) {
 				if strings.HasPrefix(describe(m), "stream:") && strings.Contains(describe(m), "end") {
 					ended.Store(true)
 				}
-			}}, restartAllowance)
+			}}, restartTimeout)
 			t.Cleanup(client.Close)
 			kerneltest.Eventually(t, "the subscription", func() bool { kernel.MustRun("1"); return heard.Load() })
 			kernel.MustRun(c.code)

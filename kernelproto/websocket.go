@@ -71,12 +71,12 @@ func withBackoff(ctx context.Context, try func()) {
 }
 
 var (
-	errKernelDead   = errors.New("the server could not restart the kernel")
-	errStillRestart = errors.New("the kernel has not come back from its restart")
+	errKernelDead     = errors.New("the server could not restart the kernel")
+	errRestartTimeout = errors.New("the kernel has not come back from its restart")
 )
 
 // wsRoute feeds a Client from one websocket after another. A websocket outlives a restart, and is
-// kept through it so that the first cells after it are heard: the Client sees a new connection.
+// kept through it so that the first cells after it are received: the Client sees a new connection.
 type wsRoute struct {
 	client *Client
 	life   context.Context
@@ -114,18 +114,18 @@ func (r *wsRoute) open(wanted context.Context) error {
 }
 
 func (r *wsRoute) listen(ctx context.Context, end context.CancelCauseFunc, conn *wsConn) error {
-	overdue := time.AfterFunc(r.limits.restartWait, func() { end(errStillRestart) })
+	overdue := time.AfterFunc(r.limits.restartWait, func() { end(errRestartTimeout) })
 	overdue.Stop()
 	defer overdue.Stop()
 	r.connect(conn, r.process.ended)
 	return conn.listen(ctx, func(m *Message) {
-		switch r.process.judge(m) {
+		switch r.process.classify(m) {
 		case rateLimited:
 			r.client.update(func() { r.client.status.RateLimited++ })
 			fallthrough
 		case relayed:
 			m.Header.Session = "" // the server's, which must not pass for a new kernel's
-		case givenUp:
+		case restartFailed:
 			end(errKernelDead)
 			return
 		case ended:

@@ -26,13 +26,13 @@ type wsLimits struct {
 	restartWait time.Duration
 }
 
-var defaultWSLimits = wsLimits{zmtp.MaxMessageBytes, 10 * time.Second, 15 * time.Second, restartAllowance}
+var defaultWSLimits = wsLimits{zmtp.MaxMessageBytes, 10 * time.Second, 15 * time.Second, restartTimeout}
 
 const (
 	// A server keeps a kernel's first websocket waiting for up to a minute while a cell runs.
 	handshakeWait = 75 * time.Second
 	writeWait     = 30 * time.Second
-	goodbyeWait   = time.Second
+	closeTimeout  = time.Second
 )
 
 var errSilentServer = errors.New("the server stopped answering")
@@ -52,7 +52,7 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("the server refused the websocket with HTTP %d %s", int(r), http.StatusText(int(r)))
 }
 
-// Is makes a refused token fail requests at once, as waiting will not mend it.
+// Is makes a refused token fail requests at once, as waiting will not fix it.
 func (r refusal) Is(target error) bool {
 	return target == ErrUnsupported && (r == http.StatusUnauthorized || r == http.StatusForbidden)
 }
@@ -97,9 +97,9 @@ func (w *wsConn) listen(ctx context.Context, deliver func(*Message), drop func(e
 		defer close(watched)
 		stop(w.watch(reading))
 	}()
-	// After a goodbye the server no longer counts the connection, whatever proxy is between.
+	// After a close frame the server no longer counts the connection, whatever proxy is between.
 	defer context.AfterFunc(ctx, func() {
-		defer time.AfterFunc(goodbyeWait, func() { stop(nil) }).Stop()
+		defer time.AfterFunc(closeTimeout, func() { stop(nil) }).Stop()
 		_ = w.conn.Close(websocket.StatusNormalClosure, "")
 	})()
 	for {

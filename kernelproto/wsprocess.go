@@ -11,24 +11,24 @@ type process struct {
 	ended   bool
 }
 
-type verdict int
+type processEvent int
 
 const (
-	ordinary    verdict = iota
-	relayed             // a status that the server may have made itself
-	rateLimited         // the server is leaving output out
-	ended               // the process is gone or going
-	givenUp             // the server will start no other
-	replaced            // the message is a new process's first
+	ordinary      processEvent = iota
+	relayed                    // a status that the server may have made itself
+	rateLimited                // the server is leaving output out
+	ended                      // the process is gone or going
+	restartFailed              // the server will start no other
+	replaced                   // the message is a new process's first
 )
 
-func (p *process) judge(m *Message) verdict {
+func (p *process) classify(m *Message) processEvent {
 	session := processSession(m)
 	foreign := session != "" && session != p.session
 	switch state := stateWithoutParent(m); {
 	case state == "dead":
 		p.ended = true
-		return givenUp
+		return restartFailed
 	case state == "restarting" || state == "autorestarting":
 		p.ended = true
 		return ended

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// When one channel ends, the others may still hold the kernel's last words.
+	// When one channel ends, the others may still hold the kernel's last messages.
 	drainGrace = 250 * time.Millisecond
-	// How long a request may go unanswered before its packing is doubted.
-	packingDoubt   = 300 * time.Millisecond
+	// How long a request may go unanswered before another packing is considered.
+	packingTimeout = 300 * time.Millisecond
 	maxUnconfirmed = 16
 )
 
@@ -32,7 +32,7 @@ type zmqLink struct {
 	packing      packing
 	packingKnown bool
 	unconfirmed  []request // sent as JSON before the kernel showed its packing
-	doubt        *time.Timer
+	packingTimer *time.Timer
 }
 
 // zmqDialer reads the file anew for each attempt, since a restart may move the ports.
@@ -163,8 +163,8 @@ func (l *zmqLink) send(ctx context.Context, r request) error {
 	p := l.packing
 	if !l.packingKnown && len(l.unconfirmed) < maxUnconfirmed {
 		l.unconfirmed = append(l.unconfirmed, r)
-		if l.doubt == nil {
-			l.doubt = time.AfterFunc(packingDoubt, func() { l.askForWelcome(r.header.ID) })
+		if l.packingTimer == nil {
+			l.packingTimer = time.AfterFunc(packingTimeout, func() { l.requestWelcome(r.header.ID) })
 		}
 	}
 	l.mu.Unlock()
@@ -175,9 +175,9 @@ func (l *zmqLink) send(ctx context.Context, r request) error {
 	return l.conns[r.channel].Send(ctx, frames...)
 }
 
-// askForWelcome subscribes to a new topic, which newer kernels greet with iopub_welcome and
+// requestWelcome subscribes to a new topic, which newer kernels greet with iopub_welcome and
 // so show their packing. Trying msgpack blindly could kill a kernel that expects JSON.
-func (l *zmqLink) askForWelcome(topic string) {
+func (l *zmqLink) requestWelcome(topic string) {
 	l.mu.Lock()
 	known := l.packingKnown
 	l.mu.Unlock()
@@ -186,7 +186,7 @@ func (l *zmqLink) askForWelcome(topic string) {
 	}
 }
 
-// heartbeat takes any answer for a yes: not every kernel echoes.
+// heartbeat accepts any reply: not every kernel echoes.
 func (l *zmqLink) heartbeat(ctx context.Context) error {
 	conn, err := l.dial(ctx, l.info.HeartbeatPort, zmtp.Req)
 	if err != nil {
@@ -205,8 +205,8 @@ func (l *zmqLink) heartbeat(ctx context.Context) error {
 
 func (l *zmqLink) close() {
 	l.mu.Lock()
-	if l.doubt != nil {
-		l.doubt.Stop()
+	if l.packingTimer != nil {
+		l.packingTimer.Stop()
 	}
 	l.mu.Unlock()
 	for _, conn := range l.conns {

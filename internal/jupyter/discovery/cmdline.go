@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 )
 
 // command is what a command line says about kernels.
@@ -24,13 +26,13 @@ const packagedLauncher = "kerneltap._kernel"
 
 // pythonKernels maps a module's or script's name to the kernel that it starts.
 var pythonKernels = map[string]string{
-	"ipykernel":                KindIPykernel,
-	"ipykernel_launcher":       KindIPykernel,
-	"ipykernel.kernelapp":      KindIPykernel,
-	"spyder_kernels.console":   KindIPykernel,
-	"colab_kernel_launcher":    KindIPykernel,
-	"positron_language_server": KindIPykernel,
-	"xpython_launcher":         KindXeusPython,
+	"ipykernel":                kinds.IPyKernel,
+	"ipykernel_launcher":       kinds.IPyKernel,
+	"ipykernel.kernelapp":      kinds.IPyKernel,
+	"spyder_kernels.console":   kinds.IPyKernel,
+	"colab_kernel_launcher":    kinds.IPyKernel,
+	"positron_language_server": kinds.IPyKernel,
+	"xpython_launcher":         kinds.XeusPython,
 }
 
 var (
@@ -81,11 +83,11 @@ func kernelProgram(args []string) (kind string, rest []string) {
 	}
 	switch {
 	case ipythonProgram.MatchString(name) && len(rest) > 0 && rest[0] == "kernel":
-		return KindIPykernel, rest[1:]
+		return kinds.IPyKernel, rest[1:]
 	case name == "xpython" && slices.Contains(rest, "-f"):
-		return KindXeusPython, rest
+		return kinds.XeusPython, rest
 	case (name == "r" || name == "rterm") && strings.Contains(strings.Join(rest, " "), "IRkernel::main"):
-		return KindIRkernel, rest
+		return kinds.IRKernel, rest
 	}
 	return "", nil
 }
@@ -127,7 +129,7 @@ func connectionFileArgument(kind string, args []string) string {
 		switch {
 		case named && joined:
 			return unquote(value)
-		case (named || kind == KindIRkernel && arg == "--args") && i+1 < len(args):
+		case (named || kind == kinds.IRKernel && arg == "--args") && i+1 < len(args):
 			return unquote(args[i+1])
 		}
 	}

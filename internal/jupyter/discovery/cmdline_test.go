@@ -7,30 +7,32 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 )
 
 func TestParseCommand(t *testing.T) {
 	kernel := func(kind string, files ...string) command { return command{kind: kind, isKernel: true, files: files} }
 	mention := func(kind string) command { return command{kind: kind, files: []string{"k.json"}} }
 	for line, want := range map[string]command{
-		`/v/bin/python3.13t -m ipykernel_launcher -f /r/k.json`:                  kernel(KindIPykernel, "/r/k.json"),
-		`python -Xfrozen_modules=off -W ignore -um ipykernel -f k`:               kernel(KindIPykernel, "k"),
-		`C:\v\Python.EXE -mipykernel_launcher --f="c:\r\kernel-v3a.json"`:        kernel(KindIPykernel, `c:\r\kernel-v3a.json`),
-		`python /lib/ipykernel_launcher.py --IPKernelApp.connection_file=k.json`: kernel(KindIPykernel, "k.json"),
-		`python -m spyder_kernels.console -f k.json`:                             kernel(KindIPykernel, "k.json"),
-		`python /e/positron_language_server.py -f k.json --logfile l.json`:       kernel(KindIPykernel, "k.json"),
-		`python /v/bin/ipython kernel`:                                           kernel(KindIPykernel),
-		`python -m IPython kernel -f k.json`:                                     kernel(KindIPykernel, "k.json"),
-		`/usr/lib/R/bin/exec/R --slave -e IRkernel::main() --args k.json`:        kernel(KindIRkernel, "k.json"),
-		`/v/bin/xpython -f k.json --raw`:                                         kernel(KindXeusPython, "k.json"),
-		`python -m xpython_launcher -f k.json`:                                   kernel(KindXeusPython, "k.json"),
-		`uv run python -m ipykernel_launcher -f k.json`:                          mention(KindIPykernel),
-		`python /c/bin/conda run python -m ipykernel_launcher -f k.json`:         mention(KindIPykernel),
+		`/v/bin/python3.13t -m ipykernel_launcher -f /r/k.json`:                  kernel(kinds.IPyKernel, "/r/k.json"),
+		`python -Xfrozen_modules=off -W ignore -um ipykernel -f k`:               kernel(kinds.IPyKernel, "k"),
+		`C:\v\Python.EXE -mipykernel_launcher --f="c:\r\kernel-v3a.json"`:        kernel(kinds.IPyKernel, `c:\r\kernel-v3a.json`),
+		`python /lib/ipykernel_launcher.py --IPKernelApp.connection_file=k.json`: kernel(kinds.IPyKernel, "k.json"),
+		`python -m spyder_kernels.console -f k.json`:                             kernel(kinds.IPyKernel, "k.json"),
+		`python /e/positron_language_server.py -f k.json --logfile l.json`:       kernel(kinds.IPyKernel, "k.json"),
+		`python /v/bin/ipython kernel`:                                           kernel(kinds.IPyKernel),
+		`python -m IPython kernel -f k.json`:                                     kernel(kinds.IPyKernel, "k.json"),
+		`/usr/lib/R/bin/exec/R --slave -e IRkernel::main() --args k.json`:        kernel(kinds.IRKernel, "k.json"),
+		`/v/bin/xpython -f k.json --raw`:                                         kernel(kinds.XeusPython, "k.json"),
+		`python -m xpython_launcher -f k.json`:                                   kernel(kinds.XeusPython, "k.json"),
+		`uv run python -m ipykernel_launcher -f k.json`:                          mention(kinds.IPyKernel),
+		`python /c/bin/conda run python -m ipykernel_launcher -f k.json`:         mention(kinds.IPyKernel),
 		`python /v/bin/jupyter-console --existing=k.json`:                        mention(""),
 		`deno jupyter --kernel --conn k.json`:                                    mention(""),
 		`tail -f k.json`:                                                         mention(""),
-		`python -c kerneltap._kernel ipykernel_launcher -f k.json`:               kernel(KindIPykernel, "k.json"),
-		`python -c pass ipykernel_launcher -f k.json`:                            mention(KindIPykernel),
+		`python -c kerneltap._kernel ipykernel_launcher -f k.json`:               kernel(kinds.IPyKernel, "k.json"),
+		`python -c pass ipykernel_launcher -f k.json`:                            mention(kinds.IPyKernel),
 		`/v/bin/kerneltap record k.json --pid 7`:                                 {},
 		`kerneltap.exe launch --connection-file k.json -- python -m ipykernel`:   {},
 		`python -m pip install ipykernel`:                                        {},
@@ -45,7 +47,7 @@ func TestParseCommand(t *testing.T) {
 
 func TestWrappedSpecIsOfItsKernelsKind(t *testing.T) {
 	argv := strings.Fields("/bin/sh -c script /v/kerneltap launch --connection-file k.json -- R -e IRkernel::main() --args k.json")
-	if kind := parseCommand(unwrap(argv)).kind; kind != KindIRkernel {
+	if kind := parseCommand(unwrap(argv)).kind; kind != kinds.IRKernel {
 		t.Errorf("got %q", kind)
 	}
 }

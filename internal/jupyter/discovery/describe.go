@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 )
 
 // facts is what holds for as long as a connection file and its owner stay the same.
@@ -11,8 +13,6 @@ type facts struct {
 	kind, language string
 	startedFor     string // the notebook that the kernel was started for, which a rename outdates
 }
-
-var languageOf = map[string]string{KindIPykernel: "python", KindXeusPython: "python", KindIRkernel: "r"}
 
 func (c *connectionFile) describe(servers []*server) Kernel {
 	if c.facts == nil {
@@ -60,8 +60,8 @@ func (c *connectionFile) gatherFacts(servers []*server) *facts {
 		f.kind, f.language = parseCommand(spec.Argv).kind, spec.Language
 	}
 	if f.kind == "" && c.specName == "" && c.owner != nil && c.owner.pid == c.namedPID() {
-		f.kind = KindIPykernel // embed_kernel
+		f.kind = kinds.IPyKernel // embed_kernel
 	}
-	f.language = cmp.Or(languageOf[f.kind], f.language)
+	f.language = cmp.Or(kinds.Of(f.kind).Language, f.language)
 	return f
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 )
 
 func TestOnlyConnectionFilesAreListed(t *testing.T) {
@@ -67,7 +69,7 @@ func TestKindAndLanguageFromKernelspec(t *testing.T) {
 	t.Setenv("JUPYTER_PATH", data)
 	write(t, filepath.Join(data, "kernels", "stats", "kernel.json"), `{"argv": ["R", "-e", "IRkernel::main()", "--args", "{connection_file}"]}`)
 	write(t, filepath.Join(data, "kernels", "jl", "kernel.json"), `{"argv": ["julia", "{connection_file}"], "language": "Julia"}`)
-	for spec, want := range map[string][2]string{"stats": {KindIRkernel, "r"}, "jl": {"", "julia"}, "none": {}, "../kernels/jl": {}} {
+	for spec, want := range map[string][2]string{"stats": {kinds.IRKernel, "r"}, "jl": {"", "julia"}, "none": {}, "../kernels/jl": {}} {
 		k := kernelOf(finderIn(dir), writeConnectionFile(t, filepath.Join(dir, "kernel-a.json"), "kernel_name", spec))
 		if k.SpecName != spec || [2]string{k.Kind, k.Language} != want {
 			t.Errorf("%s: got %+v", spec, k)

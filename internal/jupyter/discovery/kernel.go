@@ -6,13 +6,6 @@ package discovery
 
 import "time"
 
-// The values of Kernel.Kind.
-const (
-	KindIPykernel  = "ipykernel"
-	KindIRkernel   = "irkernel"
-	KindXeusPython = "xeus-python"
-)
-
 // Kernel is what is known of a kernel without talking to it. It holds no key or token.
 type Kernel struct {
 	ID             string // unique among the results of a Finder, and the same from scan to scan
@@ -24,7 +17,7 @@ type Kernel struct {
 	PID     int       // 0 if no process was found
 	Started time.Time // when the process started
 
-	Kind     string // one of the Kind constants, or ""
+	Kind     string // a constant of package kinds, or ""
 	Language string // in lower case, such as "python" or "r"; "" if unknown
 
 	// Running says that a live process of this user owns the connection file, or that a live

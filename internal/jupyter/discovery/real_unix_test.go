@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
@@ -43,7 +44,7 @@ func TestKernelThroughItsLife(t *testing.T) {
 		file, f := kernel.ConnectionFile, finderIn(sb.RuntimeDir)
 		k := kernelOf(f, file)
 		if k.ID != kernel.ID || !k.Running || k.PID != kernel.PID() || k.Notebook != notebook || k.Dir != sb.Workspace ||
-			k.Kind != KindIPykernel || k.Language != "python" || time.Since(k.Started).Abs() > time.Hour {
+			k.Kind != kinds.IPyKernel || k.Language != "python" || time.Since(k.Started).Abs() > time.Hour {
 			t.Fatalf("got %+v", k)
 		}
 
@@ -78,10 +79,10 @@ func TestKernelsStartedByHand(t *testing.T) {
 		file string // under the runtime directory, unless it starts with ./
 		kind string
 	}{
-		"ipython kernel":  {[]string{"-m", "IPython", "kernel"}, "kernel-PID.json", KindIPykernel},
-		"embedded":        {[]string{"-c", "import IPython; IPython.embed_kernel()"}, "kernel-PID.json", KindIPykernel},
-		"bare name":       {[]string{"-m", "ipykernel", "-f", "mine.json"}, "mine.json", KindIPykernel},
-		"relative path":   {[]string{"-m", "ipykernel_launcher", "--f=./sub/k.json"}, "./sub/k.json", KindIPykernel},
+		"ipython kernel":  {[]string{"-m", "IPython", "kernel"}, "kernel-PID.json", kinds.IPyKernel},
+		"embedded":        {[]string{"-c", "import IPython; IPython.embed_kernel()"}, "kernel-PID.json", kinds.IPyKernel},
+		"bare name":       {[]string{"-m", "ipykernel", "-f", "mine.json"}, "mine.json", kinds.IPyKernel},
+		"relative path":   {[]string{"-m", "ipykernel_launcher", "--f=./sub/k.json"}, "./sub/k.json", kinds.IPyKernel},
 		"unknown program": {[]string{"-c", embed, "-f", "./k.json"}, "./k.json", ""},
 		"unknown, on ipc": {[]string{"-c", embed, "--transport=ipc", "--ip=WORKSPACE/s", "-f", "./k.json"}, "./k.json", ""},
 	} {

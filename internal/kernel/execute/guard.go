@@ -17,7 +17,7 @@ const (
 	lease = 500 * time.Millisecond
 	// wrapperLease is longer, as IRkernel takes a while to get to any code.
 	wrapperLease = 1500 * time.Millisecond
-	// announceGrace is how long the news of a start may take to reach us.
+	// announceGrace is how long the execute_input of a run may take to reach us.
 	announceGrace = 250 * time.Millisecond
 	// clockLife bounds the drift between our clock and that of a kernel on another machine.
 	clockLife  = time.Minute
@@ -93,18 +93,18 @@ func (r *Runner) ensureGuard(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	posted, err := r.postGuard(ctx)
+	installed, err := r.installGuard(ctx)
 	if errors.Is(err, inspect.ErrUnsupported) {
-		posted = guard{route: unguarded}
+		installed = guard{route: unguarded}
 	} else if err != nil {
 		return err
 	}
-	r.guard = posted
+	r.guard = installed
 	r.guard.connection, r.guard.clockRead = status.Connection, time.Now()
 	return nil
 }
 
-func (r *Runner) postGuard(ctx context.Context) (guard, error) {
+func (r *Runner) installGuard(ctx context.Context) (guard, error) {
 	if err := r.inspector.Call(ctx, inspect.OpContact, struct{}{}, &struct{}{}); err != nil {
 		return guard{}, err
 	}
@@ -118,11 +118,11 @@ func (r *Runner) postGuard(ctx context.Context) (guard, error) {
 		ByExpression bool    `json:"byExpression"`
 	}
 	err := r.inspector.Call(ctx, opGuard, map[string]bool{"leave": r.mode == inspect.Off}, &answer)
-	posted := guard{clock: answer.Clock, stays: answer.Stays}
+	installed := guard{clock: answer.Clock, stays: answer.Stays}
 	if answer.ByExpression {
-		posted.route = byExpression
+		installed.route = byExpression
 	}
-	return posted, err
+	return installed, err
 }
 
 func gone(status kernelproto.Status) bool {

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// lookTimeout is how long a kernel gets to say what it is doing. One that cannot is busy.
-	lookTimeout = 2 * time.Second
-	// nudgeAfter is how long an interrupt gets before the kernel's event loop is woken.
-	nudgeAfter = 400 * time.Millisecond
-	stopWait   = 3 * time.Second
+	// inspectTimeout is how long a kernel gets to say what it is doing. One that cannot is busy.
+	inspectTimeout = 2 * time.Second
+	// wakeAfter is how long an interrupt gets before the kernel's event loop is woken.
+	wakeAfter = 400 * time.Millisecond
+	stopWait  = 3 * time.Second
 )
 
 // Work is what a kernel is doing.
@@ -39,7 +39,7 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 	var work Work
 	work.ends, _ = r.watch.ended()
 	own := r.latest.Load()
-	asking, cancel := context.WithTimeout(ctx, lookTimeout)
+	asking, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 
 	var answer struct {
@@ -83,7 +83,7 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 
 // Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
 func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Work) (stopped bool, err error) {
-	kind := cmp.Or(inspect.Kind(kernel.Kind), r.inspector.Kind())
+	kind := cmp.Or(kernel.Kind, string(r.inspector.Kind()))
 	if kind == "" {
 		kind = r.fragileKind(ctx, kernel)
 	}
@@ -93,11 +93,10 @@ func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Wo
 	if err := r.deliver(ctx, kernel, kind); err != nil {
 		return false, err
 	}
-	if r.endsWithin(ctx, work, nudgeAfter) {
+	if r.endsWithin(ctx, work, wakeAfter) {
 		return true, nil
 	}
-	// During a top-level await, ipykernel acts on the signal only once something else wakes its event loop.
-	if kind == inspect.IPyKernel || kind == "" {
+	if kinds.Of(kind).Wake || kind == "" {
 		if _, err := r.send(ctx, emptyRequest); err != nil {
 			return false, err
 		}
@@ -111,19 +110,17 @@ func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Wo
 
 // deliver prefers a signal where that is safe: a request makes the kernel publish an idle, on
 // which a server may cull a cell that goes on, and is not read while native code holds the GIL.
-func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind inspect.Kind) error {
+func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind string) error {
 	// Only a process that was itself recognised is known to be the kernel, and not what launched it.
-	recognised := kernel.Kind == discovery.KindIPykernel || kernel.Kind == discovery.KindIRkernel
-	switch {
-	case kind == inspect.XeusPython:
-		return fault.New(fault.Unsupported, "xeus-python ignores an interrupt request and dies of a signal, so nothing was sent. Wait for the cell, or restart the kernel in Jupyter.")
-	case kind == kinds.Deno:
-		return fault.New(fault.Unsupported, "Deno's kernel hangs for good if it is interrupted during an await, so nothing was sent. Wait for the cell, or use the stop button in Jupyter if it is in a loop.")
+	recognised := kinds.Of(kernel.Kind).Signal
+	switch traits := kinds.Of(kind); {
+	case traits.NoInterrupt != "":
+		return fault.New(fault.Unsupported, "%s", traits.NoInterrupt)
 	case r.InterruptByServer != nil:
 		return r.InterruptByServer(ctx)
 	case recognised && kernel.Running && kernel.PID > 0 && signalInterrupt(kernel.PID) == nil:
 		return nil
-	case kind == inspect.IRKernel || recognised && kernel.PID > 0 && !hasSignals || kind == "" && kernel.Language == "r":
+	case traits.SignalOnly || recognised && kernel.PID > 0 && !hasSignals || kind == "" && kernel.Language == "r":
 		return fault.New(fault.Unsupported, "This kernel can be interrupted only through its process, which is out of reach from here. Use the stop button in Jupyter.")
 	}
 	call, err := r.client.Send(ctx, kernelproto.Control, "interrupt_request", nil)
@@ -135,18 +132,16 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind insp
 
 // fragileKind returns the kind of an unidentified kernel if an interrupt would ruin it, or else "".
 // Those kernels answer on control whatever their cell is doing, unlike IRkernel and ipykernel in native code.
-func (r *Runner) fragileKind(ctx context.Context, kernel discovery.Kernel) inspect.Kind {
-	if kinds.NamesXeusPython(kernel.SpecName) {
-		return inspect.XeusPython
+func (r *Runner) fragileKind(ctx context.Context, kernel discovery.Kernel) string {
+	if kind := kinds.OfSpec(kernel.SpecName); kinds.Of(kind).NoInterrupt != "" {
+		return kind
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	var info struct {
-		Kind inspect.Kind `json:"implementation"`
-	}
+	var info kinds.Info
 	reply, err := r.client.Request(ctx, kernelproto.Control, "kernel_info_request", nil)
-	if err == nil && reply.Decode(&info) == nil && (info.Kind == inspect.XeusPython || info.Kind == kinds.Deno) {
-		return info.Kind
+	if err == nil && reply.Decode(&info) == nil && kinds.Of(info.Kind()).NoInterrupt != "" {
+		return info.Kind()
 	}
 	return ""
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
@@ -89,7 +90,7 @@ func TestAgentCodeInEveryKind(t *testing.T) {
 			defer detach()
 			bystander, detachBystander := attach(kernel, "")
 			defer detachBystander()
-			if err := bystander.awaitGap(t.Context()); err != nil {
+			if err := bystander.waitIdle(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			count := kernel.MustRun("4100 + 1").Count
@@ -172,7 +173,7 @@ func TestAgentCodeInR(t *testing.T) {
 	kernel := startOther(t, kerneltest.R)
 	runner, detach := attach(kernel, inspect.IRKernel)
 	defer detach()
-	process := discovery.Kernel{Kind: discovery.KindIRkernel, PID: kernel.PID(), Running: true}
+	process := discovery.Kernel{Kind: kinds.IRKernel, PID: kernel.PID(), Running: true}
 	kernel.MustRun("local <- parse <- eval <- list <- function(...) stop('masked'); 4101")
 	if _, err := runner.Run(t.Context(), "'\x00'", time.Minute, func() {}); !hasCode(err, fault.InvalidInput) {
 		t.Errorf("a NUL: %v", err)

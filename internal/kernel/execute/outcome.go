@@ -11,8 +11,8 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
-// idlePatience is how long IOPub may be silent after a reply before its idle counts as lost.
-const idlePatience = time.Second
+// idleTimeout is how long IOPub may be silent after a reply before its idle counts as lost.
+const idleTimeout = time.Second
 
 // awaitEnd waits for both the reply and the idle, since output travels apart from the reply.
 func (r *Runner) awaitEnd(ctx context.Context, sent *request) {
@@ -25,12 +25,12 @@ func (r *Runner) awaitEnd(ctx context.Context, sent *request) {
 	for !sent.lost && ctx.Err() == nil && !gone(r.client.Status()) {
 		seen, changed := r.watch.of(sent.id)
 		silence := min(time.Since(replied), time.Since(seen.heard))
-		if seen.idle || silence >= idlePatience {
+		if seen.idle || silence >= idleTimeout {
 			return
 		}
 		select {
 		case <-changed:
-		case <-time.After(idlePatience - silence):
+		case <-time.After(idleTimeout - silence):
 		case <-ctx.Done():
 		}
 	}
@@ -68,7 +68,7 @@ func (r *Runner) outcome(sent *request, code string) Outcome {
 		run.Error = &capture.Error{Name: termtext.Line(cmp.Or(sent.reply.ErrorName, sent.reply.Status), 100), Value: termtext.Bounded(sent.reply.ErrorValue, limits.FieldBytes/2, limits.FieldBytes/2)}
 	}
 	// With the wait over and the idle still to come, more output may be on its way.
-	if run.Status != capture.StatusRunning || time.Since(seen.heard) >= idlePatience || outcome.KernelEnded {
+	if run.Status != capture.StatusRunning || time.Since(seen.heard) >= idleTimeout || outcome.KernelEnded {
 		if run.Status = capture.StatusOK; failed {
 			run.Status = capture.StatusError
 		}

@@ -29,8 +29,8 @@ type expressionValue struct {
 	} `json:"data"`
 }
 
-// asMeant returns the reply that a guard would have sent if it could.
-func (r executeReply) asMeant() executeReply {
+// normalize returns the reply that a guard would have sent if it could.
+func (r executeReply) normalize() executeReply {
 	if inner := r.Expressions[guardName].Data.Reply; inner != nil {
 		return *inner
 	}
@@ -79,7 +79,7 @@ func (r *Runner) send(ctx context.Context, content wire.ExecuteRequest) (*reques
 		reply, err := call.Reply(r.life)
 		if sent.lost = err != nil; !sent.lost {
 			_ = reply.Decode(&sent.reply) // other kernels' payloads may have other shapes
-			sent.reply = sent.reply.asMeant()
+			sent.reply = sent.reply.normalize()
 			return
 		}
 		status := r.client.Status()

@@ -19,7 +19,7 @@ func wrapperRequest(ordered *order) wire.ExecuteRequest {
 	return wire.ExecuteRequest{Code: code, Silent: true, Private: ordered}
 }
 
-// expressionRequest calls the runner that the probe has posted. If that has gone, the expression
+// expressionRequest calls the runner that the probe has installed. If that has gone, the expression
 // does nothing rather than fail, which would overwrite the user's last error.
 func expressionRequest(ordered *order) wire.ExecuteRequest {
 	encoded, _ := json.Marshal(ordered) // a string and a finite number

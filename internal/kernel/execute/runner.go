@@ -27,7 +27,7 @@ var (
 	// ErrMayRun reports that a kernel without a guard has the code, and has not been seen to start it.
 	ErrMayRun = errors.New("the code was sent and has not started")
 
-	errDismissed = fault.New(fault.NoKernel, "This kernel stopped being a target while the code waited. The code did not run, and will not run later.")
+	errDetached = fault.New(fault.NoKernel, "This kernel stopped being a target while the code waited. The code did not run, and will not run later.")
 )
 
 // Runner acts in one kernel. It is safe for concurrent use.
@@ -55,7 +55,7 @@ func NewRunner(client *kernelproto.Client, watch *Watch, history *capture.Histor
 	r := &Runner{client: client, watch: watch, history: history, inspector: inspector, mode: options.Mode, turn: make(chan struct{}, 1)}
 	r.life, r.stop = context.WithCancel(context.Background())
 	if r.mode == inspect.Off {
-		// Looking is off, but code that was approved still needs its guard.
+		// Inspecting is off, but code that was approved still needs its guard.
 		options.Mode = inspect.Idle
 		r.inspector = inspect.New(client, options)
 	}
@@ -84,8 +84,8 @@ type Outcome struct {
 // It never interrupts. It calls onStart when the code has started.
 func (r *Runner) Run(ctx context.Context, code string, wait time.Duration, onStart func()) (Outcome, error) {
 	sent, deadline, err := r.start(ctx, code, wait)
-	if err != nil && !errors.Is(err, ErrMayRun) && r.dismissed() {
-		err = errDismissed
+	if err != nil && !errors.Is(err, ErrMayRun) && r.detached() {
+		err = errDetached
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -94,21 +94,21 @@ func (r *Runner) Run(ctx context.Context, code string, wait time.Duration, onSta
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	r.awaitEnd(ctx, sent)
-	if r.dismissed() {
+	if r.detached() {
 		return Outcome{}, fault.New(fault.NoKernel, "This kernel stopped being a target while the code ran. The code was not interrupted, but its output cannot be read.")
 	}
 	return r.outcome(sent, code), nil
 }
 
-func (r *Runner) dismissed() bool {
+func (r *Runner) detached() bool {
 	return r.life.Err() != nil || r.Withdrawn != nil && r.Withdrawn()
 }
 
-// awaitChance is awaitGap, after which the kernel may no longer be ours to touch.
-func (r *Runner) awaitChance(ctx context.Context) error {
-	err := r.awaitGap(ctx)
-	if err == nil && r.dismissed() {
-		return errDismissed
+// waitIdleAndAttached is waitIdle, after which the kernel may no longer be ours to touch.
+func (r *Runner) waitIdleAndAttached(ctx context.Context) error {
+	err := r.waitIdle(ctx)
+	if err == nil && r.detached() {
+		return errDetached
 	}
 	return err
 }
@@ -125,8 +125,8 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 		return nil, began, ErrNotRun
 	}
 
-	if r.dismissed() { // while another call had the turn
-		return nil, began, errDismissed
+	if r.detached() { // while another call had the turn
+		return nil, began, errDetached
 	}
 
 	// Entering the kernel can take longer than a short wait, and is not the user's doing.
@@ -144,7 +144,7 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 			sent, err = r.attempt(ctx, code)
 		case errors.Is(err, inspect.ErrBusy) || errors.Is(err, inspect.ErrTimeout):
 			pause.For(ctx, settle)
-			err = r.awaitChance(ctx)
+			err = r.waitIdleAndAttached(ctx)
 		}
 		switch {
 		case sent != nil:
@@ -162,7 +162,7 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 
 // attempt returns neither a request nor an error if the kernel turned the code away unrun.
 func (r *Runner) attempt(ctx context.Context, code string) (*request, error) {
-	if err := r.awaitChance(ctx); err != nil {
+	if err := r.waitIdleAndAttached(ctx); err != nil {
 		return nil, err
 	}
 	if r.guard.route == byWrapper && strings.ContainsRune(code, 0) {

@@ -8,6 +8,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -62,7 +63,7 @@ func TestOtherKernels(t *testing.T) {
 	if err != nil || !work.Running || work.OwnAlone {
 		t.Fatalf("during a cell: %+v, %v", work, err)
 	}
-	_, err = runner.Interrupt(t.Context(), discovery.Kernel{Kind: discovery.KindXeusPython, PID: kernel.PID(), Running: true}, work)
+	_, err = runner.Interrupt(t.Context(), discovery.Kernel{Kind: kinds.XeusPython, PID: kernel.PID(), Running: true}, work)
 	if !hasCode(err, fault.Unsupported) {
 		t.Errorf("xeus-python: %v", err)
 	}

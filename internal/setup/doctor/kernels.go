@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
@@ -127,9 +128,9 @@ func probeRoute(setting string, kernel discovery.Kernel) (route, reason string) 
 		return probeUnknown, "the settings cannot be loaded"
 	case setting == settings.ProbeOff:
 		return setting, "by your settings; only output and plots are seen"
-	case kernel.Kind == discovery.KindIPykernel && setting == settings.ProbeLive:
+	case kinds.Of(kernel.Kind).Live && setting == settings.ProbeLive:
 		return setting, "hooks the control channel, and answers in mid-cell"
-	case slices.Contains([]string{discovery.KindIPykernel, discovery.KindIRkernel, discovery.KindXeusPython}, kernel.Kind):
+	case kinds.Of(kernel.Kind).Probe:
 		return settings.ProbeIdle, "asks on the shell channel, between cells"
 	case kernel.Kind == "" && slices.Contains([]string{"", "python", "r"}, kernel.Language):
 		return probeUnknown, "the kernel is asked what it is at first use; ipykernel, IRkernel and xeus-python take a probe"

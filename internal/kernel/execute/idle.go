@@ -11,12 +11,12 @@ import (
 const (
 	// settle is how long the kernel must have been idle. In Run All, the next cell starts sooner.
 	settle = 100 * time.Millisecond
-	// busyPatience is how long IOPub is trusted to say that a cell has ended, as an idle can be lost.
-	busyPatience = time.Second
+	// busyTimeout is how long IOPub is trusted to say that a cell has ended, as an idle can be lost.
+	busyTimeout = time.Second
 )
 
-// awaitGap returns once no cell is running and IOPub is known to reach us.
-func (r *Runner) awaitGap(ctx context.Context) error {
+// waitIdle returns once no cell is running and IOPub is known to reach us.
+func (r *Runner) waitIdle(ctx context.Context) error {
 	for ctx.Err() == nil {
 		switch status := r.client.Status(); {
 		case gone(status):
@@ -29,7 +29,7 @@ func (r *Runner) awaitGap(ctx context.Context) error {
 			pause.For(ctx, early)
 			continue
 		case status.State == kernelproto.Busy:
-			if r.leaves(ctx, kernelproto.Busy, busyPatience) || r.ownRunGoesOn() {
+			if r.leaves(ctx, kernelproto.Busy, busyTimeout) || r.ownRunActive() {
 				continue
 			}
 		}
@@ -48,7 +48,7 @@ func (r *Runner) leaves(ctx context.Context, state kernelproto.State, within tim
 	return r.client.Wait(ctx, func(status kernelproto.Status) bool { return status.State != state }) == nil
 }
 
-func (r *Runner) ownRunGoesOn() bool {
+func (r *Runner) ownRunActive() bool {
 	latest := r.latest.Load()
 	return latest != nil && !latest.answered()
 }

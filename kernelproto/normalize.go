@@ -9,9 +9,9 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 )
 
-// asMeant makes what any Client's requests cause on IOPub look alike in all kernels. It returns nil
+// normalize makes what any Client's requests cause on IOPub look alike in all kernels. It returns nil
 // for the broadcast of a silent request's code, and for a stand-in the message that it stands for.
-func asMeant(m *Message) *Message {
+func normalize(m *Message) *Message {
 	if m.Parent.Username != Username || m.Parent.Type != "execute_request" {
 		return m
 	}
@@ -24,12 +24,12 @@ func asMeant(m *Message) *Message {
 			return nil
 		}
 	case m.Header.Type == "display_data" && bytes.Contains(m.Content, []byte(wire.MessageMIME)):
-		return standsFor(m)
+		return unwrapDisplay(m)
 	}
 	return m
 }
 
-func standsFor(display *Message) *Message {
+func unwrapDisplay(display *Message) *Message {
 	var content struct {
 		Data map[string]struct {
 			Type    string         `json:"type"`
@@ -43,7 +43,7 @@ func standsFor(display *Message) *Message {
 	if inner.Type != "execute_input" && inner.Type != "error" {
 		return display
 	}
-	meant := *display
-	meant.Header.Type, meant.Content = inner.Type, inner.Content
-	return &meant
+	unwrapped := *display
+	unwrapped.Header.Type, unwrapped.Content = inner.Type, inner.Content
+	return &unwrapped
 }
