@@ -30,19 +30,19 @@ bundle = {"image/png": base64.b64encode(file.getvalue()).decode(), "text/plain":
 """
 
 
-def display_images(person: BlockingKernelClient, count: int) -> None:
+def display_images(user: BlockingKernelClient, count: int) -> None:
     """Has a kernel that ran SET_UP display images, and returns once the client has every one."""
-    request = person.execute(f"for _ in range({count}): display(bundle, raw=True)")
+    request = user.execute(f"for _ in range({count}): display(bundle, raw=True)")
     received = 0
     while True:
-        message = person.get_iopub_msg(timeout=PATIENCE_SECONDS)
+        message = user.get_iopub_msg(timeout=PATIENCE_SECONDS)
         if message["parent_header"].get("msg_id") != request:
             continue
         if message["msg_type"] == "display_data":
             received += len(message["content"]["data"]["image/png"]) > 200_000
         elif message["content"].get("execution_state") == "idle":
             break
-    person.get_shell_msg(timeout=PATIENCE_SECONDS)
+    user.get_shell_msg(timeout=PATIENCE_SECONDS)
     if received != count:
         raise RuntimeError(f"jupyter_client got {received} of {count} images")
 
@@ -66,12 +66,12 @@ def check_images(agent: Agent, count: int) -> None:
 
 def rows(sandbox: Sandbox) -> Iterator[Row]:
     ours, baseline = [], []
-    with sandbox.kernel(SET_UP) as person, sandbox.agent() as agent:
+    with sandbox.kernel(SET_UP) as user, sandbox.agent() as agent:
         server = psutil.Process(agent.pid)
         await_run(agent, 1)
         for sample in range(1 + SAMPLES):
             ours_before, baseline_before = cpu_seconds(server), time.process_time()
-            display_images(person, COUNT)
+            display_images(user, COUNT)
             baseline.append((time.process_time() - baseline_before) * 1000)
             await_run(agent, sample + 2)
             ours.append((cpu_seconds(server) - ours_before) * 1000)

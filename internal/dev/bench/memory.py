@@ -48,9 +48,9 @@ def rows(sandbox: Sandbox) -> Iterator[Row]:
                 raise RuntimeError("jupyter_client did not attach")
             return idle_mebibytes(client.pid)
 
-    with sandbox.kernel("answer = 42") as person:
+    with sandbox.kernel("answer = 42") as user:
         ours, baseline = in_turns(
-            kerneltap, lambda: bare_client(person.connection_file), samples=3, warm_up=0
+            kerneltap, lambda: bare_client(user.connection_file), samples=3, warm_up=0
         )
     yield Row(
         "Idle resident memory with one kernel, after a listing",

@@ -35,10 +35,10 @@ sys.stdin.read()
 """
 
 
-def run_cells(person: BlockingKernelClient, count: int) -> None:
+def run_cells(user: BlockingKernelClient, count: int) -> None:
     """Runs short cells, each once the one before has its reply and its `idle`."""
     for i in range(count):
-        reply = person.execute_interactive(
+        reply = user.execute_interactive(
             CELLS[i % len(CELLS)].format(i=i), timeout=PATIENCE_SECONDS, output_hook=lambda _: None
         )
         if reply["content"]["status"] != "ok":

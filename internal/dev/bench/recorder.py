@@ -60,10 +60,10 @@ def unshared_mebibytes(process: psutil.Process) -> float:
 
 
 def idle_rows(sandbox: Sandbox) -> Iterator[Row]:
-    with sandbox.kernel("import os") as person:
-        recorder = record(sandbox, person.connection_file)
-        person.execute_interactive(PLOTS, timeout=PATIENCE_SECONDS, output_hook=lambda _: None)
-        reply = person.execute("", silent=True, user_expressions={"pid": "os.getpid()"}, reply=True)
+    with sandbox.kernel("import os") as user:
+        recorder = record(sandbox, user.connection_file)
+        user.execute_interactive(PLOTS, timeout=PATIENCE_SECONDS, output_hook=lambda _: None)
+        reply = user.execute("", silent=True, user_expressions={"pid": "os.getpid()"}, reply=True)
         kernel_pid = int(reply["content"]["user_expressions"]["pid"]["data"]["text/plain"])
         kernel = psutil.Process(kernel_pid)
         time.sleep(SETTLE_SECONDS)

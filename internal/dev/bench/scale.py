@@ -69,8 +69,8 @@ def kernels(sandbox: Sandbox, count: int) -> Iterator[Sampler]:
             return Cost((time.perf_counter() - start) * 1000, peak_mebibytes(agent.pid))
 
     with ExitStack() as stack:
-        people = [stack.enter_context(sandbox.kernel(f"number = {n}")) for n in range(count)]
-        files = [Path(person.connection_file) for person in people]
+        users = [stack.enter_context(sandbox.kernel(f"number = {n}")) for n in range(count)]
+        files = [Path(user.connection_file) for user in users]
         start_and_list_each()  # puts the probes in
         yield start_and_list_each
 
@@ -97,10 +97,10 @@ def images(sandbox: Sandbox, count: int) -> Iterator[Sampler]:
 
     def display_part() -> None:
         for _ in range(count // intake.COUNT):
-            intake.display_images(person, batch)
+            intake.display_images(user, batch)
             intake.await_run(agent, next(runs))
 
-    with sandbox.kernel(intake.SET_UP) as person, sandbox.agent() as agent:
+    with sandbox.kernel(intake.SET_UP) as user, sandbox.agent() as agent:
         intake.await_run(agent, 1)
         yield lambda: cost_to([psutil.Process(agent.pid)], display_part)
         intake.check_images(agent, count)
@@ -112,11 +112,11 @@ def cells(sandbox: Sandbox, count: int) -> Iterator[Sampler]:
     last_runs = itertools.count(1 + part, part)
 
     def run_part() -> None:
-        overhead.run_cells(person, part)
+        overhead.run_cells(user, part)
         intake.await_run(agent, next(last_runs))
 
-    with sandbox.kernel("pass") as person:
-        recorder = record(sandbox, person.connection_file)
+    with sandbox.kernel("pass") as user:
+        recorder = record(sandbox, user.connection_file)
         with sandbox.agent() as agent:
             agent.call("list_variables")
             yield lambda: cost_to([psutil.Process(agent.pid), recorder], run_part)

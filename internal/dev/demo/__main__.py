@@ -17,7 +17,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 from mcp.types import ImageContent, TextContent, TextResourceContents
 
-from .person import Person, open_notebook
+from .user import User, open_notebook
 
 
 class Agent:
@@ -58,26 +58,26 @@ class Agent:
         return path
 
 
-async def play(person: Person, agent: Agent) -> None:
-    person.run_next_cell()
+async def play(user: User, agent: Agent) -> None:
+    user.run_next_cell()
     await agent.call("inspect_variable", name="rides", limit=5)
 
-    person.run_next_cell()
-    person.start_next_cell()
-    person.wait_for_output()
+    user.run_next_cell()
+    user.start_next_cell()
+    user.wait_for_output()
     print("\nThat cell is still running.")
     await agent.call("list_variables")
-    person.wait_until_done()
+    user.wait_until_done()
 
-    person.run_next_cell()
+    user.run_next_cell()
     await agent.wait_for_plot()
     await agent.call("get_images")
     if not agent.saved:
         raise RuntimeError("get_images returned no plot")
 
-    person.run_next_cell()
+    user.run_next_cell()
     await agent.call("get_stack")
-    print(f"\nThe person ran nothing for the agent's sake. Their plot is in {agent.saved[0]}.")
+    print(f"\nThe user ran nothing for the agent's sake. Their plot is in {agent.saved[0]}.")
 
 
 def audit(binary: Path, notebook: Path, env: dict[str, str]) -> None:
@@ -89,11 +89,11 @@ def audit(binary: Path, notebook: Path, env: dict[str, str]) -> None:
         raise RuntimeError("the audit missed the cell that failed")
 
 
-async def tidy_up(person: Person, agent: Agent) -> None:
+async def tidy_up(user: User, agent: Agent) -> None:
     print("\nThey delete the cell that failed and, by mistake, In[2]. Nothing looks wrong.")
-    person.delete_cell(5)
-    person.delete_cell(2)
-    person.save()
+    user.delete_cell(5)
+    user.delete_cell(2)
+    user.save()
     if "learning_rate = 0.002" not in await agent.call("check_state"):
         raise RuntimeError("check_state missed the deleted cell's variable")
 
@@ -114,13 +114,13 @@ async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
     server = StdioServerParameters(command=str(binary), args=["mcp"], cwd=workspace, env=env)
 
     print(f"The user opens {notebook.name}. Their agent starts `kerneltap mcp` in its folder.")
-    with open_notebook(notebook, runtime / f"kernel-{uuid.uuid4()}.json", env) as person:
+    with open_notebook(notebook, runtime / f"kernel-{uuid.uuid4()}.json", env) as user:
         async with Client(server) as client:
             agent = Agent(client, output)
-            await play(person, agent)
-            person.save()
+            await play(user, agent)
+            user.save()
             audit(binary, notebook, env)
-            await tidy_up(person, agent)
+            await tidy_up(user, agent)
 
 
 def main() -> None:

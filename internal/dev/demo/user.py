@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 120
 OUTPUT_TYPES = ("stream", "display_data", "execute_result", "error")
 
 
-class Person:
+class User:
     """Runs the code cells of a notebook from top to bottom, and edits it."""
 
     def __init__(self, client: BlockingKernelClient, notebook: Path) -> None:
@@ -31,7 +31,7 @@ class Person:
     def start_next_cell(self) -> None:
         count, cell = next(self._cells)
         code = "".join(cell["source"])
-        print(f"\nThe person runs In[{count}]:\n{textwrap.indent(code, '    ')}")
+        print(f"\nThe user runs In[{count}]:\n{textwrap.indent(code, '    ')}")
         self._outputs = []
         cell.update(execution_count=count, outputs=self._outputs)
         self._running = self._client.execute(code)
@@ -71,7 +71,7 @@ class Person:
 
 
 @contextmanager
-def open_notebook(notebook: Path, connection_file: Path, env: dict[str, str]) -> Iterator[Person]:
+def open_notebook(notebook: Path, connection_file: Path, env: dict[str, str]) -> Iterator[User]:
     """Starts a kernel for the notebook the way Jupyter Server does."""
     manager = KernelManager(connection_file=str(connection_file))
     manager.start_kernel(
@@ -83,7 +83,7 @@ def open_notebook(notebook: Path, connection_file: Path, env: dict[str, str]) ->
     try:
         client.start_channels()
         client.wait_for_ready(timeout=PATIENCE_SECONDS)
-        yield Person(client, notebook)
+        yield User(client, notebook)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
