@@ -3,20 +3,30 @@
 PYTHON ?= python3
 GOLANGCI_LINT_VERSION := v2.12.2
 
-TOOLS := $(CURDIR)/.tools
+# Checkouts can share .tools through a link, and an environment remembers its path.
+TOOLS := $(or $(realpath .tools),$(CURDIR)/.tools)
 UV := .tools/uv/bin/uv
 CURRENT := .tools/current/bin
+GOLANGCI_LINT := .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
+
+# Without bytecode, every kernel would compile IPython and pandas anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+# The settings of a release. Builds, linters and `check` all use them, and so share what Go has compiled.
+AS_RELEASED = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
 # -count=1: Go's test cache sees neither the Python environments nor the built command.
-GO_TEST = go test $(RACE) -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+# -vet=off: the linters run all of vet. Tests often wait for a kernel, so more run at once than there are cores.
+GO_TEST = go test -count=1 -vet=off -timeout=30m -p $(JOBS) -parallel $(JOBS)
+JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 PACKAGES ?= ./...
 
-.PHONY: snapshots build dist demo test test-full test-torch soak fuzz lint bench clean
+.PHONY: snapshots build dist demo check test test-full test-torch soak fuzz lint lint-go bench envs compile clean FORCE
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/kerneltap ./cmd/kerneltap
+	$(AS_RELEASED) go build -o bin/kerneltap ./cmd/kerneltap
 
 # TARGETS=linux/amd64 builds fewer than all six.
 dist: .tools/dist/.stamp
@@ -26,14 +36,28 @@ dist: .tools/dist/.stamp
 demo: build .tools/demo/.stamp
 	@.tools/demo/bin/python -m internal.dev.demo bin/kerneltap testdata/notebooks/bike_rentals.ipynb demo-output
 
-test: .tools/current/.stamp
-	$(GO_TEST)
+# The three tiers of tests are defined in internal/dev/kerneltest/tier.go.
+check: lint-go
+	$(AS_RELEASED) $(GO_TEST) -short $(TESTFLAGS) $(PACKAGES)
 
-# Adds ipykernel 6 on Python 3.9, Jupyter Server 2.14, other kernels, JupyterHub, gateways, torch,
+# `test` lists the tests that it leaves to `test-full`. A list holds for one state of the tests and one selection.
+DEFERRED = $(CURDIR)/bin/test/deferred-$(firstword $(shell \
+	{ echo $(TESTFLAGS) $(PACKAGES); find . -name '.?*' -prune -o \( -name '*_test.go' -o -path '*/kerneltest/*.go' \) -print | sort | xargs cat; } | cksum))
+
+test: .tools/current/.stamp
+	@mkdir -p bin/test && rm -f bin/test/deferred-* && : >bin/test/skipped
+	KERNELTAP_TEST_FULL= KERNELTAP_TEST_LIST="$(CURDIR)/bin/test/skipped" $(GO_TEST) $(RACE) $(TESTFLAGS) $(PACKAGES)
+	@sort -u bin/test/skipped >"$(DEFERRED)"
+
+# Slow tests, ipykernel 6 on Python 3.9, Jupyter Server 2.14, other kernels, JupyterHub, gateways, torch,
 # installs of the package, and JupyterLab in the system's Chromium. Needs micromamba.
 FULL_ENVS := current legacy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/gateway*)))
 test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
-	KERNELTAP_TEST_FULL=1 $(GO_TEST)
+	@test -f "$(DEFERRED)" || $(MAKE) test
+	@: >bin/test/reached
+	test ! -s "$(DEFERRED)" || KERNELTAP_TEST_FULL=1 KERNELTAP_TEST_LIST="$(CURDIR)/bin/test/reached" $(GO_TEST) $(RACE) $(TESTFLAGS) \
+		-exec '"$(CURDIR)/internal/dev/kerneltest/run-deferred.sh" "$(DEFERRED)"' $$(cut -f 1 "$(DEFERRED)" | uniq | sed 's|^$(CURDIR)|.|')
+	@! sort -u bin/test/reached | comm -13 - "$(DEFERRED)" | sed 's/^/in no tier: /' | grep .
 
 # pytest fails when it finds nothing to run, so a torch that does not import cannot pass.
 test-torch: .tools/torch/.stamp
@@ -55,11 +79,12 @@ fuzz: .tools/current/.stamp
 		echo "$$said" | awk '/^fuzz: elapsed/ { last = $$0; next } { print } END { print last }'; \
 	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
 
-lint: .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
-	.tools/bin/golangci-lint run
-	GOOS=linux go vet ./...
-	GOOS=darwin go vet ./...
-	GOOS=windows go vet ./...
+lint-go: $(GOLANGCI_LINT)
+	$(AS_RELEASED) .tools/bin/golangci-lint run
+
+# golangci-lint includes vet for this system.
+lint: lint-go .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp
+	for system in $(filter-out $(shell go env GOOS),linux darwin windows); do GOOS=$$system $(AS_RELEASED) go vet ./... || exit; done
 	$(CURRENT)/ruff check
 	$(CURRENT)/ruff format --check
 	$(CURRENT)/mypy
@@ -76,6 +101,11 @@ snapshots:
 bench: build .tools/current/.stamp .tools/peer/.stamp
 	@$(CURRENT)/python -m internal.dev.bench bin/kerneltap $(BENCH)
 
+# What `lint`, the tests and `demo` need, in two parts that .ci/run prepares side by side.
+envs: $(patsubst %,.tools/%/.stamp,$(FULL_ENVS) torch js demo)
+compile: build $(GOLANGCI_LINT)
+	go build $(RACE) ./...
+
 clean:
 	rm -rf .tools bin dist demo-output
 
@@ -83,25 +113,29 @@ $(UV):
 	$(PYTHON) -m venv .tools/uv
 	.tools/uv/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.9,<1'
 
-# One environment for each list in testdata/envs.
+# One environment for each list in testdata/envs. Its stamp holds the list that it was made from.
+LISTED = grep -hv -e '^\#' -e '^$$' $(sort $(filter-out FORCE,$^))
+UNLESS_STAMPED = $(LISTED) | cmp -s - $@ && exit; set -e; echo "installing $(@D)"; rm -f $@
 ENV_PYTHON = '>=3.11'
 .tools/legacy/.stamp: ENV_PYTHON = "$$(sh testdata/envs/find-python39.sh "$(TOOLS)/python39")"
 .tools/current/.stamp: testdata/envs/demo.txt testdata/envs/dist.txt
-.tools/%/.stamp: testdata/envs/%.txt | $(UV)
-	test -x $(@D)/bin/python || $(UV) venv --quiet --clear --python $(ENV_PYTHON) $(@D)
-	$(UV) pip install --quiet --python $(@D) --requirements $<
-	@touch $@
+.tools/%/.stamp: testdata/envs/%.txt FORCE | $(UV)
+	@$(UNLESS_STAMPED); \
+	test -x $(@D)/bin/python || $(UV) venv --quiet --clear --python $(ENV_PYTHON) "$(TOOLS)/$*"; \
+	$(UV) pip install --quiet --python "$(TOOLS)/$*" --requirements $<; \
+	$(LISTED) >$@
 
-.tools/%/.stamp: testdata/envs/%.conda
-	rm -rf $(@D)
-	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge $$(grep -v '^#' $<)
-	@touch $@
+.tools/%/.stamp: testdata/envs/%.conda FORCE
+	@$(UNLESS_STAMPED); \
+	rm -rf $(@D); \
+	micromamba create --quiet --yes --prefix "$(TOOLS)/$*" --channel conda-forge $$($(LISTED)); \
+	$(LISTED) >$@
 
 # PyPI's torch for Linux brings gigabytes of CUDA, so take a CPU build from elsewhere.
 .tools/torch/.stamp: | $(UV)
 ifneq ($(shell command -v micromamba),)
 	rm -rf $(@D)
-	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge \
+	micromamba create --quiet --yes --prefix "$(TOOLS)/torch" --channel conda-forge \
 		python=3.12 'pytorch=2.*=cpu_generic*' numpy pytest
 else
 	$(UV) venv --quiet --clear --python $(ENV_PYTHON) $(@D)
@@ -110,6 +144,6 @@ endif
 	@touch $@
 
 .tools/bin/.golangci-lint-%:
-	GOBIN="$(TOOLS)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	$(AS_RELEASED) GOBIN="$(TOOLS)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 	@rm -f .tools/bin/.golangci-lint-*
 	@touch $@

@@ -45,8 +45,9 @@ func packages(t *testing.T) map[string]listedPackage {
 	if len(listed) > 0 {
 		return listed
 	}
-	list := exec.Command("go", "list", "-buildvcs=false", "-export", "-deps", "-json=ImportPath,Dir,Export,Name,GoFiles,IgnoredGoFiles", "./cmd/kerneltap")
+	list := exec.Command("go", "list", "-trimpath", "-buildvcs=false", "-export", "-deps", "-json=ImportPath,Dir,Export,Name,GoFiles,IgnoredGoFiles", "./cmd/kerneltap")
 	list.Dir, list.Stderr = kerneltest.Root(t), os.Stderr
+	list.Env = append(os.Environ(), "CGO_ENABLED=0") // as kerneltest.Binary, whose compiled packages it reuses
 	output, err := list.Output()
 	must(t, err)
 	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {

@@ -39,6 +39,7 @@ func readPNG(t *testing.T, path string) image.Image {
 }
 
 func TestCharts(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	red, blue := color.RGBA{R: 255, A: 255}, color.RGBA{B: 255, A: 255}
 	sb := kerneltest.NewSandbox(t)
@@ -108,7 +109,6 @@ out.append_display_data(PIL.Image.new("RGB", (12, 5)))`)
 	a.call("get_images", nil).hasWidths()
 
 	t.Run("Plotly", func(t *testing.T) {
-		kerneltest.RequireFull(t)
 		kerneltest.RequireProgram(t, "chromium", "chromium-browser", "google-chrome")
 		a.run(kernel, `figure = px.bar(df, x="city", y="sales", color_discrete_sequence=["blue"])
 figure.show(); figure.update_layout(width=400).show(renderer="notebook_connected")`)

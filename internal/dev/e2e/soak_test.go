@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"os"
 	"sync"
 	"testing"
 
@@ -11,15 +10,11 @@ import (
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
-// soakSize returns full under `make soak` and short under `make test-full`, and skips the
-// test elsewhere. `make soak` runs the tests whose names begin with TestSoak.
+// soakSize returns full under `make soak` and short under `make test-full`, and skips the test elsewhere.
 func soakSize[T any](t *testing.T, short, full T) T {
 	t.Helper()
-	if os.Getenv("KERNELTAP_TEST_SOAK") == "1" {
-		return full
-	}
 	kerneltest.RequireFull(t)
-	return short
+	return kerneltest.Size(short, full)
 }
 
 // recording is the recorder of a connected kernel.

@@ -33,6 +33,7 @@ func TestCheckMagic(t *testing.T) {
 }
 
 func TestCheckInThePanel(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	kernel, path := startNotebook(t, sb, kerneltest.Current(t), "tax.ipynb"), filepath.Join(sb.Workspace, "tax.ipynb")
@@ -46,7 +47,6 @@ func TestCheckInThePanel(t *testing.T) {
 	requireParts(t, p.get(route, nil), `"agrees":false`, "rate (used by cell 1)")
 
 	t.Run("in a browser", func(t *testing.T) {
-		kerneltest.RequireFull(t)
 		browser := kerneltest.RequireProgram(t, "chromium", "chromium-browser", "google-chrome")
 		sdkRunWithPause(t, sdkScript(t, sb, "panel_check.py", browser, p.url), func() {
 			savedAs(t, path, 1, "rate = '<b>0.2</b>'", 2, "tax = 80 * rate")

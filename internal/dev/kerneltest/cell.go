@@ -25,7 +25,7 @@ type Result struct {
 type Cell struct {
 	ID string // of the execute_request
 
-	person      *person
+	user        *user
 	earlier     map[string]int // messages on each channel from before the cell, which need no search
 	releaseFile string
 	inputsGiven int
@@ -50,11 +50,11 @@ func (k *Kernel) MustRun(code string) Result {
 // Start sends a cell without waiting for it.
 func (k *Kernel) Start(code string) *Cell {
 	k.t.Helper()
-	cell := &Cell{person: k.person, earlier: map[string]int{}}
+	cell := &Cell{user: k.user, earlier: map[string]int{}}
 	for _, channel := range []string{"iopub", "shell"} {
-		cell.earlier[channel] = len(k.person.messages(channel))
+		cell.earlier[channel] = len(k.user.messages(channel))
 	}
-	k.person.ask("execute", arguments{"code": code}, &cell.ID)
+	k.user.ask("execute", arguments{"code": code}, &cell.ID)
 	return cell
 }
 
@@ -74,13 +74,13 @@ func (k *Kernel) Hold(before, after string) *Cell {
 
 // Release lets a cell from Hold go on.
 func (c *Cell) Release() {
-	c.person.t.Helper()
-	must(c.person.t, os.WriteFile(c.releaseFile, nil, 0o600))
+	c.user.t.Helper()
+	must(c.user.t, os.WriteFile(c.releaseFile, nil, 0o600))
 }
 
 // WaitOutput waits until the cell has printed text, to stdout or stderr.
 func (c *Cell) WaitOutput(text string) {
-	c.person.t.Helper()
+	c.user.t.Helper()
 	c.waitWhileRunning(fmt.Sprintf("the cell to print %q", text), func() bool {
 		result := c.result()
 		return strings.Contains(result.Stdout, text) || strings.Contains(result.Stderr, text)
@@ -89,30 +89,30 @@ func (c *Cell) WaitOutput(text string) {
 
 // WaitInputRequest waits until the cell asks for input that it has not been given.
 func (c *Cell) WaitInputRequest() {
-	c.person.t.Helper()
+	c.user.t.Helper()
 	c.waitWhileRunning("the cell to ask for input", func() bool { return len(c.messages("stdin")) > c.inputsGiven })
 }
 
 // Input answers the cell's next request for input.
 func (c *Cell) Input(text string) {
-	c.person.t.Helper()
+	c.user.t.Helper()
 	c.WaitInputRequest()
 	c.inputsGiven++
-	c.person.ask("input", arguments{"text": text}, nil)
+	c.user.ask("input", arguments{"text": text}, nil)
 }
 
 // Wait waits for both the cell's reply and its idle status.
 func (c *Cell) Wait() Result {
-	c.person.t.Helper()
-	c.person.waitFor("the cell to finish", c.finished)
+	c.user.t.Helper()
+	c.user.waitFor("the cell to finish", c.finished)
 	return c.result()
 }
 
 func (c *Cell) waitWhileRunning(what string, done func() bool) {
-	c.person.t.Helper()
-	c.person.waitFor(what, func() bool { return done() || c.finished() })
+	c.user.t.Helper()
+	c.user.waitFor(what, func() bool { return done() || c.finished() })
 	if !done() {
-		c.person.t.Fatalf("waited for %s, but it finished: %+v", what, c.result())
+		c.user.t.Fatalf("waited for %s, but it finished: %+v", what, c.result())
 	}
 }
 
@@ -124,7 +124,7 @@ func (c *Cell) finished() bool {
 
 func (c *Cell) messages(channel string) []Message {
 	var own []Message
-	for _, m := range c.person.messages(channel)[c.earlier[channel]:] {
+	for _, m := range c.user.messages(channel)[c.earlier[channel]:] {
 		if m.ParentID == c.ID {
 			own = append(own, m)
 		}

@@ -24,17 +24,18 @@ type Env struct {
 // Current returns the environment with ipykernel 7 and the current JupyterLab.
 func Current(t testing.TB) Env {
 	t.Helper()
-	return findEnv(t, "current", "make test")
+	skipIfShort(t)
+	return Env{Name: "current", Python: installed(t, "current", venvPython, "make test")}
 }
 
 // Legacy returns the environment with ipykernel 6, IPython 8 and Jupyter
-// Server 2.14. Only the full suite has it, so call RequireFull first.
+// Server 2.14.
 func Legacy(t testing.TB) Env {
 	t.Helper()
-	return findEnv(t, "legacy", "make test-full")
+	return fullEnv(t, "legacy")
 }
 
-// EachEnv runs test as a parallel subtest on Current and, in the full suite, on Legacy.
+// EachEnv runs test as a parallel subtest on Current and on Legacy.
 func EachEnv(t *testing.T, test func(t *testing.T, env Env)) {
 	t.Helper()
 	run := func(name string, find func(testing.TB) Env) {
@@ -44,29 +45,24 @@ func EachEnv(t *testing.T, test func(t *testing.T, env Env)) {
 		})
 	}
 	run("current", Current)
-	if isFull() {
-		run("legacy", Legacy)
-	}
-}
-
-// RequireFull skips the test unless the full suite is running.
-func RequireFull(t testing.TB) {
-	t.Helper()
-	if !isFull() {
-		t.Skip("part of the full suite: run `make test-full`")
-	}
+	run("legacy", Legacy)
 }
 
 // RequireProgram returns the path of the first of names that is installed.
 // With none, the test is skipped, or fails under CI.
 func RequireProgram(t testing.TB, names ...string) string {
 	t.Helper()
+	skipIfShort(t)
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	skipMissing(t, "install "+strings.Join(names, " or "))
+	advice := "install " + strings.Join(names, " or ")
+	if os.Getenv("CI") != "" {
+		t.Fatalf("cannot skip under CI: %s", advice)
+	}
+	t.Skip(advice)
 	return ""
 }
 
@@ -79,7 +75,7 @@ func Root(t testing.TB) string {
 	return moduleRoot
 }
 
-// Binary returns the path of the kerneltap command, built once per test process.
+// Binary returns the path of the kerneltap command, built from this checkout as `make build` does.
 func Binary(t testing.TB) string {
 	t.Helper()
 	Root(t)
@@ -91,7 +87,7 @@ func Binary(t testing.TB) string {
 }
 
 var buildOnce = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(moduleRoot, ".tools", "testbin")
+	dir := filepath.Join(moduleRoot, "bin", "test")
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return "", err
 	}
@@ -101,55 +97,65 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	built := filepath.Join(scratch, binaryName)
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", built, "./cmd/kerneltap")
+	built, path := filepath.Join(scratch, binaryName), filepath.Join(dir, binaryName)
+	_ = os.Link(path, built) // Go does not link again if this is up to date.
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", built, "./cmd/kerneltap")
 	build.Dir = moduleRoot
-	build.Env = startEnviron
+	build.Env = append(startEnviron, "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(output)))
 	}
-	path := filepath.Join(dir, binaryName)
 	return path, os.Rename(built, path)
 })
 
 // Read at start-up, before a test can change the directory or the environment.
 var (
-	moduleRoot, errNoRoot = findModuleRoot()
-	startEnviron          = os.Environ()
+	packageDir, moduleRoot, errNoRoot = findDirs()
+	startEnviron                      = os.Environ()
 )
 
-func findModuleRoot() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
+func findDirs() (start, root string, err error) {
+	if start, err = os.Getwd(); err != nil {
+		return "", "", err
 	}
-	for !exists(filepath.Join(dir, "go.mod")) {
-		if filepath.Dir(dir) == dir {
-			return "", errors.New("no go.mod above the working directory: run tests with `go test`")
+	if start, err = filepath.EvalSymlinks(start); err != nil {
+		return "", "", err
+	}
+	for root = start; !exists(filepath.Join(root, "go.mod")); root = filepath.Dir(root) {
+		if filepath.Dir(root) == root {
+			return "", "", errors.New("no go.mod above the working directory: run tests with `go test`")
 		}
-		dir = filepath.Dir(dir)
 	}
-	return dir, nil
+	return start, root, nil
 }
 
-func findEnv(t testing.TB, name, madeBy string) Env {
+func fullEnv(t testing.TB, name string) Env {
 	t.Helper()
-	python := filepath.Join(Root(t), ".tools", name, venvPython)
-	if !exists(python) {
-		skipMissing(t, "no "+name+" Python environment: run `"+madeBy+"`")
-	}
-	return Env{Name: name, Python: python}
+	return Env{Name: name, Python: inFullEnv(t, name, venvPython)}
 }
 
-func skipMissing(t testing.TB, advice string) {
+// inFullEnv returns the path of a file in an environment that only `make test-full` installs.
+func inFullEnv(t testing.TB, env, file string) string {
 	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatalf("cannot skip under CI: %s", advice)
-	}
-	t.Skip(advice)
+	RequireFull(t)
+	return installed(t, env, file, "make test-full")
 }
 
-func isFull() bool { return os.Getenv("KERNELTAP_TEST_FULL") == "1" }
+var reportedMissing sync.Map
+
+// installed returns the path of a file in an environment. If it is missing, the first test of a
+// package to ask fails, because go test says nothing of skips.
+func installed(t testing.TB, env, file, madeBy string) string {
+	t.Helper()
+	path := filepath.Join(Root(t), ".tools", env, file)
+	if !exists(path) {
+		if _, reported := reportedMissing.LoadOrStore(env, true); reported {
+			t.Skipf(".tools/%s is not installed", env)
+		}
+		t.Fatalf("the tests that need .tools/%s cannot run: `%s` installs it, and `go test -short` leaves them out", env, madeBy)
+	}
+	return path
+}
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -11,14 +11,14 @@ import (
 const kernelVariables = "PATH,IPYTHONDIR,MPLCONFIGDIR"
 
 // StartKernelGateway starts Jupyter Kernel Gateway with extra flags. As by
-// default, it lists no kernels. Only the full suite has it.
+// default, it lists no kernels.
 func (sb *Sandbox) StartKernelGateway(t testing.TB, args ...string) *Server {
 	t.Helper()
 	return sb.startGateway(t, "gateway", "kernel_gateway", "KG_", "KG_ENV_PROCESS_WHITELIST", args)
 }
 
 // StartEnterpriseGateway starts Jupyter Enterprise Gateway with extra flags. As
-// by default, it lists no kernels. Only the full suite has it. Its kernels are
+// by default, it lists no kernels. Its kernels are
 // local, so it opens no port for remote launchers.
 func (sb *Sandbox) StartEnterpriseGateway(t testing.TB, args ...string) *Server {
 	t.Helper()
@@ -28,7 +28,7 @@ func (sb *Sandbox) StartEnterpriseGateway(t testing.TB, args ...string) *Server 
 func (sb *Sandbox) startGateway(t testing.TB, envName, module, prefix, inherited string, args []string) *Server {
 	t.Helper()
 	port := quietPort(t)
-	s := &Server{URL: "http://127.0.0.1:" + port, Token: rand.Text(), t: t, sandbox: sb, env: findEnv(t, envName, "make test-full")}
+	s := &Server{URL: "http://127.0.0.1:" + port, Token: rand.Text(), t: t, sandbox: sb, env: fullEnv(t, envName)}
 	cmd := sb.Command(s.env.Python, append([]string{"-m", module}, args...)...)
 	cmd.Env = append(cmd.Env,
 		prefix+"IP=127.0.0.1", prefix+"RESPONSE_IP=127.0.0.1", prefix+"PORT="+port, prefix+"PORT_RETRIES=0",

@@ -22,14 +22,11 @@ type Hub struct {
 	admin *Server
 }
 
-// StartHub starts a JupyterHub and the user's server. Only the full suite has it.
+// StartHub starts a JupyterHub and the user's server.
 func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 	t.Helper()
-	env := findEnv(t, "hub", "make test-full")
-	proxyBin := filepath.Join(Root(t), ".tools", "hub-proxy", "bin")
-	if !exists(proxyBin) {
-		skipMissing(t, "no hub-proxy environment: run `make test-full`")
-	}
+	env := fullEnv(t, "hub")
+	proxyBin := inFullEnv(t, "hub-proxy", "bin")
 	address := func() string { return "http://127.0.0.1:" + quietPort(t) }
 	public, private := address(), address()
 	h := &Hub{

@@ -31,7 +31,7 @@ type Kernel struct {
 
 	t       testing.TB
 	sandbox *Sandbox
-	person  *person
+	user    *user
 	server  *Server // nil unless a server owns the kernel
 	spec    string
 	pid     int
@@ -70,15 +70,15 @@ func (sb *Sandbox) newKernel(t testing.TB, env Env, id, fileDir string) *Kernel 
 		ConnectionFile: filepath.Join(fileDir, "kernel-"+id+".json"),
 		t:              t,
 		sandbox:        sb,
-		person:         sb.startPerson(t, env),
+		user:           sb.startUser(t, env),
 	}
 }
 
 // connect runs a command that leaves the user with a new kernel process.
 func (k *Kernel) connect(command string, args arguments) {
 	k.t.Helper()
-	k.person.ask(command, args, nil)
-	k.person.ask("pid", nil, &k.pid)
+	k.user.ask(command, args, nil)
+	k.user.ask("pid", nil, &k.pid)
 }
 
 // PID returns the id of the kernel's process, which changes with a restart.
@@ -86,7 +86,7 @@ func (k *Kernel) connect(command string, args arguments) {
 func (k *Kernel) PID() int { return k.pid }
 
 // Messages returns every IOPub message that the user's client has seen.
-func (k *Kernel) Messages() []Message { return slices.Clone(k.person.messages("iopub")) }
+func (k *Kernel) Messages() []Message { return slices.Clone(k.user.messages("iopub")) }
 
 // Interrupt presses the stop button.
 func (k *Kernel) Interrupt() {
@@ -95,7 +95,7 @@ func (k *Kernel) Interrupt() {
 		k.server.API("POST", "/api/kernels/"+k.ID+"/interrupt", nil, nil)
 		return
 	}
-	k.person.ask("interrupt", nil, nil)
+	k.user.ask("interrupt", nil, nil)
 }
 
 // Restart replaces the kernel's process, keeping its file, ports and key, and
@@ -118,7 +118,7 @@ func (k *Kernel) Kill() {
 		k.Signal(os.Kill)
 		return
 	}
-	k.person.ask("kill", nil, nil)
+	k.user.ask("kill", nil, nil)
 }
 
 // Shutdown ends the kernel in good order and removes its connection file.
@@ -128,7 +128,7 @@ func (k *Kernel) Shutdown() {
 		k.server.API("DELETE", "/api/kernels/"+k.ID, nil, nil)
 		return
 	}
-	k.person.ask("shutdown", nil, nil)
+	k.user.ask("shutdown", nil, nil)
 }
 
 // Signal sends a signal to the kernel's process.

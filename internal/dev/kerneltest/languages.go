@@ -9,7 +9,6 @@ import (
 )
 
 // Spec is a kernel other than ipykernel, from a conda-forge environment in testdata/envs.
-// Only the full suite has these, so call RequireFull first.
 type Spec struct {
 	name     string
 	language string
@@ -27,11 +26,9 @@ var (
 // InstallSpec registers a kernelspec in the sandbox, and returns its name for KernelOptions.Spec.
 func (sb *Sandbox) InstallSpec(t testing.TB, spec Spec) string {
 	t.Helper()
-	bin := filepath.Join(Root(t), ".tools", spec.env, "bin")
 	argv := slices.Clone(spec.argv)
-	if argv[0] = filepath.Join(bin, argv[0]); !exists(argv[0]) {
-		skipMissing(t, "no "+spec.env+" environment: run `make test-full`")
-	}
+	argv[0] = inFullEnv(t, spec.env, filepath.Join("bin", argv[0]))
+	bin := filepath.Dir(argv[0])
 	data, err := json.Marshal(arguments{
 		"argv": argv, "display_name": spec.name, "language": spec.language,
 		"env": arguments{

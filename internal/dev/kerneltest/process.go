@@ -15,6 +15,7 @@ type process struct {
 // start runs cmd until the test ends, then calls stop and waits for it to exit.
 func (sb *Sandbox) start(t testing.TB, name string, cmd *exec.Cmd, stop func() error) *process {
 	t.Helper()
+	starters.Store(t.Name(), true)
 	// A file, not a pipe: grandchildren would hold a pipe open.
 	log, err := os.CreateTemp(sb.root, "log")
 	must(t, err)

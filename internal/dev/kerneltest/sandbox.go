@@ -62,7 +62,7 @@ func (sb *Sandbox) Command(program string, args ...string) *exec.Cmd {
 }
 
 func isDevelopersSetting(entry string) bool {
-	prefixes := []string{"JUPYTER", "JPY_", "IPYTHON", "KERNELTAP_", "MPL", "XDG_CONFIG_HOME=", "PYTHONPATH=", "PYTHONSTARTUP="}
+	prefixes := []string{"JUPYTER", "JPY_", "IPYTHON", "KERNELTAP_", "MPL", "XDG_CONFIG_HOME=", "PYTHONPATH=", "PYTHONSTARTUP=", "PYTHONDONTWRITEBYTECODE="}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 }
 

@@ -51,7 +51,7 @@ func (s *Server) OpenKernel() *Tab {
 func (s *Server) TabOn(kernelID string) *Tab {
 	s.t.Helper()
 	tab := &Tab{session: rand.Text()}
-	tab.Kernel = &Kernel{ID: kernelID, t: s.t, sandbox: s.sandbox, server: s, person: &person{
+	tab.Kernel = &Kernel{ID: kernelID, t: s.t, sandbox: s.sandbox, server: s, user: &user{
 		t:        s.t,
 		commands: tabCommands{tab},
 		outcomes: make(chan event, 1),
@@ -105,13 +105,13 @@ func (tab *Tab) read(socket *websocket.Conn, ended chan<- struct{}) {
 		if json.Unmarshal(frame, &m) != nil {
 			continue // a message with binary buffers
 		}
-		p := tab.person
-		p.mu.Lock()
-		p.received[m.Channel] = append(p.received[m.Channel], Message{
+		u := tab.user
+		u.mu.Lock()
+		u.received[m.Channel] = append(u.received[m.Channel], Message{
 			Type: m.Header.Type, Content: m.Content,
 			ParentID: m.Parent.ID, ParentType: m.Parent.Type, ParentUsername: m.Parent.Username,
 		})
-		p.mu.Unlock()
+		u.mu.Unlock()
 	}
 }
 
@@ -126,7 +126,7 @@ func (tab *Tab) send(channel, messageType string, content arguments) (id string,
 	})
 }
 
-// tabCommands obeys the commands that person.py would, so that cells work alike with both.
+// tabCommands obeys the commands that user.py would, so that cells work alike with both.
 type tabCommands struct{ tab *Tab }
 
 func (c tabCommands) Write(line []byte) (int, error) {
@@ -146,6 +146,6 @@ func (c tabCommands) Write(line []byte) (int, error) {
 	default:
 		failure = "a tab cannot do that"
 	}
-	c.tab.person.outcomes <- event{Answer: json.RawMessage(`"` + id + `"`), Failure: failure}
+	c.tab.user.outcomes <- event{Answer: json.RawMessage(`"` + id + `"`), Failure: failure}
 	return len(line), err
 }

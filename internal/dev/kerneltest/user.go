@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-//go:embed person.py
-var personSource string
+//go:embed user.py
+var userSource string
 
 // Message is a message that the user's client received.
 type Message struct {
@@ -28,7 +28,7 @@ func (m Message) Text(field string) string {
 	return text
 }
 
-// event is one line from person.py: a message on a channel, or a command's outcome.
+// event is one line from user.py: a message on a channel, or a command's outcome.
 type event struct {
 	Channel string
 	Message Message
@@ -38,8 +38,8 @@ type event struct {
 
 type arguments map[string]any
 
-// person talks to a running person.py.
-type person struct {
+// user talks to a running user.py.
+type user struct {
 	t        testing.TB
 	commands io.Writer
 	outcomes chan event
@@ -50,25 +50,25 @@ type person struct {
 	received map[string][]Message // by channel
 }
 
-func (sb *Sandbox) startPerson(t testing.TB, env Env) *person {
+func (sb *Sandbox) startUser(t testing.TB, env Env) *user {
 	t.Helper()
 	// -I keeps a test's files in the workspace from shadowing the driver's imports.
-	cmd := sb.Command(env.Python, "-I", "-c", personSource)
+	cmd := sb.Command(env.Python, "-I", "-c", userSource)
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
 	stdout, childStdout, err := os.Pipe()
 	must(t, err)
 	cmd.Stdout = childStdout
 
-	p := &person{t: t, commands: stdin, outcomes: make(chan event, 1), received: map[string][]Message{}}
-	p.process = sb.start(t, "the user's client and kernel", cmd, stdin.Close)
+	u := &user{t: t, commands: stdin, outcomes: make(chan event, 1), received: map[string][]Message{}}
+	u.process = sb.start(t, "the user's client and kernel", cmd, stdin.Close)
 	must(t, childStdout.Close())
-	go p.read(stdout)
-	return p
+	go u.read(stdout)
+	return u
 }
 
-func (p *person) read(stdout io.ReadCloser) {
-	defer close(p.outcomes)
+func (u *user) read(stdout io.ReadCloser) {
+	defer close(u.outcomes)
 	defer func() { _ = stdout.Close() }()
 	for decoder := json.NewDecoder(stdout); ; {
 		var e event
@@ -76,47 +76,47 @@ func (p *person) read(stdout io.ReadCloser) {
 			return
 		}
 		if e.Channel == "" {
-			p.outcomes <- e
+			u.outcomes <- e
 			continue
 		}
-		p.mu.Lock()
-		p.received[e.Channel] = append(p.received[e.Channel], e.Message)
-		p.mu.Unlock()
+		u.mu.Lock()
+		u.received[e.Channel] = append(u.received[e.Channel], e.Message)
+		u.mu.Unlock()
 	}
 }
 
 // ask runs one command and decodes its answer into answer, unless that is nil.
-func (p *person) ask(name string, args arguments, answer any) {
-	p.t.Helper()
-	p.asking.Lock()
-	defer p.asking.Unlock()
-	must(p.t, json.NewEncoder(p.commands).Encode(arguments{"name": name, "args": args}))
+func (u *user) ask(name string, args arguments, answer any) {
+	u.t.Helper()
+	u.asking.Lock()
+	defer u.asking.Unlock()
+	must(u.t, json.NewEncoder(u.commands).Encode(arguments{"name": name, "args": args}))
 	select {
-	case outcome, open := <-p.outcomes:
+	case outcome, open := <-u.outcomes:
 		switch {
 		case !open:
-			p.t.Fatalf("the user's client ended during %s", name)
+			u.t.Fatalf("the user's client ended during %s", name)
 		case outcome.Failure != "":
-			p.t.Fatalf("the user's %s failed: %s", name, outcome.Failure)
+			u.t.Fatalf("the user's %s failed: %s", name, outcome.Failure)
 		case answer != nil:
-			must(p.t, json.Unmarshal(outcome.Answer, answer))
+			must(u.t, json.Unmarshal(outcome.Answer, answer))
 		}
 	case <-time.After(patience):
-		p.t.Fatalf("the user's %s took more than %v", name, patience)
+		u.t.Fatalf("the user's %s took more than %v", name, patience)
 	}
 }
 
 // messages returns what has come on a channel so far. Callers must not change it.
-func (p *person) messages(channel string) []Message {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.received[channel]
+func (u *user) messages(channel string) []Message {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.received[channel]
 }
 
-func (p *person) waitFor(what string, done func() bool) {
-	p.t.Helper()
-	Eventually(p.t, what, func() bool { return done() || p.process.hasExited() })
-	if p.process.hasExited() {
-		p.t.Fatalf("the user's client ended before %s", what)
+func (u *user) waitFor(what string, done func() bool) {
+	u.t.Helper()
+	Eventually(u.t, what, func() bool { return done() || u.process.hasExited() })
+	if u.process.hasExited() {
+		u.t.Fatalf("the user's client ended before %s", what)
 	}
 }

@@ -39,7 +39,7 @@ def use_msgpack(session: jupyter_client.session.Session) -> list[str]:
     return ["--Session.packer=msgpack.packb", "--Session.unpacker=msgpack.unpackb"]
 
 
-class Person:
+class User:
     """Each public method but `channels` and `close` is a command."""
 
     def __init__(self) -> None:
@@ -196,9 +196,9 @@ def forward_stdin(sender: zmq.Socket[bytes]) -> None:
     sender.send(b"")
 
 
-def obey(person: Person, command: dict[str, Any]) -> None:
+def obey(user: User, command: dict[str, Any]) -> None:
     try:
-        emit({"answer": getattr(person, command["name"])(**(command["args"] or {}))})
+        emit({"answer": getattr(user, command["name"])(**(command["args"] or {}))})
     except Exception as error:
         emit({"failure": repr(error)})
 
@@ -215,9 +215,9 @@ def relay(channel: str, message: dict[str, Any]) -> None:
     emit({"channel": channel, "message": fields})
 
 
-def serve(person: Person, commands: zmq.Socket[bytes]) -> None:
+def serve(user: User, commands: zmq.Socket[bytes]) -> None:
     while True:
-        channels = person.channels()
+        channels = user.channels()
         poller = zmq.Poller()
         for socket in [commands, *(channel.socket for channel in channels.values())]:
             poller.register(socket, zmq.POLLIN)
@@ -229,7 +229,7 @@ def serve(person: Person, commands: zmq.Socket[bytes]) -> None:
             line = commands.recv()
             if not line:
                 return
-            obey(person, json.loads(line))
+            obey(user, json.loads(line))
 
 
 def main() -> None:
@@ -238,11 +238,11 @@ def main() -> None:
     commands.bind("inproc://commands")
     sender.connect("inproc://commands")
     threading.Thread(target=forward_stdin, args=(sender,), daemon=True).start()
-    person = Person()
+    user = User()
     try:
-        serve(person, commands)
+        serve(user, commands)
     finally:
-        person.close()
+        user.close()
 
 
 if __name__ == "__main__":
