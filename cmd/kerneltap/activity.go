@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
@@ -29,8 +29,8 @@ func (a *app) activityCommand() *cobra.Command {
 }
 
 // runPrinter returns a function that prints each ended run that is not yet in printed.
-func (a *app) runPrinter(ctx context.Context, session *tools.Session, printed map[string]bool) func(*targets.Target) error {
-	return func(target *targets.Target) error {
+func (a *app) runPrinter(ctx context.Context, session *tools.Session, printed map[string]bool) func(*kernel.Kernel) error {
+	return func(target *kernel.Kernel) error {
 		ended := map[string]bool{}
 		for _, run := range target.History.Runs() {
 			if run.Status == capture.StatusRunning {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
@@ -15,8 +15,8 @@ const followPause = 50 * time.Millisecond
 
 // follow calls look whenever the kernel that gave the first answer does something, until
 // the user stops the command or the kernel ends.
-func (a *app) follow(ctx context.Context, session *tools.Session, first tools.Result, look func(*targets.Target) error) error {
-	isFollowed := func(target *targets.Target) bool { return target.ID == first.Kernel }
+func (a *app) follow(ctx context.Context, session *tools.Session, first tools.Result, look func(*kernel.Kernel) error) error {
+	isFollowed := func(target *kernel.Kernel) bool { return target.ID == first.Kernel }
 	all := session.Targets.Current()
 	index := slices.IndexFunc(all, isFollowed)
 	if index < 0 {

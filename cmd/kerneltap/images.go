@@ -12,7 +12,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
@@ -45,7 +45,7 @@ func (a *app) imagesCommand() *cobra.Command {
 				}
 			}
 			var seen uint64
-			return a.follow(ctx, session, first, func(target *targets.Target) error {
+			return a.follow(ctx, session, first, func(target *kernel.Kernel) error {
 				latest := target.History.Summary().ImageSeq
 				if latest == seen {
 					return nil

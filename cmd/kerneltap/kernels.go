@@ -12,8 +12,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/connect"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
@@ -29,9 +29,9 @@ func (a *app) kernelsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			workspace := targets.WorkspaceOf(config)
+			workspace := catalog.WorkspaceOf(config)
 			rows := []connect.Row{}
-			for _, kernel := range targets.AskServers(command.Context(), scanKernels(command.Context())) {
+			for _, kernel := range catalog.AskServers(command.Context(), scanKernels(command.Context())) {
 				rows = append(rows, connect.RowOf(kernel, workspace))
 			}
 			if a.json {
@@ -44,9 +44,9 @@ func (a *app) kernelsCommand() *cobra.Command {
 	return command
 }
 
-func scanKernels(ctx context.Context) []targets.Sighting {
+func scanKernels(ctx context.Context) []catalog.KernelInfo {
 	store, _ := choices.Open() // without a state directory, no kernel is connected
-	return targets.Survey(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store)
+	return catalog.List(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store)
 }
 
 func (a *app) printKernels(rows []connect.Row) error {
@@ -82,7 +82,7 @@ func (a *app) printKernels(rows []connect.Row) error {
 		if row.RecordingProblem != "" {
 			recorded += ": " + row.RecordingProblem
 		}
-		cells := []string{targets.ShortID(row.ID, ids), row.Notebook, row.Language, row.State, target, recorded}
+		cells := []string{catalog.ShortID(row.ID, ids), row.Notebook, row.Language, row.State, target, recorded}
 		for i, cell := range cells {
 			cells[i] = cmp.Or(termtext.Line(cell, 200), "-")
 		}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/connect"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -35,9 +37,9 @@ type kernelList struct {
 	store   *choices.Store
 
 	mu           sync.Mutex
-	sightings    []targets.Sighting
+	sightings    []catalog.KernelInfo
 	surveyed     time.Time
-	revisions    map[*targets.Target]revision
+	revisions    map[*kernel.Kernel]revision
 	lastRevision uint64
 }
 
@@ -59,22 +61,22 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 		// Other requests share this scan, so the end of one must not cut it short.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), surveyTimeout)
 		defer cancel()
-		l.sightings = targets.Survey(ctx, l.finder, l.store)
+		l.sightings = catalog.List(ctx, l.finder, l.store)
 		l.targets.List(ctx)
 		l.surveyed = time.Now()
 	}
-	heard, revisions := l.targets.Current(), map[*targets.Target]revision{}
+	heard, revisions := l.targets.Current(), map[*kernel.Kernel]revision{}
 	views, ids := []kernelView{}, []string{}
-	for _, kernel := range l.sightings {
-		index := slices.IndexFunc(heard, func(t *targets.Target) bool { return t.Kernel().ConnectionFile == kernel.ConnectionFile })
-		if index < 0 && !kernel.Running {
+	for _, info := range l.sightings {
+		index := slices.IndexFunc(heard, func(t *kernel.Kernel) bool { return t.Info().ConnectionFile == info.ConnectionFile })
+		if index < 0 && !info.Running {
 			continue
 		}
-		if !kernel.Running {
-			kernel.Kernel, kernel.Running = heard[index].Kernel(), true
+		if !info.Running {
+			info.Kernel, info.Running = heard[index].Info(), true
 		}
-		kernel.Choice = kernel.Entry.Choice() // a command's disconnect holds at once
-		view := kernelView{Row: connect.RowOf(kernel, l.targets.Workspace())}
+		info.Choice = info.Entry.Choice() // a command's disconnect holds at once
+		view := kernelView{Row: connect.RowOf(info, l.targets.Workspace())}
 		if index >= 0 && !view.Disconnected {
 			target := heard[index]
 			revisions[target] = l.revisionOf(target)
@@ -87,7 +89,7 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 	}
 	l.revisions = revisions
 	for i := range views {
-		views[i].ShortID = targets.ShortID(views[i].ID, ids)
+		views[i].ShortID = catalog.ShortID(views[i].ID, ids)
 	}
 	// The order depends on nothing that a click changes, so a row stays under the pointer.
 	slices.SortFunc(views, func(a, b kernelView) int {
@@ -96,7 +98,7 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 	return views
 }
 
-func (l *kernelList) revisionOf(target *targets.Target) revision {
+func (l *kernelList) revisionOf(target *kernel.Kernel) revision {
 	if last, known := l.revisions[target]; known {
 		select {
 		case <-last.outdated:

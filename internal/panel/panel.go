@@ -14,7 +14,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/localhttp"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -57,7 +57,7 @@ func New(config settings.Settings) (*Panel, error) {
 	}
 	// Unasked, the panel listens to no more kernels than an agent would.
 	narrowed := config
-	narrowed.Workspace = string(targets.WorkspaceOf(config))
+	narrowed.Workspace = string(catalog.WorkspaceOf(config))
 	registry := tools.NewRegistry(narrowed, tools.Person, tools.Options{})
 	return &Panel{config: config, registry: registry, queue: queue, log: log, kernels: newKernelList(registry.Targets)}, nil
 }

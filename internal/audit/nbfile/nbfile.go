@@ -122,7 +122,7 @@ func (o *Opener) Open(path string, buffer []byte) (*File, error) {
 	if file.Data, err = o.read(resolved, file.FilesPath, info, buffer); err != nil {
 		return nil, describeReadError(path, err)
 	}
-	file.Notebook, err = parse(file.Data)
+	file.Notebook, err = Parse(file.Data)
 	return file, err
 }
 
@@ -131,14 +131,15 @@ func (o *Opener) AnalyzeText(text string) (notebook.Analysis, error) {
 	if err := o.checkSize(int64(len(text))); err != nil {
 		return notebook.Analysis{}, err
 	}
-	parsed, err := parse([]byte(text))
+	parsed, err := Parse([]byte(text))
 	if err != nil {
 		return notebook.Analysis{}, err
 	}
 	return parsed.Analyze(notebook.Options{Ignore: o.ignore}), nil
 }
 
-func parse(data []byte) (*notebook.Notebook, error) {
+// Parse is notebook.Parse, with errors that have a code.
+func Parse(data []byte) (*notebook.Notebook, error) {
 	parsed, err := notebook.Parse(data)
 	switch {
 	case err == nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -27,46 +28,46 @@ type Outcome struct {
 
 // Choose connects or disconnects the kernel that query names, and starts or ends its recording.
 func Choose(ctx context.Context, config settings.Settings, set *targets.Set, query string, choice choices.Choice) (Outcome, error) {
-	kernel, err := set.Find(ctx, query)
+	info, err := set.Find(ctx, query)
 	if err != nil && remote.IsURL(query) && fault.Of(err, fault.NoKernel).Code == fault.NoKernel {
 		if twin, isLocal := findTwinByURL(ctx, config, set, query); isLocal {
-			kernel, err = twin, nil
+			info, err = twin, nil
 		}
 	}
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := apply(ctx, config, kernel, choice, false)
-	if err == nil && kernel.IsRemote() && choice == choices.Disconnected {
-		if twin, isLocal := localTwin(ctx, set, kernel.ID); isLocal { // or it would be a target again by its folder
+	outcome, err := apply(ctx, config, info, choice, false)
+	if err == nil && info.IsRemote() && choice == choices.Disconnected {
+		if twin, isLocal := localTwin(ctx, set, info.ID); isLocal { // or it would be a target again by its folder
 			_, err = apply(ctx, config, twin, choice, false)
 		}
 	}
 	return outcome, err
 }
 
-func apply(ctx context.Context, config settings.Settings, kernel targets.Sighting, choice choices.Choice, record bool) (Outcome, error) {
+func apply(ctx context.Context, config settings.Settings, info catalog.KernelInfo, choice choices.Choice, record bool) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, choiceTimeout)
 	defer cancel()
-	if err := kernel.Entry.Choose(choice); err != nil {
+	if err := info.Entry.Choose(choice); err != nil {
 		return Outcome{}, storeFailure(err)
 	}
-	kernel.Choice = choice
+	info.Choice = choice
 	var state string
 	var warnings []string
 	if choice == choices.Connected {
-		state, warnings = admit(ctx, kernel, record)
+		state, warnings = admit(ctx, info, record)
 	} else {
-		state, warnings = withdraw(ctx, config, kernel)
+		state, warnings = withdraw(ctx, config, info)
 	}
-	if kernel.IsRemote() && choice == choices.Disconnected {
-		if err := remote.Remove(kernel.ConnectionFile); err != nil {
+	if info.IsRemote() && choice == choices.Disconnected {
+		if err := remote.Remove(info.ConnectionFile); err != nil {
 			return Outcome{}, fault.New(fault.StoreError, "The kernel is disconnected, but its token is still stored: %v. Delete that file.", err)
 		}
 		state += " Its token is deleted."
 	}
-	row := RowOf(kernel, targets.WorkspaceOf(config))
-	label := targets.Label(targets.ShortID(row.ID, nil), row.Notebook)
+	row := RowOf(info, catalog.WorkspaceOf(config))
+	label := catalog.Label(catalog.ShortID(row.ID, nil), row.Notebook)
 	if row.Server != "" {
 		label += " on " + row.Server
 	}
@@ -83,28 +84,28 @@ func storeFailure(err error) error {
 	return fault.New(fault.StoreError, "The choice cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)
 }
 
-func admit(ctx context.Context, kernel targets.Sighting, record bool) (outcome string, warnings []string) {
+func admit(ctx context.Context, info catalog.KernelInfo, record bool) (outcome string, warnings []string) {
 	outcome = "is connected: agents in any workspace can see it."
-	if kernel.IsRemote() && !record && !recorder.StatusOf(kernel.Entry).Running {
+	if info.IsRemote() && !record && !recorder.StatusOf(info.Entry).Running {
 		outcome += " It is not recorded, so only a running agent gets its plots; --record changes that."
-	} else if err := recorder.Start(ctx, kernel.Entry, recorder.StartOptions{PID: kernel.PID}); err != nil {
+	} else if err := recorder.Start(ctx, info.Entry, recorder.StartOptions{PID: info.PID}); err != nil {
 		warnings = []string{fmt.Sprintf("It is not being recorded, so only a running agent will get its plots: %v", err)}
 	} else {
 		outcome += " Its output and newest 20 plots are being recorded."
 	}
-	if kernel.IsRemote() {
+	if info.IsRemote() {
 		outcome += "\n" + replayNotice
 	}
 	return outcome, warnings
 }
 
-func withdraw(ctx context.Context, config settings.Settings, kernel targets.Sighting) (outcome string, warnings []string) {
-	if err := recorder.Stop(ctx, kernel.Entry); err != nil {
-		warnings = append(warnings, fmt.Sprintf("The recording in %s could not be deleted: %v", kernel.Entry.Dir, err))
+func withdraw(ctx context.Context, config settings.Settings, info catalog.KernelInfo) (outcome string, warnings []string) {
+	if err := recorder.Stop(ctx, info.Entry); err != nil {
+		warnings = append(warnings, fmt.Sprintf("The recording in %s could not be deleted: %v", info.Entry.Dir, err))
 	}
-	switch err := removeProbe(ctx, config, kernel); {
+	switch err := removeProbe(ctx, config, info); {
 	case err == nil, errors.Is(err, remote.ErrGone):
-	case kernel.IsRemote():
+	case info.IsRemote():
 		warnings = append(warnings, fmt.Sprintf("The probe may be in the kernel until that restarts. %v", err))
 	default:
 		warnings = append(warnings, fmt.Sprintf("The probe may still be in the kernel; disconnect again when it is idle. %v", err))
@@ -112,10 +113,10 @@ func withdraw(ctx context.Context, config settings.Settings, kernel targets.Sigh
 	return "is disconnected: agents cannot see it.", warnings
 }
 
-func removeProbe(ctx context.Context, config settings.Settings, kernel targets.Sighting) error {
-	client := remote.Attach(kernel.ConnectionFile, kernelproto.Options{AllowRemote: true})
+func removeProbe(ctx context.Context, config settings.Settings, info catalog.KernelInfo) error {
+	client := remote.Attach(info.ConnectionFile, kernelproto.Options{AllowRemote: true})
 	defer client.Close()
-	inspector := inspect.New(client.Client, inspect.Options{Mode: inspect.Mode(config.Probe), Kind: inspect.Kind(kernel.Kind), Hints: kernel.Hints})
+	inspector := inspect.New(client.Client, inspect.Options{Mode: inspect.Mode(config.Probe), Kind: inspect.Kind(info.Kind), Hints: info.Hints})
 	defer inspector.Close()
 	opening, cancel := context.WithTimeout(ctx, choiceTimeout/2)
 	defer cancel()

@@ -6,8 +6,9 @@ import (
 	"cmp"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
@@ -33,19 +34,19 @@ type Row struct {
 }
 
 // RowOf takes the state from the kernel's server, since listing dials no kernel.
-func RowOf(kernel targets.Sighting, workspace targets.Workspace) Row {
+func RowOf(info catalog.KernelInfo, workspace catalog.Workspace) Row {
 	row := Row{
-		ID: kernel.ID, Notebook: workspace.Display(kernel.Notebook), Directory: kernel.Dir, Language: kernel.Language,
-		State: Stale, PID: kernel.PID, ConnectionFile: kernel.ConnectionFile, Server: kernel.Server,
+		ID: info.ID, Notebook: workspace.Display(info.Notebook), Directory: info.Dir, Language: info.Language,
+		State: Stale, PID: info.PID, ConnectionFile: info.ConnectionFile, Server: info.Server,
 	}
-	if kernel.Running {
-		row.State, row.Target = cmp.Or(kernel.ServerState, "running"), kernel.IsTarget(workspace)
-		row.Connected, row.Disconnected = kernel.Choice == choices.Connected, kernel.Choice == choices.Disconnected
-		recording := recorder.StatusOf(kernel.Entry)
+	if info.Running {
+		row.State, row.Target = cmp.Or(info.ServerState, "running"), info.IsTarget(workspace)
+		row.Connected, row.Disconnected = info.Choice == choices.Connected, info.Choice == choices.Disconnected
+		recording := recorder.StatusOf(info.Entry)
 		row.Recorded, row.RecordingProblem = recording.Running && recording.Problem == "", recording.Problem
 	}
-	if kernel.Problem != nil {
-		row.State, row.Problem = string(targets.Unreachable), fault.Of(kernel.Problem, fault.Timeout).Message
+	if info.Problem != nil {
+		row.State, row.Problem = string(kernel.Unreachable), fault.Of(info.Problem, fault.Timeout).Message
 	}
 	return row
 }

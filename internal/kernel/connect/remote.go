@@ -11,6 +11,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
@@ -35,7 +36,7 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 	if err != nil {
 		return Outcome{}, storeFailure(err)
 	}
-	search := search{set, remote.Credentials{Token: options.Token, CAFile: options.CAFile, Servers: config.Servers, Connected: remote.List(store.RemoteDir())}}
+	search := search{remote.Credentials{Token: options.Token, CAFile: options.CAFile, Servers: config.Servers, Connected: remote.List(store.RemoteDir())}}
 	var found remote.Candidate
 	if remote.IsURL(query) {
 		found, err = search.byURL(ctx, query, options.Kernel)
@@ -44,16 +45,16 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 	} else if options != (ConnectOptions{Record: options.Record}) {
 		// A token is not sent around to see where it fits.
 		return Outcome{}, fault.New(fault.InvalidInput, "--token-file, --ca-file and --kernel go with a server. Give its URL, with its http:// or https://.")
-	} else if kernel, notFound := set.Find(ctx, query); notFound == nil {
-		return apply(ctx, config, kernel, choices.Connected, options.Record)
+	} else if info, notFound := set.Find(ctx, query); notFound == nil {
+		return apply(ctx, config, info, choices.Connected, options.Record)
 	} else {
 		found, err = search.inSettings(ctx, query, notFound)
 	}
 	if err != nil {
 		return Outcome{}, fault.Of(err, fault.Timeout)
 	}
-	if kernel, isLocal := localTwin(ctx, set, found.KernelID); isLocal {
-		outcome, err := apply(ctx, config, kernel, choices.Connected, true)
+	if info, isLocal := localTwin(ctx, set, found.KernelID); isLocal {
+		outcome, err := apply(ctx, config, info, choices.Connected, true)
 		outcome.Message += " It runs on this machine, so it is reached directly and no token is kept."
 		return outcome, err
 	}
@@ -65,9 +66,9 @@ func connectRemote(ctx context.Context, config settings.Settings, store *choices
 	if err != nil {
 		return Outcome{}, storeFailure(err)
 	}
-	kernel := targets.RemoteSighting(store, remote.Stored{File: found.File, Path: path})
-	kernel.ServerState = found.State
-	outcome, err := apply(ctx, config, kernel, choices.Connected, record)
+	info := catalog.RemoteInfo(store, remote.Stored{File: found.File, Path: path})
+	info.ServerState = found.State
+	outcome, err := apply(ctx, config, info, choices.Connected, record)
 	if err != nil {
 		if !isNewerFormat(err) { // else the file is a later release's to keep
 			err = errors.Join(err, remote.Remove(path))
@@ -84,27 +85,26 @@ func connectRemote(ctx context.Context, config settings.Settings, store *choices
 }
 
 // localTwin finds a server's kernel among the user's own processes. Listening there costs no browser its replay.
-func localTwin(ctx context.Context, set *targets.Set, id string) (targets.Sighting, bool) {
-	all := set.Survey(ctx)
-	if i := slices.IndexFunc(all, func(k targets.Sighting) bool { return k.ID == id && k.Running && !k.IsRemote() }); i >= 0 {
+func localTwin(ctx context.Context, set *targets.Set, id string) (catalog.KernelInfo, bool) {
+	all := set.All(ctx)
+	if i := slices.IndexFunc(all, func(k catalog.KernelInfo) bool { return k.ID == id && k.Running && !k.IsRemote() }); i >= 0 {
 		return all[i], true
 	}
-	return targets.Sighting{}, false
+	return catalog.KernelInfo{}, false
 }
 
 // findTwinByURL finds what `connect` made of a URL whose kernel runs on this machine.
-func findTwinByURL(ctx context.Context, config settings.Settings, set *targets.Set, url string) (targets.Sighting, bool) {
+func findTwinByURL(ctx context.Context, config settings.Settings, set *targets.Set, url string) (catalog.KernelInfo, bool) {
 	ctx, cancel := context.WithTimeout(ctx, choiceTimeout/4)
 	defer cancel()
-	found, err := search{set, remote.Credentials{Servers: config.Servers}}.byURL(ctx, url, "")
+	found, err := search{remote.Credentials{Servers: config.Servers}}.byURL(ctx, url, "")
 	if err != nil {
-		return targets.Sighting{}, false
+		return catalog.KernelInfo{}, false
 	}
 	return localTwin(ctx, set, found.KernelID)
 }
 
 type search struct {
-	set         *targets.Set
 	credentials remote.Credentials
 }
 
@@ -143,7 +143,7 @@ func (s search) among(ctx context.Context, servers []remote.Location, wanted str
 	if len(candidates) == 0 {
 		return remote.Candidate{}, cmp.Or(failures...)
 	}
-	chosen, err := s.set.Pick(candidates, wanted)
+	chosen, err := catalog.Pick(candidates, wanted)
 	if err != nil && fault.Of(err, fault.NoKernel).Code == fault.NoKernel {
 		err = cmp.Or(cmp.Or(failures...), err) // it may be on the one that failed
 	}

@@ -38,8 +38,8 @@ type ledger struct {
 
 // Read returns the runs since the kernel started and its variables, none of it redacted. The cells are
 // from the kernel's own history, which is whole. The runs captured since the time attached add times and
-// the agent's code. processStarted may be zero.
-func Read(ctx context.Context, inspector *inspect.Inspector, runs []capture.Run, attached, processStarted time.Time) (Kernel, inspect.Answer, error) {
+// the agent's code, and are read after the kernel has answered. processStarted may be zero.
+func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []capture.Run, attached, processStarted time.Time) (Kernel, inspect.Answer, error) {
 	var answer ledger
 	if err := inspector.Call(ctx, inspect.OpLedger, struct{}{}, &answer); err != nil {
 		return Kernel{}, inspect.Answer{}, err
@@ -47,7 +47,7 @@ func Read(ctx context.Context, inspector *inspect.Inspector, runs []capture.Run,
 	if answer.TooMany {
 		return Kernel{}, answer.Answer, fault.New(fault.TooLarge, "The kernel has too many variables to compare. Keep generated values in a dict instead.")
 	}
-	kernel := Kernel{Runs: answer.merge(runs, attached), Complete: answer.Complete, Variables: answer.Variables, Supplied: answer.Supplied}
+	kernel := Kernel{Runs: answer.merge(runs(), attached), Complete: answer.Complete, Variables: answer.Variables, Supplied: answer.Supplied}
 	if !processStarted.IsZero() {
 		kernel.Started = processStarted.Add(-processClockError)
 	}

@@ -6,10 +6,11 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 )
 
 func TestACancelledSearchIsNotTakenForNoKernels(t *testing.T) {
-	set := NewSet(Options{Workspace: Workspace(t.TempDir()), Finder: discovery.NewFinder([]string{t.TempDir()})})
+	set := NewSet(Options{Workspace: catalog.Workspace(t.TempDir()), Finder: discovery.NewFinder([]string{t.TempDir()})})
 	defer set.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -1,9 +1,10 @@
-// Package targets decides which kernels may be seen, and keeps listening to those.
+// Package targets decides which kernels may be seen, stays attached to those, and chooses one for a call.
 package targets
 
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
@@ -25,10 +28,14 @@ const (
 
 // Options configures a Set.
 type Options struct {
-	Workspace Workspace
+	Workspace catalog.Workspace
 	Probe     inspect.Mode
 	Finder    *discovery.Finder
 	Store     *choices.Store
+
+	// List and Attach default to catalog.List and kernel.Attach.
+	List   func(context.Context) []catalog.KernelInfo
+	Attach func(catalog.KernelInfo, kernel.Options) *kernel.Kernel
 }
 
 // Set is the current targets. It is safe for concurrent use.
@@ -39,22 +46,54 @@ type Set struct {
 	detaching sync.WaitGroup
 
 	mu      sync.Mutex
-	targets map[string]*Target // by connection file
-	named   map[string]bool    // connection files that the user named, wherever they are
+	targets map[string]*kernel.Kernel // by connection file
+	named   map[string]bool           // connection files that the user named, wherever they are
+	reasons map[string]string         // by connection file: why it is a target or not, as last logged
+	probe   inspect.Mode
 	closed  bool
 }
 
 // NewSet returns a Set that has not looked for kernels yet.
 func NewSet(options Options) *Set {
+	if options.List == nil {
+		options.List = func(ctx context.Context) []catalog.KernelInfo {
+			return catalog.List(ctx, options.Finder, options.Store)
+		}
+	}
+	if options.Attach == nil {
+		options.Attach = kernel.Attach
+	}
 	return &Set{
-		options: options, scanning: make(chan struct{}, 1),
-		targets: map[string]*Target{}, named: map[string]bool{},
+		options: options, probe: options.Probe, scanning: make(chan struct{}, 1),
+		targets: map[string]*kernel.Kernel{}, named: map[string]bool{}, reasons: map[string]string{},
 	}
 }
 
 // Workspace returns the directory whose kernels are targets.
-func (s *Set) Workspace() Workspace {
+func (s *Set) Workspace() catalog.Workspace {
 	return s.options.Workspace
+}
+
+// SetProbe changes the probe mode, for the kernels that are already attached too.
+func (s *Set) SetProbe(mode inspect.Mode) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.probe = mode
+	for _, target := range s.targets {
+		target.Configure(s.options.Workspace, mode)
+	}
+}
+
+// All returns every kernel that exists, whether it is a target or not.
+func (s *Set) All(ctx context.Context) []catalog.KernelInfo {
+	return s.options.List(ctx)
+}
+
+// Settle lets new targets connect, so that a reply gives their state and no later output is missed.
+func (s *Set) Settle(ctx context.Context) {
+	for _, target := range s.Current() {
+		target.Settle(ctx)
+	}
 }
 
 // Watch attaches to kernels as they start, until ctx ends.
@@ -64,19 +103,19 @@ func (s *Set) Watch(ctx context.Context) {
 	s.options.Finder.Watch(ctx, func() { s.refresh(ctx, 0) })
 }
 
-// Close stops listening to every kernel, and leaves them running.
+// Close detaches from every kernel, and leaves them running.
 func (s *Set) Close() {
 	s.mu.Lock()
 	s.closed = true
 	for file := range s.targets {
-		s.remove(file)
+		s.remove(file, "kerneltap is closing")
 	}
 	s.mu.Unlock()
 	s.detaching.Wait()
 }
 
 // List returns the targets, ordered by notebook.
-func (s *Set) List(ctx context.Context) []*Target {
+func (s *Set) List(ctx context.Context) []*kernel.Kernel {
 	s.refresh(ctx, scanLifetime)
 	if s.dropDisconnected() {
 		s.refresh(ctx, 0) // it may be connected again by now
@@ -84,14 +123,14 @@ func (s *Set) List(ctx context.Context) []*Target {
 	return s.Current()
 }
 
-// dropDisconnected makes a user's no hold from the very next call, and for a dead kernel too.
+// dropDisconnected applies a disconnect from the very next call, and for a dead kernel too.
 func (s *Set) dropDisconnected() (dropped bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for file, target := range s.targets {
-		if target.wasDisconnected(s.named[file]) {
-			s.remove(file)
-			delete(s.named, file) // the later word holds
+		if target.WasDisconnected(s.named[file]) {
+			s.remove(file, "you disconnected it")
+			delete(s.named, file) // a disconnect overrides an earlier --kernel
 			dropped = true
 		}
 	}
@@ -99,10 +138,10 @@ func (s *Set) dropDisconnected() (dropped bool) {
 }
 
 // Current is List without looking for changes first.
-func (s *Set) Current() []*Target {
+func (s *Set) Current() []*kernel.Kernel {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(s.targets), func(a, b *Target) int {
+	return slices.SortedFunc(maps.Values(s.targets), func(a, b *kernel.Kernel) int {
 		return cmp.Or(cmp.Compare(a.Notebook(), b.Notebook()), cmp.Compare(a.ID, b.ID))
 	})
 }
@@ -117,7 +156,7 @@ func (s *Set) refresh(ctx context.Context, maxAge time.Duration) {
 	if time.Since(s.scanned) < maxAge {
 		return
 	}
-	kernels := s.Survey(ctx)
+	kernels := s.All(ctx)
 	if ctx.Err() == nil { // a scan cut short may have missed kernels
 		s.scanned = time.Now()
 		s.dropDisconnected()
@@ -125,49 +164,80 @@ func (s *Set) refresh(ctx context.Context, maxAge time.Duration) {
 	}
 }
 
-func (s *Set) reconcile(kernels []Sighting) {
+func (s *Set) reconcile(kernels []catalog.KernelInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	running := map[string]bool{}
-	for _, kernel := range kernels {
-		if kernel.Running && !s.isBetweenProcesses(kernel) {
-			running[kernel.ConnectionFile] = true
-			s.admit(kernel)
+	running := map[string]bool{} // has an entry for each kernel found
+	for _, info := range kernels {
+		if running[info.ConnectionFile] = info.Running && !s.isBetweenProcesses(info); running[info.ConnectionFile] {
+			s.update(info)
+		} else if !info.Running {
+			s.logReason(info)
 		}
 	}
+	maps.DeleteFunc(s.reasons, func(file, _ string) bool { _, found := running[file]; return !found })
 	for file, target := range s.targets {
 		if running[file] {
 			continue
 		}
-		if _, err := os.Stat(file); target.noteStopped() > keepDead || err != nil {
-			s.remove(file)
+		if _, err := os.Stat(file); target.ProcessMissing() > keepDead || err != nil {
+			s.remove(file, "it has ended")
 		}
 	}
 }
 
 // isBetweenProcesses recognises a restart, during which only a server or a recorder still
-// vouches for the kernel, and its directory is unknown. The caller holds the lock.
-func (s *Set) isBetweenProcesses(kernel Sighting) bool {
-	target := s.targets[kernel.ConnectionFile]
-	return target != nil && kernel.PID == 0 && target.Kernel().PID != 0 && kernel.Choice != choices.Disconnected
+// lists the kernel, and its directory is unknown. The caller holds the lock.
+func (s *Set) isBetweenProcesses(info catalog.KernelInfo) bool {
+	target := s.targets[info.ConnectionFile]
+	return target != nil && info.PID == 0 && target.Info().PID != 0 && info.Choice != choices.Disconnected
 }
 
-// admit attaches to, updates or drops one running kernel. The caller holds the lock.
-func (s *Set) admit(kernel Sighting) {
-	file := kernel.ConnectionFile
+// update attaches to, updates or drops one running kernel. The caller holds the lock.
+func (s *Set) update(info catalog.KernelInfo) {
+	s.logReason(info)
+	file := info.ConnectionFile
 	target, attached := s.targets[file]
-	switch wanted := s.named[file] || kernel.IsTarget(s.options.Workspace); {
+	switch wanted := s.wants(info); {
 	case s.closed:
 	case wanted && attached:
-		target.noteRunning(kernel)
+		target.Update(info)
 	case wanted:
-		s.targets[file] = attach(kernel, s.options.Workspace, s.options.Probe, s.named[file] || kernel.Choice == choices.Connected)
+		s.targets[file] = s.options.Attach(info, kernel.Options{
+			Workspace: s.options.Workspace, Probe: s.probe, AllowRemote: s.named[file] || info.Choice == choices.Connected,
+		})
 	case attached:
-		s.remove(file)
+		s.remove(file, s.reasons[file])
 	}
 }
 
-func (s *Set) remove(file string) {
-	s.detaching.Go(s.targets[file].detach)
+func (s *Set) wants(info catalog.KernelInfo) bool {
+	return info.Running && s.named[info.ConnectionFile] || info.IsTarget(s.options.Workspace)
+}
+
+// logReason logs why a kernel is a target or not, when that has changed. The caller holds the lock.
+func (s *Set) logReason(info catalog.KernelInfo) {
+	file, reason := info.ConnectionFile, info.Reason(s.options.Workspace)
+	switch {
+	case !info.Running:
+	case s.named[file]:
+		reason = "you named it"
+	case info.Choice == choices.Unset && s.options.Workspace == "":
+		reason += ": the home folder and the root are too wide for one, so pass --workspace"
+	}
+	if s.reasons[file] == reason {
+		return
+	}
+	s.reasons[file] = reason
+	message := "kernel is not a target"
+	if s.wants(info) {
+		message = "kernel is a target"
+	}
+	slog.Debug(message, "kernel", info.ID, "reason", reason, "notebook", info.Notebook, "file", file, "workspace", s.options.Workspace)
+}
+
+func (s *Set) remove(file, reason string) {
+	slog.Debug("detaching from kernel", "kernel", s.targets[file].ID, "reason", reason)
+	s.detaching.Go(s.targets[file].Close)
 	delete(s.targets, file)
 }

@@ -7,37 +7,38 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
 func TestADisconnectBetweenTwoLooksStillCounts(t *testing.T) {
 	sb := kerneltest.NewSandbox(t)
 	t.Setenv("KERNELTAP_SEARCH_DIR", sb.RuntimeDir)
-	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
+	process := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
 	store := choices.In(t.TempDir())
 	set := NewSet(Options{Finder: discovery.NewFinder([]string{sb.RuntimeDir}), Store: store})
 	defer set.Close()
 	choose := func(choice choices.Choice) {
-		if err := store.Of(kernel.ConnectionFile).Choose(choice); err != nil {
+		if err := store.Of(process.ConnectionFile).Choose(choice); err != nil {
 			t.Fatal(err)
 		}
 	}
-	only := func() *Target {
+	only := func() *kernel.Kernel {
 		all := set.List(t.Context())
 		if len(all) != 1 {
 			t.Fatalf("%d targets", len(all))
 		}
 		return all[0]
 	}
-	heard := func(target *Target) bool {
+	heard := func(target *kernel.Kernel) bool {
 		return slices.ContainsFunc(target.History.Runs(), func(r capture.Run) bool { return r.Code == "private = 1" })
 	}
 
 	choose(choices.Connected)
 	first := only()
 	kerneltest.Eventually(t, "the subscription", func() bool {
-		kernel.MustRun("pass")
-		return first.Client.Status().Subscribed
+		process.MustRun("pass")
+		return first.Status().Subscribed
 	})
 	choose(choices.Connected)
 	if only() != first {
@@ -45,7 +46,7 @@ func TestADisconnectBetweenTwoLooksStillCounts(t *testing.T) {
 	}
 
 	choose(choices.Disconnected)
-	kernel.MustRun("private = 1")
+	process.MustRun("private = 1")
 	kerneltest.Eventually(t, "the cell to be heard", func() bool { return heard(first) })
 	choose(choices.Connected)
 	if second := only(); heard(second) {
@@ -58,15 +59,15 @@ func TestADisconnectBetweenTwoLooksStillCounts(t *testing.T) {
 func TestADisconnectUndoesNamingAKernel(t *testing.T) {
 	sb := kerneltest.NewSandbox(t)
 	t.Setenv("KERNELTAP_SEARCH_DIR", sb.RuntimeDir)
-	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
+	process := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
 	store := choices.In(t.TempDir())
 	set := NewSet(Options{Finder: discovery.NewFinder([]string{sb.RuntimeDir}), Store: store})
 	defer set.Close()
 	for range 2 { // a user may name even a disconnected kernel
-		if _, err := set.Include(t.Context(), kernel.ID); err != nil || len(set.List(t.Context())) != 1 {
+		if _, err := set.Include(t.Context(), process.ID); err != nil || len(set.List(t.Context())) != 1 {
 			t.Fatalf("the kernel was not included: %v", err)
 		}
-		if err := store.Of(kernel.ConnectionFile).Choose(choices.Disconnected); err != nil {
+		if err := store.Of(process.ConnectionFile).Choose(choices.Disconnected); err != nil {
 			t.Fatal(err)
 		}
 		if len(set.List(t.Context())) != 0 {

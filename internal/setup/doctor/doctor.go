@@ -13,7 +13,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/version"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
@@ -55,7 +55,7 @@ const (
 // Examine runs every check.
 func Examine(ctx context.Context, options settings.Options) *Report {
 	r := &Report{OK: true, Version: version.String()}
-	workspace := targets.WorkspaceOf(r.checkSettings(options))
+	workspace := catalog.WorkspaceOf(r.checkSettings(options))
 	r.checkStateDir()
 	r.checkRuntimeDirs(discovery.RuntimeDirs())
 	r.checkKernels(ctx, workspace)

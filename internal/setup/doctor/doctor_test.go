@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
@@ -52,7 +52,7 @@ func TestEachKernelIsExplained(t *testing.T) {
 				dir = t.TempDir()
 			}
 			r := &Report{Probe: c.setting}
-			r.checkKernel(targets.Sighting{Kernel: kernel, Choice: c.choice}, "k1", targets.Workspace(dir), c.recording)
+			r.checkKernel(catalog.KernelInfo{Kernel: kernel, Choice: c.choice}, "k1", catalog.Workspace(dir), c.recording)
 			if text := strings.Join(strings.Fields(r.Text()), " "); !strings.Contains(text, c.want) || strings.Contains(text, key) {
 				t.Errorf("want %q and no key in %s", c.want, text)
 			}

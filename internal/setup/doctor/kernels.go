@@ -8,8 +8,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -36,30 +36,30 @@ const (
 	probeUnknown = "unknown"
 )
 
-func (r *Report) checkKernels(ctx context.Context, workspace targets.Workspace) {
+func (r *Report) checkKernels(ctx context.Context, workspace catalog.Workspace) {
 	store, _ := choices.Open() // checkStateDir has said why, if there is none
-	found := targets.AskServers(ctx, targets.Survey(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store))
+	found := catalog.AskServers(ctx, catalog.List(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store))
 	var ids []string
 	for _, kernel := range found {
 		ids = append(ids, kernel.ID)
 	}
 	for _, kernel := range found {
 		if kernel.Running {
-			r.checkKernel(kernel, targets.ShortID(kernel.ID, ids), workspace, recorder.StatusOf(kernel.Entry))
+			r.checkKernel(kernel, catalog.ShortID(kernel.ID, ids), workspace, recorder.StatusOf(kernel.Entry))
 		} else {
 			r.StaleFiles++
 		}
 	}
 }
 
-func (r *Report) checkKernel(kernel targets.Sighting, shortID string, workspace targets.Workspace, recording recorder.Status) {
+func (r *Report) checkKernel(kernel catalog.KernelInfo, shortID string, workspace catalog.Workspace, recording recorder.Status) {
 	connect := "`kerneltap connect " + shellWord(shortID) + "`"
 	row := Kernel{
 		ID: kernel.ID, Notebook: workspace.Display(kernel.Notebook), Target: kernel.IsTarget(workspace),
-		Reason: targetReason(kernel, workspace), Recorded: recording.Running && recording.Problem == "",
+		Reason: kernel.Reason(workspace), Recorded: recording.Running && recording.Problem == "",
 		Server: kernel.Server, pid: kernel.PID,
 	}
-	row.label = targets.Label(shortID, row.Notebook)
+	row.label = catalog.Label(shortID, row.Notebook)
 	row.Probe, row.ProbeReason = probeRoute(r.Probe, kernel.Kernel)
 	var blocked, fix string
 	row.Encrypted, blocked, fix = transport(kernel, connect)
@@ -82,30 +82,8 @@ func (r *Report) checkKernel(kernel targets.Sighting, shortID string, workspace 
 	r.Kernels = append(r.Kernels, row)
 }
 
-func targetReason(kernel targets.Sighting, workspace targets.Workspace) string {
-	switch {
-	case kernel.Choice == choices.Connected && kernel.Server != "":
-		return "you connected it, at " + kernel.Server
-	case kernel.Choice == choices.Connected:
-		return "you connected it"
-	case kernel.Choice == choices.Disconnected:
-		return "you disconnected it"
-	case workspace.Holds(discovery.Kernel{Notebook: kernel.Notebook}):
-		return "its notebook is in the workspace"
-	case workspace.Holds(kernel.Kernel):
-		return "its working directory is in the workspace"
-	case workspace == "":
-		return "there is no workspace"
-	case kernel.Dir != "":
-		return "it runs outside the workspace, in " + kernel.Dir
-	case kernel.Notebook != "":
-		return "its notebook is outside the workspace"
-	}
-	return "its notebook and working directory are unknown"
-}
-
 // transport goes by the connection file, or the server's answer. The obstacle says why not even listening would work.
-func transport(kernel targets.Sighting, connect string) (encrypted bool, obstacle, fix string) {
+func transport(kernel catalog.KernelInfo, connect string) (encrypted bool, obstacle, fix string) {
 	if kernel.IsRemote() {
 		if kernel.Problem != nil {
 			obstacle, fix = kernel.Problem.Error(), "do as that says, or forget the kernel with `kerneltap disconnect "+shellWord(kernel.ID)+"`"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/setup/hosts"
 )
 
@@ -44,7 +44,7 @@ func (r *Report) Text() string {
 	add("", "Vega-Lite and Altair: %s", cmp.Or(r.Renderers.Vega, vlConvert))
 	add("", "Plotly, which also needs Chrome: %s", cmp.Or(r.Renderers.Plotly, "none, so only a summary; `pip install kaleido plotly` installs one"))
 	for _, host := range r.Hosts {
-		add("host", "%s (%s): %s%s", host.Name, targets.Workspace(r.Workspace).Display(host.File), host.Status, either(host.Note == "", "", "; "+host.Note))
+		add("host", "%s (%s): %s%s", host.Name, catalog.Workspace(r.Workspace).Display(host.File), host.Status, either(host.Note == "", "", "; "+host.Note))
 	}
 	if !r.hostsChecked {
 		add("host", "not checked, since there is no workspace")

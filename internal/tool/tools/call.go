@@ -5,12 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
-	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
 // Caller is what a transport knows of the client behind one call.
@@ -35,7 +33,7 @@ type call struct {
 	tool      *Tool
 	arguments map[string]any
 
-	target   *targets.Target
+	target   *kernel.Kernel
 	decision string
 }
 
@@ -61,7 +59,7 @@ func (s *Session) CallAs(ctx context.Context, caller Caller, tool *Tool, argumen
 		err = fault.New(fault.ApprovalRequired, "The user is being asked.")
 	}
 	if err != nil {
-		failure := classify(err)
+		failure := kernel.Classify(err)
 		result.Err = &fault.Error{Code: failure.Code, Message: s.redact(termtext.Clean(failure.Message))}
 		result.Text = result.Err.Error()
 		if tool.AnswersJSON {
@@ -124,25 +122,4 @@ func (c *call) record(started time.Time, result Result) {
 	if err != nil {
 		c.logFailed.Do(func() { c.options.Warn("Calls are not being logged: " + err.Error()) })
 	}
-}
-
-func classify(err error) *fault.Error {
-	for _, known := range []struct {
-		cause error
-		code  fault.Code
-	}{
-		{inspect.ErrNotFound, fault.NotFound},
-		{inspect.ErrInvalid, fault.InvalidInput},
-		{inspect.ErrBusy, fault.KernelBusy},
-		{inspect.ErrTimeout, fault.Timeout},
-		{kernelproto.ErrDisconnected, fault.KernelDead},
-	} {
-		if errors.Is(err, known.cause) {
-			return fault.Of(err, known.code)
-		}
-	}
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-		return &fault.Error{Code: fault.Timeout, Message: "The call ended before there was an answer. Try again."}
-	}
-	return fault.Of(err, fault.Unsupported)
 }

@@ -2,16 +2,12 @@ package tools
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
-	"github.com/kerneltap/kerneltap/notebook"
 )
 
 // CheckState compares a kernel with its saved notebook.
@@ -40,8 +36,8 @@ const (
 	findingChars    = 9000 // of all findings, which leaves room for the advice and the notes
 )
 
-func checkState(ctx context.Context, s *Session, target *targets.Target, _ struct{}) (Result, error) {
-	if language := target.Kernel().Language; language != "" && language != "python" {
+func checkState(ctx context.Context, s *Session, target *kernel.Kernel, _ struct{}) (Result, error) {
+	if language := target.Info().Language; language != "" && language != "python" {
 		return Result{}, onlyPython(language)
 	}
 	saved, savedAt, err := s.savedNotebook(ctx, target)
@@ -51,11 +47,10 @@ func checkState(ctx context.Context, s *Session, target *targets.Target, _ struc
 	if saved.Notebook.Language() != "python" {
 		return Result{}, onlyPython(saved.Notebook.Language())
 	}
-	kernel, answer, err := statecheck.Read(ctx, target.Inspector, target.History.Runs(), target.Attached, target.Kernel().Started)
+	kernel, err := target.Ledger(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	target.NoteAnswer(answer)
 	report, err := within(ctx, func() (statecheck.Report, error) { return statecheck.Check(saved.Data, kernel, savedAt) })
 	if err != nil {
 		return Result{}, err
@@ -74,40 +69,13 @@ func onlyPython(language string) error {
 }
 
 // savedNotebook reads the target's own notebook. That may lie outside the workspace, since the user connected its kernel.
-func (s *Session) savedNotebook(ctx context.Context, target *targets.Target) (*nbfile.File, time.Time, error) {
-	if target.IsRemote() {
-		data, savedAt, err := target.RemoteNotebook(ctx, s.settings.Notebook.MaxBytes)
-		if err != nil {
-			return nil, time.Time{}, err
-		}
-		saved, err := notebook.Parse(data)
-		if err != nil {
-			return nil, time.Time{}, fault.Of(err, fault.NotNotebook)
-		}
-		return &nbfile.File{Data: data, Notebook: saved}, savedAt, nil
-	}
-	path := target.Kernel().Notebook
-	if path == "" {
-		return nil, time.Time{}, fault.New(fault.NotFound, "This kernel has no known notebook to compare it with: it is a console, or its editor does not name the file. A saved notebook can still be audited by its path.")
-	}
-	// The time is read first: if a save comes in between, too little is called deleted, not too much.
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-		return nil, time.Time{}, fault.New(fault.NotFound, "%s has never been saved, or was moved. Save the notebook, then check again.", target.Notebook())
-	}
-	opener, openErr := nbfile.Anywhere(s.settings)
-	if openErr != nil {
-		return nil, time.Time{}, openErr
-	}
-	defer opener.Close()
-	file, openErr := opener.Open(path, nil)
-	if openErr != nil {
-		return nil, time.Time{}, openErr
-	}
+func (s *Session) savedNotebook(ctx context.Context, target *kernel.Kernel) (*nbfile.File, time.Time, error) {
+	data, savedAt, err := target.SavedNotebook(ctx, s.settings.Notebook.MaxBytes)
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, savedAt, err
 	}
-	return file, info.ModTime(), nil
+	saved, err := nbfile.Parse(data)
+	return &nbfile.File{Data: data, Notebook: saved}, savedAt, err
 }
 
 // within stops waiting for work when ctx ends.

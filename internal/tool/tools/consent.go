@@ -99,11 +99,11 @@ func (c *call) request(asked consent) approvals.Request {
 	place := c.settings.Workspace
 	if c.target != nil {
 		request.Kernel, request.Notebook = c.target.ID, c.target.Notebook()
-		if c.target.IsRemote() { // or it would pass for a local notebook of that name
+		if c.target.Server() != "" { // or it would pass for a local notebook of that name
 			request.Notebook = strings.TrimSpace(request.Notebook + " on " + serverOf(c.target.Server()))
 		}
 		// A restarted kernel is another kernel.
-		kernel := c.target.Kernel()
+		kernel := c.target.Info()
 		place = fmt.Sprint(kernel.ConnectionFile, " ", kernel.PID)
 		if kernel.PID == 0 { // its process is out of sight, so only listening tells
 			place += c.target.Restarted().String()

@@ -11,8 +11,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 )
 
 // ExecuteCode runs the agent's own code.
@@ -40,7 +40,7 @@ type Execution struct {
 // Raised reports whether the code ended in an error.
 func (e Execution) Raised() bool { return e.Status == capture.StatusError }
 
-func planExecution(ctx context.Context, s *Session, target *targets.Target, arguments executeArguments) (plan, error) {
+func planExecution(ctx context.Context, s *Session, target *kernel.Kernel, arguments executeArguments) (plan, error) {
 	if strings.TrimSpace(arguments.Code) == "" {
 		return plan{}, fault.New(fault.InvalidInput, "code is blank. Pass the code to run.")
 	}
@@ -50,14 +50,14 @@ func planExecution(ctx context.Context, s *Session, target *targets.Target, argu
 	}, nil
 }
 
-func executeCode(ctx context.Context, s *Session, target *targets.Target, arguments executeArguments) (Result, error) {
+func executeCode(ctx context.Context, s *Session, target *kernel.Kernel, arguments executeArguments) (Result, error) {
 	wait := defaultExecuteWait
 	if arguments.Timeout != nil {
 		wait = time.Duration(*arguments.Timeout * float64(time.Second))
 	}
 	var started atomic.Bool
 	stop := reportEverySecond(ctx, &started)
-	outcome, err := target.Runner.Run(ctx, arguments.Code, wait, func() { started.Store(true) })
+	outcome, err := target.Run(ctx, arguments.Code, wait, func() { started.Store(true) })
 	stop()
 	switch {
 	case errors.Is(err, execute.ErrNotRun):

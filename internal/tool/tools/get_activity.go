@@ -10,7 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // GetActivity shows the timeline of runs.
@@ -38,7 +38,7 @@ type activity struct {
 
 const defaultRuns = 10
 
-func getActivity(ctx context.Context, s *Session, target *targets.Target, arguments activityArguments) (Result, error) {
+func getActivity(ctx context.Context, s *Session, target *kernel.Kernel, arguments activityArguments) (Result, error) {
 	if arguments.ID != "" && arguments.Since != "" {
 		return Result{}, fault.New(fault.InvalidInput, "Pass id for one run or since for several, not both.")
 	}
@@ -77,7 +77,7 @@ func getActivity(ctx context.Context, s *Session, target *targets.Target, argume
 		if recorded := target.RecordedSince(); !recorded.IsZero() && recorded.Before(target.Attached) {
 			start = "recording began (" + ago(recorded) + ")"
 		}
-		text.linef("Runs from before %s may be missing. %s", start, classify(explain(recoveryErr, target)).Message)
+		text.linef("Runs from before %s may be missing. %s", start, kernel.Classify(recoveryErr).Message)
 	}
 	if data.DroppedRuns > 0 {
 		text.linef("%s dropped to bound memory.", termtext.Count(data.DroppedRuns, "older run"))
@@ -86,11 +86,11 @@ func getActivity(ctx context.Context, s *Session, target *targets.Target, argume
 	return Result{Text: text.String(), Data: data, Ended: ended}, nil
 }
 
-func writeUnread(text *page, target *targets.Target) {
-	if dropped := target.Client.Status().Dropped; dropped > 0 {
+func writeUnread(text *page, target *kernel.Kernel) {
+	if dropped := target.Status().Dropped; dropped > 0 {
 		text.linef("%s from the kernel could not be read (over 64 MiB, malformed or wrongly signed), so output may be missing.", termtext.Count(dropped, "message"))
 	}
-	if limited := target.Client.Status().RateLimited; limited > 0 {
+	if limited := target.Status().RateLimited; limited > 0 {
 		text.linef("The server's rate limit dropped messages %s, so some runs lack output or images. ZMQChannelsWebsocketConnection.limit_rate=False on the server lifts it.", termtext.Count(limited, "time"))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // GetEnvironment describes a kernel's process and packages.
@@ -22,7 +22,7 @@ type environmentArguments struct {
 
 const packageListChars = 10_000
 
-func getEnvironment(ctx context.Context, s *Session, target *targets.Target, arguments environmentArguments) (Result, error) {
+func getEnvironment(ctx context.Context, s *Session, target *kernel.Kernel, arguments environmentArguments) (Result, error) {
 	environment, err := s.environment(ctx, target, inspect.EnvironmentRequest{Filter: arguments.Filter})
 	if err != nil {
 		return Result{}, err

@@ -12,7 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // GetImages returns the plots that a client has not had yet.
@@ -49,7 +49,7 @@ type imageData struct {
 
 const defaultImages = 4
 
-func getImages(ctx context.Context, s *Session, target *targets.Target, arguments imagesArguments) (Result, error) {
+func getImages(ctx context.Context, s *Session, target *kernel.Kernel, arguments imagesArguments) (Result, error) {
 	if arguments.Variable != "" {
 		return s.imageOfVariable(ctx, target, arguments)
 	}
@@ -82,18 +82,18 @@ func getImages(ctx context.Context, s *Session, target *targets.Target, argument
 	return result, nil
 }
 
-func (s *Session) imageOfVariable(ctx context.Context, target *targets.Target, arguments imagesArguments) (Result, error) {
+func (s *Session) imageOfVariable(ctx context.Context, target *kernel.Kernel, arguments imagesArguments) (Result, error) {
 	if len(arguments.IDs) > 0 {
 		return Result{}, fault.New(fault.InvalidInput, "Give ids or variable, not both.")
 	}
-	if err := s.requireIdle(ctx, target); err != nil {
+	if err := target.RequireIdle(ctx); err != nil {
 		return Result{}, err
 	}
 	drawing, cancel := forDrawing(ctx, drawingTimeout)
 	defer cancel()
 	inKernel, cancel := context.WithTimeout(drawing, charts.Deadline)
 	defer cancel()
-	drawn, err := drawVariable(inKernel, target, arguments.Variable)
+	drawn, err := target.Draw(inKernel, arguments.Variable)
 	if err != nil {
 		return Result{}, err
 	}
@@ -109,7 +109,7 @@ func (s *Session) imageOfVariable(ctx context.Context, target *targets.Target, a
 }
 
 // claimImages marks the images as had at once, so that two calls at a time do not return the same ones.
-func (s *Session) claimImages(target *targets.Target, kept []capture.Image, arguments imagesArguments) ([]capture.Image, error) {
+func (s *Session) claimImages(target *kernel.Kernel, kept []capture.Image, arguments imagesArguments) ([]capture.Image, error) {
 	keptIDs := make([]string, len(kept))
 	for i, image := range kept {
 		keptIDs[i] = image.ID
@@ -188,7 +188,7 @@ func (d imageData) line(image shownImage) string {
 	return line
 }
 
-func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []capture.Image, list imageList) {
+func (s *Session) writeOtherImages(text *page, target *kernel.Kernel, kept []capture.Image, list imageList) {
 	var pending, had []string
 	s.withCursor(target, func(c *cursor) {
 		for _, image := range kept {
@@ -214,16 +214,16 @@ func (s *Session) writeOtherImages(text *page, target *targets.Target, kept []ca
 	case len(kept) > 0:
 	case !recorded.IsZero():
 		text.linef("No plot has been shown since recording began, %s. The kernel does not keep earlier ones.", ago(recorded))
-	case s.audience == Person && target.IsRemote():
+	case s.audience == Person && target.Server() != "":
 		text.line("A kernel does not keep its plots, and this one is not being recorded. Pass --follow to catch those to come, or record them with `kerneltap connect URL --record`.")
 	case s.audience == Person:
 		text.line("A kernel does not keep its plots, and this one is not being recorded. Pass --follow to catch those to come, or record them with `kerneltap connect`.")
 	default:
 		recording := "%load_ext kerneltap"
-		if language := target.Kernel().Language; language != "" && language != "python" {
+		if language := target.Info().Language; language != "" && language != "python" {
 			recording = "kerneltap connect"
 		}
-		if target.IsRemote() {
+		if target.Server() != "" {
 			recording = "kerneltap connect URL --record"
 		}
 		text.linef("Plots shown before kerneltap attached (%s) are missing: the kernel does not keep them. The user can run the cell again; `%s` keeps plots from then on.", ago(target.Attached), recording)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // GetStack shows the running cell's frames, or the last error's.
@@ -24,7 +24,7 @@ type stackArguments struct {
 	Frame *int `json:"frame" help:"Frame whose locals to list in full; default: the innermost of the user's code"`
 }
 
-func getStack(ctx context.Context, s *Session, target *targets.Target, arguments stackArguments) (Result, error) {
+func getStack(ctx context.Context, s *Session, target *kernel.Kernel, arguments stackArguments) (Result, error) {
 	stack, err := s.stack(ctx, target, inspect.StackRequest{Frame: arguments.Frame})
 	if err != nil {
 		return Result{}, err

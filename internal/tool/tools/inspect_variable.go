@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // InspectVariable shows one value in depth.
@@ -29,7 +29,7 @@ type inspectArguments struct {
 
 const detailListChars = 900
 
-func inspectVariable(ctx context.Context, s *Session, target *targets.Target, arguments inspectArguments) (Result, error) {
+func inspectVariable(ctx context.Context, s *Session, target *kernel.Kernel, arguments inspectArguments) (Result, error) {
 	request := inspect.ValueRequest{
 		Name: arguments.Name, Limit: arguments.Limit, Columns: arguments.Columns, Stats: arguments.Stats, Frame: arguments.Frame,
 		Page: arguments.Offset != nil || arguments.Limit > 0 || len(arguments.Columns) > 0 && !arguments.Stats,

@@ -8,8 +8,8 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 )
 
 // InterruptKernel stops what is running.
@@ -28,8 +28,8 @@ type interruptData struct {
 }
 
 // planInterrupt looks once, so that only the run that consent was given for can be stopped.
-func planInterrupt(ctx context.Context, s *Session, target *targets.Target, _ struct{}) (plan, error) {
-	work, err := target.Runner.Work(ctx)
+func planInterrupt(ctx context.Context, s *Session, target *kernel.Kernel, _ struct{}) (plan, error) {
+	work, err := target.Work(ctx)
 	return plan{s.consentToInterrupt(work), func() (Result, error) { return s.interrupt(ctx, target, work) }}, err
 }
 
@@ -46,11 +46,11 @@ func (s *Session) consentToInterrupt(work execute.Work) consent {
 	}
 }
 
-func (s *Session) interrupt(ctx context.Context, target *targets.Target, work execute.Work) (Result, error) {
+func (s *Session) interrupt(ctx context.Context, target *kernel.Kernel, work execute.Work) (Result, error) {
 	if !work.Running {
 		return Result{Text: "Nothing is running, so no interrupt was sent.", Data: interruptData{}}, nil
 	}
-	stopped, err := target.Runner.Interrupt(ctx, target.Kernel(), work)
+	stopped, err := target.Interrupt(ctx, work)
 	if err != nil {
 		return Result{}, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/inspect"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -54,7 +54,7 @@ const (
 	maxCompared = 20_000
 )
 
-func listVariables(ctx context.Context, s *Session, target *targets.Target, arguments listArguments) (Result, error) {
+func listVariables(ctx context.Context, s *Session, target *kernel.Kernel, arguments listArguments) (Result, error) {
 	// A busy kernel may have only the whole listing to give, from the last time that it answered.
 	if s.audience == Agent && arguments.Offset > 0 && !arguments.Changed && target.State() == kernelproto.Idle {
 		return s.listLaterPage(ctx, target, arguments)
@@ -86,7 +86,7 @@ func listVariables(ctx context.Context, s *Session, target *targets.Target, argu
 }
 
 // listLaterPage asks only from the offset on, or paging through a namespace would take quadratic time.
-func (s *Session) listLaterPage(ctx context.Context, target *targets.Target, arguments listArguments) (Result, error) {
+func (s *Session) listLaterPage(ctx context.Context, target *kernel.Kernel, arguments listArguments) (Result, error) {
 	listing, err := s.variables(ctx, target, inspect.ListRequest{Filter: arguments.Filter, Offset: arguments.Offset})
 	if err != nil {
 		return Result{}, err
@@ -101,15 +101,15 @@ func (s *Session) listLaterPage(ctx context.Context, target *targets.Target, arg
 	return Result{Text: text.String(), Data: list}, nil
 }
 
-func (c *cursor) noteRestart(text *page, target *targets.Target) {
-	if restarts := target.Client.Status().Restarts; restarts != c.listedRestarts {
+func (c *cursor) noteRestart(text *page, target *kernel.Kernel) {
+	if restarts := target.Status().Restarts; restarts != c.listedRestarts {
 		c.listedRestarts = restarts
-		text.line(restartNote(target))
+		text.line(target.RestartNote())
 	}
 }
 
 // wholeListing joins the probe's pages until it has all variables, or enough.
-func (s *Session) wholeListing(ctx context.Context, target *targets.Target, request inspect.ListRequest, enough int) (inspect.Listing, error) {
+func (s *Session) wholeListing(ctx context.Context, target *kernel.Kernel, request inspect.ListRequest, enough int) (inspect.Listing, error) {
 	var all []inspect.Variable
 	for {
 		request.Offset = len(all)

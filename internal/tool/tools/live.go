@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 type kernelArgument struct {
@@ -18,8 +18,8 @@ type liveTool[A any] struct {
 	// empty is the Data when there is no target. If it is nil, that is an error instead.
 	empty any
 	// A tool has run, for which a user who must be asked is shown the arguments, or else plan.
-	run  func(ctx context.Context, s *Session, target *targets.Target, arguments A) (Result, error)
-	plan func(ctx context.Context, s *Session, target *targets.Target, arguments A) (plan, error)
+	run  func(ctx context.Context, s *Session, target *kernel.Kernel, arguments A) (Result, error)
+	plan func(ctx context.Context, s *Session, target *kernel.Kernel, arguments A) (plan, error)
 }
 
 // plan binds what the user agrees to, and what is then done. Making one changes nothing.
@@ -77,7 +77,7 @@ func (l liveTool[A]) callOnTarget(ctx context.Context, c *call, arguments A) (Re
 	if err == nil {
 		result, err = planned.carryOut()
 	}
-	return result, explain(err, c.target)
+	return result, err
 }
 
 func (l liveTool[A]) planFor(ctx context.Context, c *call, arguments A) (plan, error) {
@@ -87,7 +87,7 @@ func (l liveTool[A]) planFor(ctx context.Context, c *call, arguments A) (plan, e
 	return plan{c.consentToArguments(), func() (Result, error) { return l.run(ctx, c.Session, c.target, arguments) }}, nil
 }
 
-func (s *Session) chooseTarget(ctx context.Context, query string, mayGuess bool) (target *targets.Target, err error) {
+func (s *Session) chooseTarget(ctx context.Context, query string, mayGuess bool) (target *kernel.Kernel, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readingTimeout)
 	defer cancel()
 	if s.audience == Person && query != "" {

@@ -10,13 +10,11 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
-	"github.com/kerneltap/kerneltap/kernelproto"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // drawingTimeout bounds all the drawing of one call. Many hosts give up on a call after a minute.
@@ -33,24 +31,6 @@ func forDrawing(ctx context.Context, timeout time.Duration) (context.Context, co
 	return context.WithTimeout(ctx, timeout)
 }
 
-// requireIdle runs under the deadline of a reading tool, so that the longer one is not spent
-// waiting for a cell that began before we listened.
-func (s *Session) requireIdle(ctx context.Context, target *targets.Target) error {
-	if target.Client.Status().State == kernelproto.Idle {
-		return nil
-	}
-	const noName = "="
-	listing, err := s.variables(ctx, target, inspect.ListRequest{Filter: noName})
-	switch {
-	case errors.Is(err, inspect.ErrUnsupported):
-		return nil // drawing says so in its own words
-	case err == nil && (listing.CellRunning || !listing.AsOf.IsZero()):
-		target.NoteAnswer(listing.Answer)
-		return fault.New(fault.KernelBusy, "A variable is drawn only between cells. Try again when the cell has finished.")
-	}
-	return err
-}
-
 // shownImage is what became of an image on its way to a model.
 type shownImage struct {
 	capture.Image
@@ -60,7 +40,7 @@ type shownImage struct {
 }
 
 // show makes the pictures, in the order given. A user gets the originals instead.
-func (s *Session) show(ctx, drawing context.Context, target *targets.Target, images []capture.Image) []shownImage {
+func (s *Session) show(ctx, drawing context.Context, target *kernel.Kernel, images []capture.Image) []shownImage {
 	all := make([]shownImage, len(images))
 	undrawn := map[int]*imaging.Undrawn{}
 	for i, image := range slices.Backward(images) { // the newest matter most if time runs out
@@ -78,7 +58,7 @@ func (s *Session) show(ctx, drawing context.Context, target *targets.Target, ima
 	var drawers sync.WaitGroup
 	for i, chart := range undrawn {
 		drawers.Go(func() {
-			drawn, err := s.charts.Draw(drawing, chart, localPID(target))
+			drawn, err := s.charts.Draw(drawing, chart, target.LocalPID())
 			if all[i].remark = drawn.Missing; err == nil {
 				all[i].picture, err = chart.Drawn(drawing, drawn.PNG)
 			}
@@ -91,20 +71,12 @@ func (s *Session) show(ctx, drawing context.Context, target *targets.Target, ima
 	return all
 }
 
-// localPID is 0 for a kernel that is remote, or whose process id may be another's by now.
-func localPID(target *targets.Target) int {
-	if pid := target.Kernel().PID; pid != 0 && target.State() != kernelproto.Dead {
-		return pid
-	}
-	return 0
-}
-
 func (r *Registry) whyUndrawn(chart *imaging.Undrawn, err error) string {
 	return strings.TrimSpace(fmt.Sprintf("%s: %s. %s", chart.Info, r.redact(err.Error()), termtext.Line(r.redact(chart.Summary), 600)))
 }
 
 // showClaimed is show for claimed images. Those that do not reach the client are pending again.
-func (s *Session) showClaimed(ctx context.Context, target *targets.Target, images []capture.Image) []shownImage {
+func (s *Session) showClaimed(ctx context.Context, target *kernel.Kernel, images []capture.Image) []shownImage {
 	drawing, cancel := forDrawing(ctx, drawingTimeout)
 	defer cancel()
 	return slices.DeleteFunc(s.show(ctx, drawing, target, images), func(image shownImage) bool {
@@ -117,7 +89,7 @@ func (s *Session) showClaimed(ctx context.Context, target *targets.Target, image
 }
 
 // addImagesOf returns a run's newest images as get_images would.
-func (s *Session) addImagesOf(ctx context.Context, target *targets.Target, run capture.Run, text *page, result *Result) {
+func (s *Session) addImagesOf(ctx context.Context, target *kernel.Kernel, run capture.Run, text *page, result *Result) {
 	if len(run.ImageIDs) == 0 {
 		return
 	}
@@ -156,7 +128,7 @@ func (r *Registry) Draw(ctx context.Context, kernel string, image capture.Image)
 	pid := 0
 	for _, target := range r.Targets.Current() {
 		if target.ID == kernel {
-			pid = localPID(target)
+			pid = target.LocalPID()
 		}
 	}
 	return r.draw(ctx, pid, imaging.Drawable(image))

@@ -14,10 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -31,7 +30,7 @@ func TestASlowChartCostsNoOtherImage(t *testing.T) {
 	if err := png.Encode(&pixels, image.NewGray(image.Rect(0, 0, 2, 2))); err != nil {
 		t.Fatal(err)
 	}
-	target := &targets.Target{History: capture.New()}
+	target := fakekernel.New(t, fakekernel.Options{}).Kernel
 	for _, data := range []map[string]any{
 		{"image/png": pixels.Bytes()},
 		{"application/vnd.plotly.v1+json": json.RawMessage(`{"data": [{"type": "bar", "y": [2, 5]}]}`)},

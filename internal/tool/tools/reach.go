@@ -5,7 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 )
 
 const (
@@ -16,9 +17,6 @@ const (
 
 // whileReached runs work with a remote target's websocket open.
 func (c *call) whileReached(ctx context.Context, work func() (Result, error)) (Result, error) {
-	if !c.target.IsRemote() {
-		return work()
-	}
 	wait, listens := openWait, c.tool.listens && c.arguments["variable"] == nil
 	if listens {
 		wait = openWaitToListen
@@ -32,7 +30,7 @@ func (c *call) whileReached(ctx context.Context, work func() (Result, error)) (R
 	}
 	result, err := work()
 	if unreached != nil && err == nil {
-		if why := classify(unreached).Message; !strings.Contains(result.Text, why) {
+		if why := kernel.Classify(unreached).Message; !strings.Contains(result.Text, why) {
 			result.Text = strings.TrimSuffix(result.Text, "\n") + "\nThis may be out of date. " + why
 		}
 	}
@@ -43,5 +41,5 @@ func (c *call) whileReached(ctx context.Context, work func() (Result, error)) (R
 func serverOf(url string) string {
 	_, rest, _ := strings.Cut(url, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	return targets.Label("", host)
+	return catalog.Label("", host)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // Tools get a kernel's data through the functions of redact*.go, which redact it before a tool
@@ -75,16 +75,16 @@ func redactVariable(v *inspect.Variable) {
 	v.Name, v.Preview = secrets.Redact(v.Name), preview
 }
 
-func (r *Registry) variables(ctx context.Context, target *targets.Target, request inspect.ListRequest) (inspect.Listing, error) {
-	listing, err := target.Inspector.Variables(ctx, request)
+func (r *Registry) variables(ctx context.Context, target *kernel.Kernel, request inspect.ListRequest) (inspect.Listing, error) {
+	listing, err := target.Variables(ctx, request)
 	if r.settings.Security.Redact {
 		redactVariables(listing.Variables)
 	}
 	return listing, err
 }
 
-func (r *Registry) stack(ctx context.Context, target *targets.Target, request inspect.StackRequest) (inspect.Stack, error) {
-	stack, err := target.Inspector.Stack(ctx, request)
+func (r *Registry) stack(ctx context.Context, target *kernel.Kernel, request inspect.StackRequest) (inspect.Stack, error) {
+	stack, err := target.Stack(ctx, request)
 	stack.Error = r.redact(termtext.Clean(stack.Error))
 	stack.Frames = each(stack.Frames, func(frame inspect.Frame) inspect.Frame {
 		frame.Function, frame.File, frame.Source = r.redact(frame.Function), r.redact(frame.File), r.redact(frame.Source)
@@ -99,8 +99,8 @@ func (r *Registry) stack(ctx context.Context, target *targets.Target, request in
 	return stack, err
 }
 
-func (r *Registry) environment(ctx context.Context, target *targets.Target, request inspect.EnvironmentRequest) (inspect.Environment, error) {
-	environment, err := target.Inspector.Environment(ctx, request)
+func (r *Registry) environment(ctx context.Context, target *kernel.Kernel, request inspect.EnvironmentRequest) (inspect.Environment, error) {
+	environment, err := target.Environment(ctx, request)
 	environment.Interpreter, environment.Directory = r.redact(environment.Interpreter), r.redact(environment.Directory)
 	environment.Packages = each(environment.Packages, func(p inspect.Package) inspect.Package {
 		p.Name, p.Version = r.redact(p.Name), r.redact(p.Version)
@@ -110,7 +110,7 @@ func (r *Registry) environment(ctx context.Context, target *targets.Target, requ
 }
 
 // images redacts the captions. The pictures stay as they are.
-func (r *Registry) images(target *targets.Target) []capture.Image {
+func (r *Registry) images(target *kernel.Kernel) []capture.Image {
 	return each(target.History.Images(), func(image capture.Image) capture.Image {
 		image.Code, image.Chart = r.redact(image.Code), r.redact(image.Chart)
 		return image

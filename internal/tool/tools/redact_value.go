@@ -10,7 +10,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 var (
@@ -32,8 +32,8 @@ func characters(body string) int {
 	return utf8.RuneCountInString(escape.ReplaceAllString(body, "_"))
 }
 
-func (r *Registry) value(ctx context.Context, target *targets.Target, request inspect.ValueRequest) (inspect.Value, error) {
-	value, err := target.Inspector.Value(ctx, request)
+func (r *Registry) value(ctx context.Context, target *kernel.Kernel, request inspect.ValueRequest) (inspect.Value, error) {
+	value, err := target.Value(ctx, request)
 	if err != nil || !r.settings.Security.Redact {
 		return value, err
 	}
@@ -92,13 +92,13 @@ const labelledRows = 50
 
 // rowLabelBehindStats returns the label among the first rows that most surely names a credential,
 // if the statistics quote any text: that text may come from any row.
-func rowLabelBehindStats(ctx context.Context, target *targets.Target, request inspect.ValueRequest, stats *inspect.Table) (string, error) {
+func rowLabelBehindStats(ctx context.Context, target *kernel.Kernel, request inspect.ValueRequest, stats *inspect.Table) (string, error) {
 	quotes := func(cell string) bool { return strings.ContainsAny(cell, `'"`) }
 	quotesText := func(row []string) bool { return len(row) > 0 && slices.ContainsFunc(row[1:], quotes) }
 	if stats == nil || !slices.ContainsFunc(stats.Rows, quotesText) {
 		return "", nil
 	}
-	head, err := target.Inspector.Value(ctx, inspect.ValueRequest{Name: request.Name, Frame: request.Frame, Page: true, Limit: labelledRows})
+	head, err := target.Value(ctx, inspect.ValueRequest{Name: request.Name, Frame: request.Frame, Page: true, Limit: labelledRows})
 	if err != nil || head.Page == nil {
 		return "", err
 	}
@@ -134,7 +134,7 @@ func (r *Registry) redactStats(name string, value inspect.Value) *inspect.Table 
 // stretch is a page or a slice of a string. Its edges may fall inside a credential, so it is
 // judged together with the text on either side.
 type stretch struct {
-	target  *targets.Target
+	target  *kernel.Kernel
 	request inspect.ValueRequest
 }
 
@@ -148,7 +148,7 @@ func (s stretch) redact(ctx context.Context, name, body string, length int) (str
 		if path == nil {
 			break
 		}
-		whole, err := s.target.Inspector.Value(ctx, inspect.ValueRequest{Name: path[1], Frame: s.request.Frame, Page: true, Limit: 1})
+		whole, err := s.target.Value(ctx, inspect.ValueRequest{Name: path[1], Frame: s.request.Frame, Page: true, Limit: 1})
 		if err != nil {
 			return "", err
 		}
@@ -186,7 +186,7 @@ func (s stretch) read(ctx context.Context, from, to int) (string, error) {
 	if from >= to {
 		return "", nil
 	}
-	page, err := s.target.Inspector.Value(ctx, inspect.ValueRequest{Name: s.request.Name, Frame: s.request.Frame, Page: true, Offset: from, Limit: to - from})
+	page, err := s.target.Value(ctx, inspect.ValueRequest{Name: s.request.Name, Frame: s.request.Frame, Page: true, Offset: from, Limit: to - from})
 	body, _ := stringBody(page.Repr)
 	return body, err
 }

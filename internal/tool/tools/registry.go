@@ -11,6 +11,7 @@ import (
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
@@ -52,9 +53,9 @@ var all []*Tool
 
 // NewRegistry returns a Registry that has touched no kernel yet. Close it when done.
 func NewRegistry(config settings.Settings, audience Audience, options Options) *Registry {
-	workspace := targets.Workspace(config.Workspace)
+	workspace := catalog.Workspace(config.Workspace)
 	if audience == Agent {
-		workspace = targets.WorkspaceOf(config)
+		workspace = catalog.WorkspaceOf(config)
 	}
 	if options.Warn == nil {
 		options.Warn = func(string) {}

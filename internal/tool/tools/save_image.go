@@ -18,7 +18,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // SaveImage writes a kept image to the workspace.
@@ -41,7 +41,7 @@ type savedData struct {
 	Bytes int    `json:"bytes"`
 }
 
-func saveImage(ctx context.Context, s *Session, target *targets.Target, arguments saveArguments) (Result, error) {
+func saveImage(ctx context.Context, s *Session, target *kernel.Kernel, arguments saveArguments) (Result, error) {
 	path, inside := s.settings.Inside(arguments.Path)
 	switch {
 	case s.settings.WorkspaceTooWide():
@@ -84,7 +84,7 @@ func storeError(err error) error {
 
 // formatFor insists on an image's extension, so that no SVG's text can become a script or a settings file.
 // For the same reason a chart needs all of its extension, and not ".json" alone.
-func (s *Session) formatFor(ctx context.Context, target *targets.Target, image capture.Image, path string) (data []byte, missing string, err error) {
+func (s *Session) formatFor(ctx context.Context, target *kernel.Kernel, image capture.Image, path string) (data []byte, missing string, err error) {
 	var available []string
 	for _, format := range image.Formats {
 		data, extension, err := imaging.Original(capture.Image{Formats: []capture.Format{format}})
@@ -104,7 +104,7 @@ func (s *Session) formatFor(ctx context.Context, target *targets.Target, image c
 	if chart != nil && strings.HasSuffix(path, ".png") {
 		ctx, cancel := forDrawing(ctx, drawingTimeout)
 		defer cancel()
-		drawing, err := s.draw(ctx, localPID(target), chart)
+		drawing, err := s.draw(ctx, target.LocalPID(), chart)
 		return drawing.PNG, drawing.Missing, err
 	}
 	if chart != nil && !slices.Contains(available, ".png") {

@@ -4,8 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/kerneltap/kerneltap/capture"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -16,7 +15,7 @@ func TestSaveImageSaysWhatItWrote(t *testing.T) {
 		t.Fatal(err)
 	}
 	const svg = "<svg></svg>"
-	target := &targets.Target{History: capture.New()}
+	target := fakekernel.New(t, fakekernel.Options{}).Kernel
 	target.History.Add(&kernelproto.Message{
 		Channel: kernelproto.IOPub, Header: kernelproto.Header{ID: "m", Type: "display_data"},
 		Content: []byte(`{"data": {"image/svg+xml": "` + svg + `"}}`),

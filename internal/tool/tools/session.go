@@ -9,7 +9,8 @@ import (
 	"sync"
 
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/kernel/targets"
+	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 )
 
 const maxTargetsInLine = 8
@@ -19,7 +20,7 @@ type Session struct {
 	*Registry
 
 	mu      sync.Mutex
-	cursors map[*targets.Target]*cursor
+	cursors map[*kernel.Kernel]*cursor
 }
 
 // cursor is what one client has had from one target. Its fields are guarded by the Session's lock.
@@ -32,10 +33,10 @@ type cursor struct {
 
 // NewSession returns a Session that has seen nothing.
 func (r *Registry) NewSession() *Session {
-	return &Session{Registry: r, cursors: map[*targets.Target]*cursor{}}
+	return &Session{Registry: r, cursors: map[*kernel.Kernel]*cursor{}}
 }
 
-func (s *Session) withCursor(target *targets.Target, use func(*cursor)) {
+func (s *Session) withCursor(target *kernel.Kernel, use func(*cursor)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.cursors[target] == nil {
@@ -68,10 +69,10 @@ func (s *Session) PeekTargets(ctx context.Context) []TargetSummary {
 	return s.summarize(s.Targets.List(ctx), false)
 }
 
-func (s *Session) summarize(all []*targets.Target, markSeen bool) []TargetSummary {
+func (s *Session) summarize(all []*kernel.Kernel, markSeen bool) []TargetSummary {
 	summaries := make([]TargetSummary, len(all))
 	for i, target := range all {
-		summary := TargetSummary{ID: target.ID, Notebook: target.Notebook(), Server: target.Server(), Language: target.Kernel().Language, State: string(target.State())}
+		summary := TargetSummary{ID: target.ID, Notebook: target.Notebook(), Server: target.Server(), Language: target.Info().Language, State: string(target.State())}
 		s.withCursor(target, func(c *cursor) {
 			latest := target.History.Summary()
 			summary.NewRuns = target.History.RunsAfter(c.runSeq)
@@ -88,7 +89,7 @@ func (s *Session) summarize(all []*targets.Target, markSeen bool) []TargetSummar
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.cursors, func(target *targets.Target, _ *cursor) bool { return !slices.Contains(all, target) })
+	maps.DeleteFunc(s.cursors, func(target *kernel.Kernel, _ *cursor) bool { return !slices.Contains(all, target) })
 	return summaries
 }
 
@@ -100,7 +101,7 @@ func (r Result) TargetsLine() string {
 	}
 	for i, target := range r.Targets {
 		if answered := target.ID == r.Kernel; answered || i < maxTargetsInLine {
-			entries = append(entries, target.describe(targets.ShortID(target.ID, ids), answered))
+			entries = append(entries, target.describe(catalog.ShortID(target.ID, ids), answered))
 		}
 	}
 	if more := len(r.Targets) - len(entries); more > 0 {
@@ -124,7 +125,7 @@ func (t TargetSummary) describe(shortID string, answered bool) string {
 	if t.NewImages > 0 {
 		facts = append(facts, termtext.Count(t.NewImages, "new image"))
 	}
-	entry := targets.Label(shortID, t.Notebook) + " (" + strings.Join(facts, ", ") + ")"
+	entry := catalog.Label(shortID, t.Notebook) + " (" + strings.Join(facts, ", ") + ")"
 	if answered {
 		entry += " <- answered"
 	}

@@ -1,4 +1,4 @@
-package targets
+package catalog
 
 import (
 	"context"
@@ -13,33 +13,29 @@ import (
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
-	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// Unreachable is the state of a remote kernel whose server is stopped, out of reach or refuses the token.
-const Unreachable kernelproto.State = "unreachable"
-
-// serverWait is how long a user's question about all kernels waits for their servers.
-const serverWait = 1500 * time.Millisecond
+// ServerTimeout is how long a listing waits for the servers of remote kernels.
+const ServerTimeout = 1500 * time.Millisecond
 
 // withRemote adds the connected remote kernels, from their files alone: a scan waits for no server.
-func withRemote(all []Sighting, store *choices.Store) []Sighting {
+func withRemote(all []KernelInfo, store *choices.Store) []KernelInfo {
 	for _, stored := range remote.List(store.RemoteDir()) {
-		sighting := RemoteSighting(store, stored)
-		// Its process may be in sight as well, and it is still one kernel.
-		all = append(slices.DeleteFunc(all, func(s Sighting) bool { return s.ID == sighting.ID }), sighting)
+		info := RemoteInfo(store, stored)
+		// Its process may be visible as well, and it is still one kernel.
+		all = append(slices.DeleteFunc(all, func(k KernelInfo) bool { return k.ID == info.ID }), info)
 	}
 	return all
 }
 
-// RemoteSighting describes a remote kernel. Its Notebook is a path on the server.
-func RemoteSighting(store *choices.Store, stored remote.Stored) Sighting {
+// RemoteInfo describes a remote kernel. Its Notebook is a path on the server.
+func RemoteInfo(store *choices.Store, stored remote.Stored) KernelInfo {
 	entry := store.Of(stored.Path)
 	kernel := remoteKernel(stored.File)
 	if kernel.ConnectionFile = entry.ConnectionFile; stored.Damage != nil {
 		kernel.ID = strings.TrimSuffix(filepath.Base(stored.Path), filepath.Ext(stored.Path))
 	}
-	return Sighting{Kernel: kernel, Entry: entry, Choice: entry.Choice(), Server: stored.URL, Problem: stored.Damage}
+	return KernelInfo{Kernel: kernel, Entry: entry, Choice: entry.Choice(), Server: stored.URL, Problem: stored.Damage}
 }
 
 func remoteKernel(file remote.File) discovery.Kernel {
@@ -47,13 +43,13 @@ func remoteKernel(file remote.File) discovery.Kernel {
 }
 
 // IsRemote reports whether the kernel is reached through a server's websocket.
-func (s Sighting) IsRemote() bool {
-	return remote.IsFile(s.ConnectionFile)
+func (k KernelInfo) IsRemote() bool {
+	return remote.IsFile(k.ConnectionFile)
 }
 
 // AskServers brings the remote ones among kernels up to date, and leaves out those that are gone.
-func AskServers(ctx context.Context, kernels []Sighting) []Sighting {
-	ctx, cancel := context.WithTimeout(ctx, serverWait)
+func AskServers(ctx context.Context, kernels []KernelInfo) []KernelInfo {
+	ctx, cancel := context.WithTimeout(ctx, ServerTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
 	for i := range kernels {
@@ -67,29 +63,29 @@ func AskServers(ctx context.Context, kernels []Sighting) []Sighting {
 		}
 	}
 	asking.Wait()
-	return slices.DeleteFunc(kernels, func(k Sighting) bool { return errors.Is(k.Problem, remote.ErrGone) })
+	return slices.DeleteFunc(kernels, func(k KernelInfo) bool { return errors.Is(k.Problem, remote.ErrGone) })
 }
 
 // findByURL never repeats the URL, which may hold a token.
-func (s *Set) findByURL(text string) (Sighting, error) {
+func findByURL(store *choices.Store, text string) (KernelInfo, error) {
 	location, err := remote.ParseLocation(text)
 	if err != nil {
-		return Sighting{}, err
+		return KernelInfo{}, err
 	}
-	var matches []Sighting
-	for _, stored := range remote.List(s.options.Store.RemoteDir()) {
+	var matches []KernelInfo
+	for _, stored := range remote.List(store.RemoteDir()) {
 		if location.Names(stored.File) {
-			matches = append(matches, RemoteSighting(s.options.Store, stored))
+			matches = append(matches, RemoteInfo(store, stored))
 		}
 	}
 	if len(matches) == 0 {
-		return Sighting{}, fault.New(fault.NoKernel, "No connected kernel is at that URL. `kerneltap kernels` lists them, and `kerneltap connect URL` adds one.")
+		return KernelInfo{}, fault.New(fault.NoKernel, "No connected kernel is at that URL. `kerneltap kernels` lists them, and `kerneltap connect URL` adds one.")
 	}
-	return s.only(matches)
+	return only(matches, "")
 }
 
 // Pick returns the one among a server's kernels that query names, or for an empty query the only one.
-func (s *Set) Pick(candidates []remote.Candidate, query string) (remote.Candidate, error) {
+func Pick(candidates []remote.Candidate, query string) (remote.Candidate, error) {
 	kernelOf := func(c remote.Candidate) discovery.Kernel { return remoteKernel(c.File) }
 	describe := func(some []remote.Candidate) string {
 		kernels := make([]discovery.Kernel, len(some))
@@ -99,11 +95,11 @@ func (s *Set) Pick(candidates []remote.Candidate, query string) (remote.Candidat
 			}
 		}
 		slices.SortStableFunc(kernels, func(a, b discovery.Kernel) int { return strings.Compare(a.Notebook, b.Notebook) })
-		return s.describe(kernels)
+		return Describe(kernels, "")
 	}
 	matches := candidates
 	if query != "" {
-		matches = bestMatches(candidates, query, "", kernelOf)
+		matches = Match(candidates, query, "", kernelOf)
 	}
 	switch len(matches) {
 	case 0:

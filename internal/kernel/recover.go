@@ -1,4 +1,4 @@
-package targets
+package kernel
 
 import (
 	"context"
@@ -9,36 +9,35 @@ import (
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// RecoverHistory adds to History the cells that ran before listening began, as far as the
+// RecoverHistory adds to History the cells that ran before kerneltap attached, as far as the
 // kernel remembers them. It asks the kernel only while there is something left to learn.
-func (t *Target) RecoverHistory(ctx context.Context) error {
-	before := t.Client.Status()
-	t.mu.Lock()
-	done := t.recoveredOn > 0 && t.recoveredOn == before.Connection
-	t.mu.Unlock()
+func (k *Kernel) RecoverHistory(ctx context.Context) error {
+	before := k.Status()
+	k.mu.Lock()
+	done := k.recoveredOn > 0 && k.recoveredOn == before.Connection
+	k.mu.Unlock()
 	if done {
 		return nil
 	}
-	if t.lost() { // its history died with it, so there is nothing to wait for
-		return kernelproto.ErrDisconnected
+	if k.Lost() { // its history died with it, so there is nothing to wait for
+		return k.explain(kernelproto.ErrDisconnected)
 	}
-	past, err := t.Inspector.History(ctx)
-	if err != nil {
+	past, err := k.backend.History(ctx)
+	if err = k.answered(past.Answer, err); err != nil {
 		return err
 	}
-	t.NoteAnswer(past.Answer)
 	runs := make([]capture.Run, len(past.Cells))
 	for i, cell := range past.Cells {
 		runs[i] = recoveredRun(cell)
 	}
-	t.History.Recover(runs)
+	k.History.Recover(runs)
 
 	// A cell under way has more to tell once it ends.
 	unfinished := slices.ContainsFunc(past.Cells, func(cell inspect.PastCell) bool { return cell.Running })
 	if past.AsOf.IsZero() && !unfinished {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.recoveredOn = before.Connection
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.recoveredOn = before.Connection
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package targets
+package catalog
 
 import (
 	"path/filepath"

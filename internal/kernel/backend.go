@@ -1,0 +1,59 @@
+package kernel
+
+import (
+	"context"
+	"time"
+
+	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
+	"github.com/kerneltap/kerneltap/kernelproto"
+)
+
+// Backend is what depends on where a kernel runs: on this machine, or behind a Jupyter Server.
+// An ability that only some have, such as a restart, belongs in an interface of its own.
+type Backend interface {
+	Client
+
+	// Hold keeps the connection open until release is called, which it must be even after an error.
+	Hold(ctx context.Context) (release func(), err error)
+	// Report returns at once. Refresh brings it up to date.
+	Report() Report
+	Refresh(ctx context.Context)
+	SavedNotebook(ctx context.Context, maxBytes int64) (data []byte, savedAt time.Time, err error)
+	// Close detaches, and leaves the kernel running.
+	Close()
+}
+
+// Report is what a kernel's server last said of it. It is zero for a kernel that is reached directly.
+type Report struct {
+	// ViaServer implies that the connection is open only while it is needed.
+	ViaServer bool
+	Notebook  string
+	State     string
+	// Problem is why the server's API cannot be used, and SocketProblem why the websocket cannot.
+	Problem, SocketProblem error
+}
+
+// Client is the requests to a kernel, which are the same wherever it runs.
+type Client interface {
+	Status() kernelproto.Status
+	Wait(ctx context.Context, until func(kernelproto.Status) bool) error
+	SetProbe(inspect.Mode)
+
+	Variables(context.Context, inspect.ListRequest) (inspect.Listing, error)
+	Value(context.Context, inspect.ValueRequest) (inspect.Value, error)
+	Stack(context.Context, inspect.StackRequest) (inspect.Stack, error)
+	Environment(context.Context, inspect.EnvironmentRequest) (inspect.Environment, error)
+	History(context.Context) (inspect.History, error)
+	Draw(ctx context.Context, name string) (capture.Image, error)
+	Ledger(context.Context) (statecheck.Kernel, inspect.Answer, error)
+
+	Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error)
+	Work(context.Context) (execute.Work, error)
+	Interrupt(context.Context, execute.Work) (stopped bool, err error)
+}
+
+// Dialer makes a Kernel's Backend, which must call the handlers in events.
+type Dialer func(k *Kernel, events kernelproto.Options) Backend

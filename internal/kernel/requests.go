@@ -1,0 +1,98 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
+	"github.com/kerneltap/kerneltap/kernelproto"
+)
+
+// answered passes the outcome of a probe request to the tracker, and explains a failure.
+func (k *Kernel) answered(answer inspect.Answer, err error) error {
+	if err == nil {
+		k.tracker.update(func(known *evidence) { known.onAnswer(answer) })
+	}
+	return k.explain(err)
+}
+
+// Variables lists the user's variables.
+func (k *Kernel) Variables(ctx context.Context, request inspect.ListRequest) (inspect.Listing, error) {
+	listing, err := k.backend.Variables(ctx, request)
+	return listing, k.answered(listing.Answer, err)
+}
+
+// Value describes one value in depth.
+func (k *Kernel) Value(ctx context.Context, request inspect.ValueRequest) (inspect.Value, error) {
+	value, err := k.backend.Value(ctx, request)
+	return value, k.answered(value.Answer, err)
+}
+
+// Stack tells where the running cell is, or else where the last error was raised.
+func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspect.Stack, error) {
+	stack, err := k.backend.Stack(ctx, request)
+	return stack, k.answered(stack.Answer, err)
+}
+
+// Environment describes the kernel's process and its packages.
+func (k *Kernel) Environment(ctx context.Context, request inspect.EnvironmentRequest) (inspect.Environment, error) {
+	environment, err := k.backend.Environment(ctx, request)
+	return environment, k.answered(environment.Answer, err)
+}
+
+// Ledger returns the runs since the kernel started, and the names that it holds.
+func (k *Kernel) Ledger(ctx context.Context) (statecheck.Kernel, error) {
+	ledger, answer, err := k.backend.Ledger(ctx)
+	return ledger, k.answered(answer, err)
+}
+
+// Draw asks the probe for a value's picture. It is not kept among the kernel's images.
+func (k *Kernel) Draw(ctx context.Context, name string) (capture.Image, error) {
+	image, err := k.backend.Draw(ctx, name)
+	return image, k.explain(err)
+}
+
+// RequireIdle fails if a cell is running. Call it before Draw and with a shorter deadline,
+// so that the long one is not spent waiting for a cell that began before the kernel was attached.
+func (k *Kernel) RequireIdle(ctx context.Context) error {
+	if k.Status().State == kernelproto.Idle {
+		return nil
+	}
+	const noName = "="
+	listing, err := k.Variables(ctx, inspect.ListRequest{Filter: noName})
+	switch {
+	case errors.Is(err, inspect.ErrUnsupported):
+		return nil // Draw has a better message
+	case err == nil && (listing.CellRunning || !listing.AsOf.IsZero()):
+		return fault.New(fault.KernelBusy, "A variable is drawn only between cells. Try again when the cell has finished.")
+	}
+	return err
+}
+
+// Run runs code between cells, and waits for its end for as long as wait and ctx allow. It asks for no approval.
+func (k *Kernel) Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error) {
+	outcome, err := k.backend.Run(ctx, code, wait, started)
+	return outcome, k.explain(err)
+}
+
+// Work finds out what is running.
+func (k *Kernel) Work(ctx context.Context) (execute.Work, error) {
+	work, err := k.backend.Work(ctx)
+	return work, k.explain(err)
+}
+
+// Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
+func (k *Kernel) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {
+	stopped, err = k.backend.Interrupt(ctx, work)
+	return stopped, k.explain(err)
+}
+
+// SavedNotebook returns the kernel's own notebook file, which may lie outside the workspace.
+func (k *Kernel) SavedNotebook(ctx context.Context, maxBytes int64) (data []byte, savedAt time.Time, err error) {
+	return k.backend.SavedNotebook(ctx, maxBytes)
+}
