@@ -19,10 +19,10 @@ import (
 
 const choiceTimeout = 10 * time.Second
 
-// Outcome is what came of a choice.
+// Outcome is the result of a connect or a disconnect.
 type Outcome struct {
 	Kernel   Row
-	Message  string   // what is now so
+	Message  string   // the new state, in a sentence
 	Warnings []string // what could not be done
 }
 
@@ -30,8 +30,8 @@ type Outcome struct {
 func Choose(ctx context.Context, config settings.Settings, set *targets.Set, query string, choice choices.Choice) (Outcome, error) {
 	info, err := set.Find(ctx, query)
 	if err != nil && remote.IsURL(query) && fault.Of(err, fault.NoKernel).Code == fault.NoKernel {
-		if twin, isLocal := findTwinByURL(ctx, config, set, query); isLocal {
-			info, err = twin, nil
+		if local, isLocal := findLocalByURL(ctx, config, set, query); isLocal {
+			info, err = local, nil
 		}
 	}
 	if err != nil {
@@ -39,8 +39,8 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 	}
 	outcome, err := apply(ctx, config, info, choice, false)
 	if err == nil && info.IsRemote() && choice == choices.Disconnected {
-		if twin, isLocal := localTwin(ctx, set, info.ID); isLocal { // or it would be a target again by its folder
-			_, err = apply(ctx, config, twin, choice, false)
+		if local, isLocal := findLocal(ctx, set, info.ID); isLocal { // or it would be a target again by its folder
+			_, err = apply(ctx, config, local, choice, false)
 		}
 	}
 	return outcome, err
@@ -56,9 +56,9 @@ func apply(ctx context.Context, config settings.Settings, info catalog.KernelInf
 	var state string
 	var warnings []string
 	if choice == choices.Connected {
-		state, warnings = admit(ctx, info, record)
+		state, warnings = startRecording(ctx, info, record)
 	} else {
-		state, warnings = withdraw(ctx, config, info)
+		state, warnings = cleanUp(ctx, config, info)
 	}
 	if info.IsRemote() && choice == choices.Disconnected {
 		if err := remote.Remove(info.ConnectionFile); err != nil {
@@ -74,7 +74,7 @@ func apply(ctx context.Context, config settings.Settings, info catalog.KernelInf
 	return Outcome{row, label + " " + state, warnings}, nil
 }
 
-// isNewerFormat is true of the one refusal that a store words itself.
+// isNewerFormat recognises the one store error that already has a message for the user.
 func isNewerFormat(err error) bool { return fault.Of(err, fault.StoreError).Code == fault.Unsupported }
 
 func storeFailure(err error) error {
@@ -84,7 +84,7 @@ func storeFailure(err error) error {
 	return fault.New(fault.StoreError, "The choice cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)
 }
 
-func admit(ctx context.Context, info catalog.KernelInfo, record bool) (outcome string, warnings []string) {
+func startRecording(ctx context.Context, info catalog.KernelInfo, record bool) (outcome string, warnings []string) {
 	outcome = "is connected: agents in any workspace can see it."
 	if info.IsRemote() && !record && !recorder.StatusOf(info.Entry).Running {
 		outcome += " It is not recorded, so only a running agent gets its plots; --record changes that."
@@ -99,7 +99,7 @@ func admit(ctx context.Context, info catalog.KernelInfo, record bool) (outcome s
 	return outcome, warnings
 }
 
-func withdraw(ctx context.Context, config settings.Settings, info catalog.KernelInfo) (outcome string, warnings []string) {
+func cleanUp(ctx context.Context, config settings.Settings, info catalog.KernelInfo) (outcome string, warnings []string) {
 	if err := recorder.Stop(ctx, info.Entry); err != nil {
 		warnings = append(warnings, fmt.Sprintf("The recording in %s could not be deleted: %v", info.Entry.Dir, err))
 	}

@@ -1,5 +1,5 @@
-// Package connect is a user's view of all their kernels, and their say in which ones agents see.
-// The commands and the panel share it; no agent reaches it.
+// Package connect lists all of a user's kernels, and connects or disconnects one for agents.
+// The commands and the panel use it. No tool does.
 package connect
 
 import (

@@ -43,7 +43,7 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 	} else if servers := search.credentials.Configured(query); query != "" && len(servers) > 0 {
 		found, err = search.among(ctx, servers, options.Kernel)
 	} else if options != (ConnectOptions{Record: options.Record}) {
-		// A token is not sent around to see where it fits.
+		// Never try a token on several servers.
 		return Outcome{}, fault.New(fault.InvalidInput, "--token-file, --ca-file and --kernel go with a server. Give its URL, with its http:// or https://.")
 	} else if info, notFound := set.Find(ctx, query); notFound == nil {
 		return apply(ctx, config, info, choices.Connected, options.Record)
@@ -53,7 +53,7 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 	if err != nil {
 		return Outcome{}, fault.Of(err, fault.Timeout)
 	}
-	if info, isLocal := localTwin(ctx, set, found.KernelID); isLocal {
+	if info, isLocal := findLocal(ctx, set, found.KernelID); isLocal {
 		outcome, err := apply(ctx, config, info, choices.Connected, true)
 		outcome.Message += " It runs on this machine, so it is reached directly and no token is kept."
 		return outcome, err
@@ -70,7 +70,7 @@ func connectRemote(ctx context.Context, config settings.Settings, store *choices
 	info.ServerState = found.State
 	outcome, err := apply(ctx, config, info, choices.Connected, record)
 	if err != nil {
-		if !isNewerFormat(err) { // else the file is a later release's to keep
+		if !isNewerFormat(err) { // otherwise a later release wrote the file, and it must stay
 			err = errors.Join(err, remote.Remove(path))
 		}
 		return outcome, err
@@ -84,8 +84,8 @@ func connectRemote(ctx context.Context, config settings.Settings, store *choices
 	return outcome, nil
 }
 
-// localTwin finds a server's kernel among the user's own processes. Listening there costs no browser its replay.
-func localTwin(ctx context.Context, set *targets.Set, id string) (catalog.KernelInfo, bool) {
+// findLocal finds a server's kernel among the user's own processes. A direct connection leaves a browser its replay of missed output.
+func findLocal(ctx context.Context, set *targets.Set, id string) (catalog.KernelInfo, bool) {
 	all := set.All(ctx)
 	if i := slices.IndexFunc(all, func(k catalog.KernelInfo) bool { return k.ID == id && k.Running && !k.IsRemote() }); i >= 0 {
 		return all[i], true
@@ -93,15 +93,15 @@ func localTwin(ctx context.Context, set *targets.Set, id string) (catalog.Kernel
 	return catalog.KernelInfo{}, false
 }
 
-// findTwinByURL finds what `connect` made of a URL whose kernel runs on this machine.
-func findTwinByURL(ctx context.Context, config settings.Settings, set *targets.Set, url string) (catalog.KernelInfo, bool) {
+// findLocalByURL finds what `connect` made of a URL whose kernel runs on this machine.
+func findLocalByURL(ctx context.Context, config settings.Settings, set *targets.Set, url string) (catalog.KernelInfo, bool) {
 	ctx, cancel := context.WithTimeout(ctx, choiceTimeout/4)
 	defer cancel()
 	found, err := search{remote.Credentials{Servers: config.Servers}}.byURL(ctx, url, "")
 	if err != nil {
 		return catalog.KernelInfo{}, false
 	}
-	return localTwin(ctx, set, found.KernelID)
+	return findLocal(ctx, set, found.KernelID)
 }
 
 type search struct {
@@ -129,7 +129,7 @@ func (s search) inSettings(ctx context.Context, query string, notFound error) (r
 	return found, err
 }
 
-// among lets no server that fails hide the kernels of another.
+// among searches the servers in parallel. One that fails does not hide the kernels of another.
 func (s search) among(ctx context.Context, servers []remote.Location, wanted string) (remote.Candidate, error) {
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()

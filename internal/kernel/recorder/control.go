@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// controlPatience bounds Start and Stop, whatever their context allows.
-	controlPatience = 15 * time.Second
-	stateVariable   = "KERNELTAP_STATE_DIR"
+	// controlTimeout bounds Start and Stop, whatever their context allows.
+	controlTimeout = 15 * time.Second
+	stateVariable  = "KERNELTAP_STATE_DIR"
 )
 
 // executable is replaced by tests, whose own binary has no record command.
@@ -34,7 +34,7 @@ func Start(ctx context.Context, entry choices.Entry, options StartOptions) error
 	if err := prepare(entry, options.PID); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, controlPatience)
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
 	var exited chan error // nil until we have started one
 	for {
@@ -126,7 +126,7 @@ func Stop(ctx context.Context, entry choices.Entry) error {
 	if !exists(pathOf(entry, statusName)) {
 		return journal.Remove(pathOf(entry, journalName))
 	}
-	ctx, cancel := context.WithTimeout(ctx, controlPatience)
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
 	for {
 		held, err := tryClaim(entry)

@@ -72,7 +72,7 @@ func start(t *testing.T, entry choices.Entry) {
 	must(t, Start(t.Context(), entry, StartOptions{}))
 }
 
-func awaitEnd(t *testing.T, entry choices.Entry) {
+func waitEnd(t *testing.T, entry choices.Entry) {
 	t.Helper()
 	kerneltest.Eventually(t, "the recorder to end", func() bool { return !StatusOf(entry).Running })
 }
@@ -91,11 +91,11 @@ func signalRecorder(t *testing.T, entry choices.Entry, signal os.Signal) {
 func kill(t *testing.T, entry choices.Entry) {
 	t.Helper()
 	signalRecorder(t, entry, os.Kill)
-	awaitEnd(t, entry)
+	waitEnd(t, entry)
 }
 
-// awaitRecorded returns the journal's history once its last run is this code, and has ended.
-func awaitRecorded(t *testing.T, entry choices.Entry, code string) (history *capture.History) {
+// waitRecorded returns the journal's history once its last run is this code, and has ended.
+func waitRecorded(t *testing.T, entry choices.Entry, code string) (history *capture.History) {
 	t.Helper()
 	kerneltest.Eventually(t, code+" to be recorded", func() bool {
 		history = capture.New()
@@ -132,7 +132,7 @@ func attach(t *testing.T, entry choices.Entry) reader {
 	return reader{joiner, history}
 }
 
-func (r reader) await(t *testing.T, code string) {
+func (r reader) waitFor(t *testing.T, code string) {
 	t.Helper()
 	kerneltest.Eventually(t, code+" to be read", func() bool {
 		r.CatchUp(t.Context())

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// stallPatience is how long live messages wait for a recorder that writes nothing.
-	stallPatience = 2 * time.Second
-	// catchUpPatience leaves a tool the time to answer, however far behind the recorder is.
-	catchUpPatience = stallPatience + 500*time.Millisecond
-	journalPoll     = 5 * time.Millisecond
+	// stallTimeout is how long live messages wait for a recorder that writes nothing.
+	stallTimeout = 2 * time.Second
+	// catchUpTimeout leaves a tool the time to answer, however far behind the recorder is.
+	catchUpTimeout = stallTimeout + 500*time.Millisecond
+	journalPoll    = 5 * time.Millisecond
 )
 
 // Joiner fills a History from a kernel's journal, and then from the live stream.
@@ -37,9 +37,9 @@ type Joiner struct {
 	live     bool
 	position journal.Position
 	held     held
-	session  string        // the first heard live
+	session  string        // the first received live
 	unended  bool          // records have been taken since noteJournalEnd
-	ahead    bool          // the journal ended on a message that we may have yet to hear
+	ahead    bool          // the journal ended on a message that we may have yet to receive
 	pass     chan struct{} // closed when the current pass over the journal ends; nil if there is none
 }
 
@@ -56,26 +56,26 @@ func (j *Joiner) OnMessage(m *kernelproto.Message) {
 		j.session = journal.SessionOf(m)
 	}
 	if journal.Matters(m) {
-		j.hear(journal.Message(m))
+		j.receive(journal.Message(m))
 	}
 }
 
 // OnDisconnect takes the loss of the live connection.
-func (j *Joiner) OnDisconnect() { j.hearEvent(journal.KindDisconnect) }
+func (j *Joiner) OnDisconnect() { j.receiveEvent(journal.KindDisconnect) }
 
 // OnRestart takes a restart that the live connection showed.
-func (j *Joiner) OnRestart() { j.hearEvent(journal.KindRestart) }
+func (j *Joiner) OnRestart() { j.receiveEvent(journal.KindRestart) }
 
 // OnTooLarge takes the place of a live message that was skipped for its size.
-func (j *Joiner) OnTooLarge() { j.hearEvent(journal.KindTooLarge) }
+func (j *Joiner) OnTooLarge() { j.receiveEvent(journal.KindTooLarge) }
 
-func (j *Joiner) hearEvent(kind journal.Kind) {
+func (j *Joiner) receiveEvent(kind journal.Kind) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.hear(journal.Record{Kind: kind})
+	j.receive(journal.Record{Kind: kind})
 }
 
-func (j *Joiner) hear(record journal.Record) {
+func (j *Joiner) receive(record journal.Record) {
 	if !j.live && !j.hasJournal() {
 		j.goLive(j.held.records)
 	}
@@ -93,7 +93,7 @@ func (j *Joiner) hasJournal() bool {
 
 // CatchUp brings the History up to date with the journal. It returns at once when the two are joined.
 func (j *Joiner) CatchUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 	// A pass that is under way may have read the journal's end before this call.
 	for fresh := false; !fresh && ctx.Err() == nil; {
@@ -159,7 +159,7 @@ func (j *Joiner) startPass() {
 			if records > 0 {
 				progress = time.Now()
 			}
-			if j.endPass(running && err == nil && time.Since(progress) < stallPatience) {
+			if j.endPass(running && err == nil && time.Since(progress) < stallTimeout) {
 				return
 			}
 		}
@@ -198,7 +198,7 @@ func (j *Joiner) take(record journal.Record) (joined bool, err error) {
 	return j.live, err
 }
 
-// joinAtLast goes live if the last message taken from the journal has been heard live too.
+// joinAtLast goes live if the last message taken from the journal has been received live too.
 func (j *Joiner) joinAtLast() bool {
 	if j.held.ids[j.position.LastID] {
 		j.goLive(j.held.after(j.position.LastID))
@@ -228,7 +228,7 @@ func (j *Joiner) endPass(more bool) bool {
 	return true
 }
 
-// noteJournalEnd marks the journal's unfinished runs as lost: nobody heard how they went on.
+// noteJournalEnd marks the journal's unfinished runs as lost: nobody received how they went on.
 func (j *Joiner) noteJournalEnd() {
 	if j.unended {
 		j.history.Disconnected()

@@ -55,14 +55,14 @@ func TestARecordersLife(t *testing.T) {
 		must(t, Spawn(entry, kernel.PID()))
 		start(t, entry)
 		kernel.MustRun("b = 2")
-		awaitRecorded(t, entry, "b = 2")
+		waitRecorded(t, entry, "b = 2")
 		equal(t, "status after a restart", StatusOf(entry), first)
 
 		kill(t, entry)
 		kernel.Restart()
 		start(t, entry)
 		kernel.MustRun("c = 3")
-		equal(t, "runs", describe(awaitRecorded(t, entry, "c = 3")), []string{"a = 1 ok old=true", "b = 2 ok old=true", "c = 3 ok old=false"})
+		equal(t, "runs", describe(waitRecorded(t, entry, "c = 3")), []string{"a = 1 ok old=true", "b = 2 ok old=true", "c = 3 ok old=false"})
 		equal(t, "since", StatusOf(entry).Since, first.Since)
 
 		for name, end := range map[string]func(){
@@ -71,17 +71,17 @@ func TestARecordersLife(t *testing.T) {
 			"a deleted folder": func() { must(t, os.RemoveAll(entry.Dir)) },
 		} {
 			end()
-			awaitEnd(t, entry)
+			waitEnd(t, entry)
 			equal(t, "status after "+name, StatusOf(entry), Status{})
 			equal(t, "a journal after "+name, exists(pathOf(entry, journalName)), false)
 			must(t, entry.Choose(choices.Connected))
 			start(t, entry)
 			kernel.MustRun("fresh = 1")
-			equal(t, "runs after "+name, len(awaitRecorded(t, entry, "fresh = 1").Runs()), 1)
+			equal(t, "runs after "+name, len(waitRecorded(t, entry, "fresh = 1").Runs()), 1)
 		}
 
 		kernel.Shutdown()
-		awaitEnd(t, entry)
+		waitEnd(t, entry)
 		equal(t, "a journal after shutdown", exists(pathOf(entry, journalName)), false)
 	})
 }
@@ -103,7 +103,7 @@ func TestItEndsWhenTheKernelStaysDead(t *testing.T) {
 	equal(t, "a journal", exists(pathOf(entry, journalName)), false)
 }
 
-func TestItHearsAStopWithNoWatchesLeft(t *testing.T) { // not parallel: it changes the package
+func TestItNoticesAStopWithNoWatchesLeft(t *testing.T) { // not parallel: it changes the package
 	defer func(before time.Duration) { recheck, newWatcher = before, fsnotify.NewWatcher }(recheck)
 	recheck, newWatcher = time.Hour, func() (*fsnotify.Watcher, error) { return nil, errors.New("no watches") }
 	kernel, entry := connectedKernel(t, kerneltest.Current(t))
@@ -218,7 +218,7 @@ func TestReadersJoinAtRandomMoments(t *testing.T) {
 		readers := []reader{attach(t, entry)} // before there is a recorder
 		start(t, entry)
 		kernel.MustRun("first = 1")
-		awaitRecorded(t, entry, "first = 1")
+		waitRecorded(t, entry, "first = 1")
 		silent := attach(t, entry)
 		silent.CatchUp(t.Context())
 		equal(t, "runs of a silent kernel", describe(silent.History), []string{"first = 1 ok old=false"})
@@ -236,10 +236,10 @@ func TestReadersJoinAtRandomMoments(t *testing.T) {
 		}
 		stop()
 		kernel.MustRun("last = 1")
-		recorded := awaitRecorded(t, entry, "last = 1")
+		recorded := waitRecorded(t, entry, "last = 1")
 		requireRising(t, recorded)
 		for n, r := range readers {
-			r.await(t, "last = 1")
+			r.waitFor(t, "last = 1")
 			equal(t, fmt.Sprint("runs of reader ", n), r.Runs(), recorded.Runs())
 			equal(t, fmt.Sprint("images of reader ", n), r.Images(), recorded.Images())
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	openPatience = 5 * time.Second
+	openTimeout = 5 * time.Second
 	// abandonAfter ends the polling of a server that stays stopped, or keeps refusing the token.
 	abandonAfter = 24 * time.Hour
 )
@@ -22,7 +22,7 @@ func (r *recording) watchServer(ctx context.Context, client *kernelproto.Client)
 	defer source.Close()
 	report := source.Look(ctx)
 	if report.Connections > 0 { // then ours is about to open
-		_ = waitAtMost(ctx, openPatience, client, func(s kernelproto.Status) bool { return s.Connection > 0 })
+		_ = waitAtMost(ctx, openTimeout, client, func(s kernelproto.Status) bool { return s.Connection > 0 })
 	}
 	r.setListening(true)
 	for answered := time.Now(); ; report = source.Look(ctx) {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// claimPatience outlasts the moment for which a look at the status holds the lock.
-	claimPatience = 250 * time.Millisecond
+	// claimTimeout outlasts the moment for which StatusOf holds the lock.
+	claimTimeout = 250 * time.Millisecond
 	// subscribeGrace is given to a kernel that greets no subscriber, to take the subscription in.
 	subscribeGrace = 25 * time.Millisecond
 )
@@ -31,7 +31,7 @@ func Run(ctx context.Context, entry choices.Entry, pid int) error {
 	if err := prepare(entry, pid); err != nil {
 		return err
 	}
-	held, err := awaitClaim(ctx, entry)
+	held, err := waitClaim(ctx, entry)
 	if errors.Is(err, errLocked) {
 		return nil
 	}
@@ -57,8 +57,8 @@ func Run(ctx context.Context, entry choices.Entry, pid int) error {
 	return err
 }
 
-func awaitClaim(ctx context.Context, entry choices.Entry) (claim, error) {
-	ctx, cancel := context.WithTimeout(ctx, claimPatience)
+func waitClaim(ctx context.Context, entry choices.Entry) (claim, error) {
+	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 	defer cancel()
 	for {
 		held, err := tryClaim(entry)

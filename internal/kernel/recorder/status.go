@@ -51,7 +51,7 @@ type report struct {
 	Listening bool `json:"listening"`
 }
 
-// StatusOf looks at a recording without changing it.
+// StatusOf reads a recording's status without changing it.
 func StatusOf(entry choices.Entry) Status { return readReport(entry).Status }
 
 func pathOf(entry choices.Entry, name string) string { return filepath.Join(entry.Dir, name) }

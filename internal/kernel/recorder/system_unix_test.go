@@ -46,7 +46,7 @@ func TestAFullDiskStopsTheRecordingAndSaysSo(t *testing.T) {
 	must(t, limited.Start())
 	kerneltest.Eventually(t, "the recorder", func() bool { return readReport(entry).Listening })
 	kernel.MustRun("small = 1")
-	awaitRecorded(t, entry, "small = 1")
+	waitRecorded(t, entry, "small = 1")
 	early := attach(t, entry)
 	equal(t, "the user's output", len(kernel.MustRun("print('x' * 200_000)").Stdout), 200_001)
 	if limited.Wait() == nil {
@@ -58,8 +58,8 @@ func TestAFullDiskStopsTheRecordingAndSaysSo(t *testing.T) {
 
 	late := attach(t, entry)
 	kernel.MustRun("after = 1")
-	early.await(t, "after = 1")
-	late.await(t, "after = 1")
+	early.waitFor(t, "after = 1")
+	late.waitFor(t, "after = 1")
 	equal(t, "runs", describe(early.History), []string{"small = 1 ok old=false", "print('x' * 200_000) ok old=false", "after = 1 ok old=false"})
 	equal(t, "the first run", late.Runs()[0], early.Runs()[0])
 

@@ -30,7 +30,7 @@ func TestADisconnectBetweenTwoLooksStillCounts(t *testing.T) {
 		}
 		return all[0]
 	}
-	heard := func(target *kernel.Kernel) bool {
+	received := func(target *kernel.Kernel) bool {
 		return slices.ContainsFunc(target.History.Runs(), func(r capture.Run) bool { return r.Code == "private = 1" })
 	}
 
@@ -47,10 +47,10 @@ func TestADisconnectBetweenTwoLooksStillCounts(t *testing.T) {
 
 	choose(choices.Disconnected)
 	process.MustRun("private = 1")
-	kerneltest.Eventually(t, "the cell to be heard", func() bool { return heard(first) })
+	kerneltest.Eventually(t, "the cell to be received", func() bool { return received(first) })
 	choose(choices.Connected)
-	if second := only(); heard(second) {
-		t.Error("what was heard while the kernel was disconnected is still served")
+	if second := only(); received(second) {
+		t.Error("what was received while the kernel was disconnected is still served")
 	} else if only() != second {
 		t.Error("the new target was not kept")
 	}

@@ -83,8 +83,8 @@ func (r Record) Size() int {
 	return size
 }
 
-// Matters reports whether a message can change a History. It looks at nothing but the message,
-// so a reader knows which of the messages that it hears will turn up in the journal.
+// Matters reports whether a message can change a History. It depends on nothing but the message,
+// so a reader knows which of the messages that it receives will turn up in the journal.
 func Matters(m *kernelproto.Message) bool {
 	probe := m.Parent.Username == kernelproto.Username && m.Parent.Type == "debug_request"
 	switch m.Header.Type {
