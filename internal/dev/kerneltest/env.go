@@ -147,8 +147,9 @@ var reportedMissing sync.Map
 // package to ask fails, because go test says nothing of skips.
 func installed(t testing.TB, env, file, madeBy string) string {
 	t.Helper()
-	path := filepath.Join(Root(t), ".tools", env, file)
-	if !exists(path) {
+	dir, err := filepath.EvalSymlinks(filepath.Join(Root(t), ".tools", env)) // checkouts can share .tools
+	path := filepath.Join(dir, file)
+	if err != nil || !exists(path) {
 		if _, reported := reportedMissing.LoadOrStore(env, true); reported {
 			t.Skipf(".tools/%s is not installed", env)
 		}
