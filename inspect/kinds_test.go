@@ -33,7 +33,7 @@ func TestXeusPython(t *testing.T) {
 	var ledger struct {
 		Complete bool `json:"complete"`
 	}
-	want(t, "the ledger's error", l.Inspector.Call(patient(t), inspect.OpLedger, struct{}{}, &ledger), nil)
+	want(t, "the ledger's error", l.Call(patient(t), inspect.OpLedger, struct{}{}, &ledger), nil)
 	want(t, "a complete ledger", ledger.Complete, true)
 
 	after := kernel.MustRun("_, __import__('sys').last_type.__name__, 'format' in vars(get_ipython().display_formatter)")

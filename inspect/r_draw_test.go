@@ -14,7 +14,7 @@ func (l *inspection) draw(t *testing.T, name string) ([]byte, error) {
 	var answer struct {
 		Bundle map[string][]byte `json:"bundle"`
 	}
-	err := l.Inspector.Call(patient(t), inspect.OpDraw, map[string]string{"name": name}, &answer)
+	err := l.Call(patient(t), inspect.OpDraw, map[string]string{"name": name}, &answer)
 	return answer.Bundle["image/png"], err
 }
 
@@ -42,7 +42,7 @@ func rDraw(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	wantError(t, err, inspect.ErrInvalid, "nowhere")
 	_, err = l.draw(t, "n")
 	wantError(t, err, inspect.ErrUnsupported, "cannot be drawn")
-	if l.Inspector.Call(brief(t), inspect.OpDraw, map[string]string{"name": "endless"}, new(any)) == nil {
+	if l.Call(brief(t), inspect.OpDraw, map[string]string{"name": "endless"}, new(any)) == nil {
 		t.Error("an endless plot was drawn")
 	}
 	want(t, "the state", kernel.MustRun(state).Stdout, before)

@@ -236,7 +236,7 @@ func TestFragileKernelsAreNeverInterrupted(t *testing.T) {
 	}
 }
 
-func TestXeusPythonWithLookingOff(t *testing.T) {
+func TestXeusPythonWithInspectingOff(t *testing.T) {
 	kernel := startOther(t, kerneltest.Xeus)
 	runner, detach := attachWith(kernel, inspect.Options{Mode: inspect.Off})
 	defer detach()
