@@ -18,7 +18,7 @@ var _ = register((*app).connectCommand, (*app).disconnectCommand)
 type chooser func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (connect.Outcome, error)
 
 func (a *app) connectCommand() *cobra.Command {
-	var options connect.ConnectOptions
+	var options connect.Options
 	var tokenFile string
 	command := a.choiceCommand("connect KERNEL", "Let agents see a kernel, in any folder or on a server, and record its plots",
 		func(ctx context.Context, config settings.Settings, set *targets.Set, query string) (_ connect.Outcome, err error) {

@@ -14,7 +14,9 @@ import (
 // Backend is what depends on where a kernel runs: on this machine, or behind a Jupyter Server.
 // An ability that only some have, such as a restart, belongs in an interface of its own.
 type Backend interface {
-	Client
+	Status() kernelproto.Status
+	Wait(ctx context.Context, until func(kernelproto.Status) bool) error
+	Requests(inspect.Mode) Requests
 
 	// Hold keeps the connection open until release is called, which it must be even after an error.
 	Hold(ctx context.Context) (release func(), err error)
@@ -36,12 +38,8 @@ type Report struct {
 	Problem, SocketProblem error
 }
 
-// Client is the requests to a kernel, which are the same wherever it runs.
-type Client interface {
-	Status() kernelproto.Status
-	Wait(ctx context.Context, until func(kernelproto.Status) bool) error
-	SetProbe(inspect.Mode)
-
+// Requests is what can be asked of a kernel in one probe mode. It is the same wherever the kernel runs.
+type Requests interface {
 	Variables(context.Context, inspect.ListRequest) (inspect.Listing, error)
 	Value(context.Context, inspect.ValueRequest) (inspect.Value, error)
 	Stack(context.Context, inspect.StackRequest) (inspect.Stack, error)

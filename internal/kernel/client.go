@@ -3,7 +3,6 @@ package kernel
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// client is the Client that speaks the Jupyter protocol.
+// client is the part of a Backend that speaks the Jupyter protocol.
 type client struct {
 	*kernelproto.Client
 
@@ -26,15 +25,16 @@ type client struct {
 	interrupt func(context.Context) error
 
 	mu     sync.Mutex
-	mode   inspect.Mode
 	probes map[inspect.Mode]probe // one that is out of use stays open, so that its calls can finish
 	closed bool
 }
 
-// probe makes the requests of one probe mode.
+// probe implements Requests.
 type probe struct {
-	inspector *inspect.Inspector
-	runner    *execute.Runner
+	*inspect.Inspector
+	*execute.Runner
+
+	kernel *Kernel
 }
 
 func newClient(k *Kernel, events kernelproto.Options, attach func(kernelproto.Options) *kernelproto.Client) *client {
@@ -48,25 +48,19 @@ func newClient(k *Kernel, events kernelproto.Options, attach func(kernelproto.Op
 	return c
 }
 
-func (c *client) SetProbe(mode inspect.Mode) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.mode = mode
-}
-
-func (c *client) probe() probe {
+func (c *client) Requests(mode inspect.Mode) Requests {
 	kind := inspect.Kind(c.kernel.Info().Kind)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p, made := c.probes[c.mode]
+	p, made := c.probes[mode]
 	if made {
 		return p
 	}
-	options := inspect.Options{Mode: c.mode, Kind: kind, Hints: c.hints}
-	p.inspector = inspect.New(c.Client, options)
-	p.runner = execute.NewRunner(c.Client, c.watch, c.kernel.History, p.inspector, options)
-	p.runner.Withdrawn, p.runner.InterruptByServer = c.kernel.disconnectedSinceAttach, c.interrupt
-	if c.probes[c.mode] = p; c.closed {
+	options := inspect.Options{Mode: mode, Kind: kind, Hints: c.hints}
+	p = probe{Inspector: inspect.New(c.Client, options), kernel: c.kernel}
+	p.Runner = execute.NewRunner(c.Client, c.watch, c.kernel.History, p.Inspector, options)
+	p.Withdrawn, p.InterruptByServer = c.kernel.disconnectedSinceAttach, c.interrupt
+	if c.probes[mode] = p; c.closed {
 		p.close()
 	}
 	return p
@@ -78,8 +72,8 @@ func (c *client) hints() inspect.Hints {
 }
 
 func (p probe) close() {
-	p.runner.Close()
-	p.inspector.Close()
+	p.Runner.Close()
+	p.Inspector.Close()
 }
 
 // closeProbes comes before closing the connection, which a first contact that is under way still needs.
@@ -92,36 +86,16 @@ func (c *client) closeProbes() {
 	}
 }
 
-func (c *client) Variables(ctx context.Context, request inspect.ListRequest) (inspect.Listing, error) {
-	return c.probe().inspector.Variables(ctx, request)
+func (p probe) Ledger(ctx context.Context) (statecheck.Kernel, inspect.Answer, error) {
+	k := p.kernel
+	return statecheck.Read(ctx, p.Inspector, k.History.Runs, k.Attached, k.Info().Started)
 }
 
-func (c *client) Value(ctx context.Context, request inspect.ValueRequest) (inspect.Value, error) {
-	return c.probe().inspector.Value(ctx, request)
-}
-
-func (c *client) Stack(ctx context.Context, request inspect.StackRequest) (inspect.Stack, error) {
-	return c.probe().inspector.Stack(ctx, request)
-}
-
-func (c *client) Environment(ctx context.Context, request inspect.EnvironmentRequest) (inspect.Environment, error) {
-	return c.probe().inspector.Environment(ctx, request)
-}
-
-func (c *client) History(ctx context.Context) (inspect.History, error) {
-	return c.probe().inspector.History(ctx)
-}
-
-func (c *client) Ledger(ctx context.Context) (statecheck.Kernel, inspect.Answer, error) {
-	k := c.kernel
-	return statecheck.Read(ctx, c.probe().inspector, k.History.Runs, k.Attached, k.Info().Started)
-}
-
-func (c *client) Draw(ctx context.Context, name string) (capture.Image, error) {
+func (p probe) Draw(ctx context.Context, name string) (capture.Image, error) {
 	var drawing struct {
 		Bundle jsontext.Value `json:"bundle"`
 	}
-	if err := c.probe().inspector.Call(ctx, inspect.OpDraw, map[string]string{"name": name}, &drawing); err != nil {
+	if err := p.Call(ctx, inspect.OpDraw, map[string]string{"name": name}, &drawing); err != nil {
 		return capture.Image{}, err
 	}
 	// A History of its own reads the bundle just as it would read a display.
@@ -137,14 +111,6 @@ func (c *client) Draw(ctx context.Context, name string) (capture.Image, error) {
 	return images[0], nil
 }
 
-func (c *client) Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error) {
-	return c.probe().runner.Run(ctx, code, wait, started)
-}
-
-func (c *client) Work(ctx context.Context) (execute.Work, error) {
-	return c.probe().runner.Work(ctx)
-}
-
-func (c *client) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {
-	return c.probe().runner.Interrupt(ctx, c.kernel.Info(), work)
+func (p probe) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {
+	return p.Runner.Interrupt(ctx, p.kernel.Info(), work)
 }

@@ -48,6 +48,7 @@ type Kernel struct {
 	mu          sync.Mutex
 	info        catalog.KernelInfo // as last seen running
 	workspace   catalog.Workspace
+	probe       inspect.Mode
 	recoveredOn int // the connection whose history has been recovered; 0 for none
 }
 
@@ -74,10 +75,9 @@ func New(info catalog.KernelInfo, options Options, dial Dialer) *Kernel {
 
 // Configure applies changed settings to later calls. The kernel's activity and images are kept.
 func (k *Kernel) Configure(workspace catalog.Workspace, probe inspect.Mode) {
-	k.backend.SetProbe(probe)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.workspace = workspace
+	k.workspace, k.probe = workspace, probe
 }
 
 // Update takes a scan that found the kernel running.
@@ -149,7 +149,7 @@ func (k *Kernel) Problem() error {
 	return cmp.Or(report.SocketProblem, report.Problem)
 }
 
-// LocalPID is 0 for a kernel that is remote, or whose process id may be another's by now.
+// LocalPID is 0 for a kernel that is remote, or whose process id may have been reused.
 func (k *Kernel) LocalPID() int {
 	if k.State() == kernelproto.Dead {
 		return 0

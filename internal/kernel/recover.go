@@ -22,7 +22,7 @@ func (k *Kernel) RecoverHistory(ctx context.Context) error {
 	if k.Lost() { // its history died with it, so there is nothing to wait for
 		return k.explain(kernelproto.ErrDisconnected)
 	}
-	past, err := k.backend.History(ctx)
+	past, err := k.requests().History(ctx)
 	if err = k.answered(past.Answer, err); err != nil {
 		return err
 	}

@@ -13,6 +13,13 @@ import (
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
+func (k *Kernel) requests() Requests {
+	k.mu.Lock()
+	mode := k.probe
+	k.mu.Unlock()
+	return k.backend.Requests(mode)
+}
+
 // answered passes the outcome of a probe request to the tracker, and explains a failure.
 func (k *Kernel) answered(answer inspect.Answer, err error) error {
 	if err == nil {
@@ -23,37 +30,37 @@ func (k *Kernel) answered(answer inspect.Answer, err error) error {
 
 // Variables lists the user's variables.
 func (k *Kernel) Variables(ctx context.Context, request inspect.ListRequest) (inspect.Listing, error) {
-	listing, err := k.backend.Variables(ctx, request)
+	listing, err := k.requests().Variables(ctx, request)
 	return listing, k.answered(listing.Answer, err)
 }
 
 // Value describes one value in depth.
 func (k *Kernel) Value(ctx context.Context, request inspect.ValueRequest) (inspect.Value, error) {
-	value, err := k.backend.Value(ctx, request)
+	value, err := k.requests().Value(ctx, request)
 	return value, k.answered(value.Answer, err)
 }
 
 // Stack tells where the running cell is, or else where the last error was raised.
 func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspect.Stack, error) {
-	stack, err := k.backend.Stack(ctx, request)
+	stack, err := k.requests().Stack(ctx, request)
 	return stack, k.answered(stack.Answer, err)
 }
 
 // Environment describes the kernel's process and its packages.
 func (k *Kernel) Environment(ctx context.Context, request inspect.EnvironmentRequest) (inspect.Environment, error) {
-	environment, err := k.backend.Environment(ctx, request)
+	environment, err := k.requests().Environment(ctx, request)
 	return environment, k.answered(environment.Answer, err)
 }
 
 // Ledger returns the runs since the kernel started, and the names that it holds.
 func (k *Kernel) Ledger(ctx context.Context) (statecheck.Kernel, error) {
-	ledger, answer, err := k.backend.Ledger(ctx)
+	ledger, answer, err := k.requests().Ledger(ctx)
 	return ledger, k.answered(answer, err)
 }
 
 // Draw asks the probe for a value's picture. It is not kept among the kernel's images.
 func (k *Kernel) Draw(ctx context.Context, name string) (capture.Image, error) {
-	image, err := k.backend.Draw(ctx, name)
+	image, err := k.requests().Draw(ctx, name)
 	return image, k.explain(err)
 }
 
@@ -76,19 +83,19 @@ func (k *Kernel) RequireIdle(ctx context.Context) error {
 
 // Run runs code between cells, and waits for its end for as long as wait and ctx allow. It asks for no approval.
 func (k *Kernel) Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error) {
-	outcome, err := k.backend.Run(ctx, code, wait, started)
+	outcome, err := k.requests().Run(ctx, code, wait, started)
 	return outcome, k.explain(err)
 }
 
 // Work finds out what is running.
 func (k *Kernel) Work(ctx context.Context) (execute.Work, error) {
-	work, err := k.backend.Work(ctx)
+	work, err := k.requests().Work(ctx)
 	return work, k.explain(err)
 }
 
 // Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
 func (k *Kernel) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {
-	stopped, err = k.backend.Interrupt(ctx, work)
+	stopped, err = k.requests().Interrupt(ctx, work)
 	return stopped, k.explain(err)
 }
 

@@ -17,7 +17,10 @@ import (
 )
 
 // backend is apart from Fake, whose fields have the names of these methods.
-type backend struct{ f *Fake }
+type backend struct {
+	f     *Fake
+	probe inspect.Mode
+}
 
 var errProbeOff = fmt.Errorf("the probe is off: %w", inspect.ErrUnsupported)
 
@@ -37,17 +40,13 @@ func (b backend) Status() kernelproto.Status {
 	return status
 }
 
-func (b backend) SetProbe(mode inspect.Mode) {
-	b.f.mu.Lock()
-	defer b.f.mu.Unlock()
-	b.f.probe = mode
-}
+func (b backend) Requests(mode inspect.Mode) kernel.Requests { return backend{b.f, mode} }
 
 // ask fails as the probe would, or else adds to its answer whether a cell is running.
 func (b backend) ask(answer *inspect.Answer) error {
 	b.f.mu.Lock()
 	defer b.f.mu.Unlock()
-	if b.f.probe == inspect.Off {
+	if b.probe == inspect.Off {
 		return errProbeOff
 	}
 	answer.CellRunning = answer.CellRunning || b.f.running != nil

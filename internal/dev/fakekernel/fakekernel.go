@@ -54,7 +54,6 @@ type Fake struct {
 	events kernelproto.Options
 
 	mu         sync.Mutex
-	probe      inspect.Mode
 	restarts   int
 	count      int
 	messages   int
@@ -83,7 +82,7 @@ func New(t testing.TB, options Options) *Fake {
 	}}
 	f.Kernel = kernel.New(f.info, kernel.Options{}, func(_ *kernel.Kernel, events kernelproto.Options) kernel.Backend {
 		f.events = events
-		return backend{f}
+		return backend{f: f}
 	})
 	t.Cleanup(f.Kernel.Close)
 	return f

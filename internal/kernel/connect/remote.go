@@ -22,8 +22,8 @@ const (
 	replayNotice  = "Like a second browser tab, kerneltap can cost a browser that loses its connection the replay of the output that it missed."
 )
 
-// ConnectOptions holds the flags of `connect`.
-type ConnectOptions struct {
+// Options holds the flags of `connect`.
+type Options struct {
 	Token  remote.Token
 	CAFile string // absolute
 	Kernel string // chooses among a server's kernels
@@ -31,7 +31,7 @@ type ConnectOptions struct {
 }
 
 // Connect is Choose for a query that may also be a URL, or lead to a server in the settings.
-func Connect(ctx context.Context, config settings.Settings, set *targets.Set, query string, options ConnectOptions) (Outcome, error) {
+func Connect(ctx context.Context, config settings.Settings, set *targets.Set, query string, options Options) (Outcome, error) {
 	store, err := choices.Open()
 	if err != nil {
 		return Outcome{}, storeFailure(err)
@@ -42,7 +42,7 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 		found, err = search.byURL(ctx, query, options.Kernel)
 	} else if servers := search.credentials.Configured(query); query != "" && len(servers) > 0 {
 		found, err = search.among(ctx, servers, options.Kernel)
-	} else if options != (ConnectOptions{Record: options.Record}) {
+	} else if options != (Options{Record: options.Record}) {
 		// Never try a token on several servers.
 		return Outcome{}, fault.New(fault.InvalidInput, "--token-file, --ca-file and --kernel go with a server. Give its URL, with its http:// or https://.")
 	} else if info, notFound := set.Find(ctx, query); notFound == nil {

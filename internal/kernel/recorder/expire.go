@@ -13,7 +13,7 @@ import (
 const (
 	// keepAbandoned is for a recording whose kernel's process has ended. The kernel may have been restarted.
 	keepAbandoned = 24 * time.Hour
-	// keepUnattended holds whatever the process, since its number may be another's by now.
+	// keepUnattended applies even if the process seems alive, since its id may have been reused.
 	keepUnattended = 7 * keepAbandoned
 )
 

@@ -25,7 +25,7 @@ const (
 //
 // Both carry the same messages in the same order. The Joiner holds the live ones back and follows the
 // journal until one message has shown up in both; from there on it needs the journal no more.
-// While the kernel is silent that point is not reached, and the journal alone is the whole story.
+// While the kernel is silent that point is not reached, and the journal alone is complete.
 type Joiner struct {
 	entry   choices.Entry
 	history *capture.History
@@ -124,7 +124,7 @@ func (j *Joiner) Since() time.Time {
 	return since
 }
 
-// Close lets go of the journal.
+// Close closes the journal.
 func (j *Joiner) Close() {
 	j.mu.Lock()
 	j.goLive(nil)
@@ -155,7 +155,7 @@ func (j *Joiner) startPass() {
 		for progress := time.Now(); ; time.Sleep(journalPoll) {
 			// Asked first: what a recorder that was dead by then has written is final.
 			running := StatusOf(j.entry).Running
-			records, err := j.readOn()
+			records, err := j.readMore()
 			if records > 0 {
 				progress = time.Now()
 			}
@@ -166,8 +166,8 @@ func (j *Joiner) startPass() {
 	}()
 }
 
-// readOn folds the journal's records until it ends, or the join is made.
-func (j *Joiner) readOn() (records int, err error) {
+// readMore folds the journal's records until it ends, or the join is made.
+func (j *Joiner) readMore() (records int, err error) {
 	if j.reader == nil {
 		if j.reader, err = journal.Open(pathOf(j.entry, journalName)); err != nil {
 			return 0, err
@@ -228,7 +228,7 @@ func (j *Joiner) endPass(more bool) bool {
 	return true
 }
 
-// noteJournalEnd marks the journal's unfinished runs as lost: nobody received how they went on.
+// noteJournalEnd marks the journal's unfinished runs as lost: their ends were not received.
 func (j *Joiner) noteJournalEnd() {
 	if j.unended {
 		j.history.Disconnected()

@@ -32,7 +32,7 @@ var recheck = 10 * time.Second
 var newWatcher = fsnotify.NewWatcher
 
 func (r *recording) wanted() bool {
-	return r.entry.Choice() == choices.Connected && !exists(pathOf(r.entry, stopName)) && r.claim.stands()
+	return r.entry.Choice() == choices.Connected && !exists(pathOf(r.entry, stopName)) && r.claim.isValid()
 }
 
 // watchFiles returns errOver once the kernel is disconnected or its connection file is gone.

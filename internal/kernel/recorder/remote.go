@@ -16,7 +16,7 @@ const (
 	abandonAfter = 24 * time.Hour
 )
 
-// watchServer is watchKernel for a remote kernel, whose websocket is rightly closed for most of its life.
+// watchServer is watchKernel for a remote kernel, whose websocket is normally closed.
 func (r *recording) watchServer(ctx context.Context, client *kernelproto.Client) error {
 	source := remote.NewSource(r.entry.ConnectionFile)
 	defer source.Close()

@@ -43,8 +43,8 @@ func Run(ctx context.Context, entry choices.Entry, pid int) error {
 
 	r := &recording{entry: entry, claim: held, report: report{Status: Status{PID: os.Getpid(), Since: StatusOf(entry).Since}}}
 	err = r.record(ctx)
-	if !held.stands() {
-		return nil // whatever is in the folder now is another's
+	if !held.isValid() {
+		return nil // the folder now belongs to another recorder
 	}
 	if errors.Is(err, errOver) {
 		r.report.Since, err = time.Time{}, journal.Remove(pathOf(entry, journalName))
@@ -53,7 +53,7 @@ func Run(ctx context.Context, entry choices.Entry, pid int) error {
 	if err != nil {
 		last.Problem = err.Error()
 	}
-	_ = held.publish(last) // there is nowhere else to say it
+	_ = held.publish(last) // a failure has nowhere else to be reported
 	return err
 }
 
@@ -92,7 +92,7 @@ func (r *recording) record(parent context.Context) (err error) {
 
 	options := kernelproto.Options{
 		OnMessage: r.onMessage, OnDisconnect: r.onDisconnect, OnRestart: r.onRestart,
-		AllowRemote: true, // a user connected this very file
+		AllowRemote: true, // the user connected this file
 		OnTooLarge:  func() { r.writer.Add(journal.Record{Kind: journal.KindTooLarge}) },
 	}
 	client := remote.Attach(r.entry.ConnectionFile, options)

@@ -124,8 +124,8 @@ func (c claim) publish(r report) error {
 	return err
 }
 
-// stands is false once the folder has been deleted, and the lock with it.
-func (c claim) stands() bool {
+// isValid is false once the folder has been deleted, and the lock with it.
+func (c claim) isValid() bool {
 	named, err := os.Stat(c.file.Name())
 	if err != nil {
 		return !errors.Is(err, os.ErrNotExist)

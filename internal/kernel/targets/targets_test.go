@@ -76,9 +76,9 @@ func TestTheLogGivesEachReasonOnce(t *testing.T) {
 			List:      func(context.Context) []catalog.KernelInfo { return []catalog.KernelInfo{info} },
 		})
 		for want, found := range map[string]catalog.KernelInfo{
-			reason:            {Kernel: running},
-			"disconnected":    {Kernel: running, Choice: choices.Disconnected},
-			"file is stale: ": {Kernel: discovery.Kernel{ID: "k", ConnectionFile: "k.json"}},
+			reason:          {Kernel: running},
+			"disconnected":  {Kernel: running, Choice: choices.Disconnected},
+			"file is stale": {Kernel: discovery.Kernel{ID: "k", ConnectionFile: "k.json"}},
 		} {
 			logged.Reset()
 			info = found

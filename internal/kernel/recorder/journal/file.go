@@ -16,7 +16,7 @@ const (
 // extent is where a file's snapshot and its last whole record end.
 type extent struct{ snapshot, total int64 }
 
-// overgrown holds once replaying the records costs more than rewriting the snapshot.
+// overgrown is true once replaying the records costs more than rewriting the snapshot.
 func (e extent) overgrown() bool { return e.total-e.snapshot > max(e.snapshot, minTailBytes) }
 
 // file is a journal that is open for writing.
@@ -46,7 +46,7 @@ func (f *file) append(records []Record) error {
 	return err
 }
 
-// replace swaps the file for one that holds only the snapshot. After an error the old one stands.
+// replace swaps the file for one that holds only the snapshot. After an error the old one remains.
 func (f *file) replace(snapshot Record) error {
 	staged := f.name + stagingSuffix
 	out, err := f.dir.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

@@ -76,7 +76,7 @@ func (r *Reader) replaced() bool {
 	return err == nil && !os.SameFile(named, open)
 }
 
-// Close lets go of the file.
+// Close closes the file.
 func (r *Reader) Close() {
 	if r.file != nil {
 		_ = r.file.Close()

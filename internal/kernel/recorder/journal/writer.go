@@ -19,7 +19,7 @@ const (
 	restBytes = 2 << 20
 )
 
-// Writer keeps a journal. The caller must see to it that a journal has only one.
+// Writer keeps a journal. The caller must ensure that a journal has only one.
 type Writer struct {
 	file   *file
 	wake   chan struct{}
@@ -32,7 +32,7 @@ type Writer struct {
 	queued   int // bytes; over maxQueuedBytes the queue is void
 }
 
-// Continue opens the journal at path for writing. A missing or damaged one is begun anew.
+// Continue opens the journal at path for writing. A missing or damaged one is started again.
 func Continue(path string) (*Writer, error) {
 	w := &Writer{history: capture.New(), wake: make(chan struct{}, 1)}
 	position, size, err := load(path, w.history)
@@ -48,7 +48,7 @@ func Continue(path string) (*Writer, error) {
 		err = w.flush(true)
 	} else {
 		w.position = position
-		w.Add(Record{Kind: KindDisconnect}) // nobody listened in between
+		w.Add(Record{Kind: KindDisconnect}) // nothing was recorded in between
 		err = w.file.resume(size)
 	}
 	if err != nil {
