@@ -19,7 +19,7 @@ AS_RELEASED = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
 # -count=1: Go's test cache sees neither the Python environments nor the built command.
 # -vet=off: the linters run all of vet. Tests often wait for a kernel, so more run at once than there are cores.
-GO_TEST = go test -count=1 -vet=off -timeout=30m -p $(JOBS) -parallel $(JOBS)
+GO_TEST = go test -count=1 -vet=off -timeout=30m -parallel $(JOBS)
 JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 PACKAGES ?= ./...
 

@@ -57,6 +57,7 @@ def snapshot():
 seen = []`
 
 func TestFirstContactInMidCellLeavesNoTrace(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		kernel.MustRun("%matplotlib inline" + snapshotCode + `
@@ -106,6 +107,7 @@ _ + 1`)
 }
 
 func TestBackgroundThreadKeepsItsCell(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		// Inspecting `trigger` is how the test reaches the thread without another cell.
@@ -132,6 +134,7 @@ threading.Thread(target=lambda: (go.wait(), print('from the thread', flush=True)
 }
 
 func TestIdleKernelEndsIdleAndSeesNoMoreActivity(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		kernel.MustRun("x = 1")
@@ -146,6 +149,7 @@ func TestIdleKernelEndsIdleAndSeesNoMoreActivity(t *testing.T) {
 }
 
 func TestSleepInputAndInterrupt(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		l := attach(t, kernel, live)
@@ -184,6 +188,7 @@ print('asleep', flush=True); time.sleep(600)`)
 }
 
 func TestCellInItsPreRunEventCountsAsBusy(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		kernel.MustRun("get_ipython().events.register('pre_run_cell', lambda info: 'slow' in info.raw_cell and input())")
@@ -197,6 +202,8 @@ func TestCellInItsPreRunEventCountsAsBusy(t *testing.T) {
 }
 
 func TestStuckWorkersAreCapped(t *testing.T) {
+	kerneltest.RequireFull(t)
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		kernel.MustRun(`
@@ -232,6 +239,7 @@ stuck = Stuck()`)
 
 // A listing is started by the control thread itself, which must not wait for one that is slow.
 func TestRunawayListingIsStoppedAndDelaysNoInterrupt(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		l := attach(t, kernel, live)
@@ -269,6 +277,7 @@ operations.list_variables = spin`)
 }
 
 func TestEnteringAcrossCellBoundaries(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startRecordedKernel(t, env)
 		l := attach(t, kernel, live)

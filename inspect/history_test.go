@@ -10,6 +10,7 @@ import (
 )
 
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		keepsOutput := eval(kernel, "hasattr(get_ipython().history_manager, 'outputs')") == "True"
@@ -46,6 +47,7 @@ func TestHistory(t *testing.T) {
 }
 
 func TestEnvironment(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun(`

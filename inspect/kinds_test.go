@@ -16,6 +16,7 @@ func startSpec(t *testing.T, spec kerneltest.Spec, args ...string) *kerneltest.K
 }
 
 func TestXeusPython(t *testing.T) {
+	t.Parallel()
 	kernel := startSpec(t, kerneltest.Xeus)
 	kernel.MustRun("class Loud:\n    def __repr__(self):\n        print('noise')\n        return 'loud'\nloud, rows = Loud(), list(range(500))\n41")
 	kernel.Run("def fail(n): return 1 / n\nfail(0)")
@@ -63,6 +64,7 @@ func TestXeusPython(t *testing.T) {
 }
 
 func TestXeusPythonInRawMode(t *testing.T) {
+	t.Parallel()
 	kernel := startSpec(t, kerneltest.Xeus, "--raw")
 	kernel.MustRun("def f():\n    'Does little.'")
 	l := attach(t, kernel, inspect.Options{Kind: inspect.XeusPython})
@@ -74,6 +76,7 @@ func TestXeusPythonInRawMode(t *testing.T) {
 }
 
 func TestDeno(t *testing.T) {
+	t.Parallel()
 	kernel := startSpec(t, kerneltest.Deno)
 	kernel.MustRun("const x = 1")
 	l := attach(t, kernel, inspect.Options{})
@@ -86,6 +89,7 @@ func TestDeno(t *testing.T) {
 
 // ipykernel stands in for a kernel that takes no probe, but describes its names.
 func TestAKernelsOwnDescription(t *testing.T) {
+	t.Parallel()
 	kernel := startKernel(t, kerneltest.Current(t))
 	kernel.MustRun("größe = 7302")
 	l := attach(t, kernel, inspect.Options{Kind: "other"})
@@ -100,6 +104,7 @@ func TestAKernelsOwnDescription(t *testing.T) {
 }
 
 func TestUnknownKernelThatIsR(t *testing.T) {
+	t.Parallel()
 	kernel := startSpec(t, kerneltest.R)
 	held := kernel.Hold("x <- 1", "")
 	l := attach(t, kernel, inspect.Options{Hints: func() inspect.Hints { return inspect.Hints{SpecName: "python3", Language: "python"} }})

@@ -40,6 +40,7 @@ func wantOnlyBetweenCells(t *testing.T, kernel *kerneltest.Kernel, l *inspection
 }
 
 func TestIdleMode(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun("6 * 7")
@@ -59,6 +60,7 @@ func TestIdleMode(t *testing.T) {
 }
 
 func TestFallsBackWhereItCannotHook(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun(`_k = get_ipython().kernel
@@ -77,6 +79,7 @@ _k.control_handlers = __import__('types').MappingProxyType(_k.control_handlers)`
 }
 
 func TestSendsNothingItShouldNot(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		for part, options := range map[string]inspect.Options{"turned off": {Mode: inspect.Off}, "(ir)": {Kind: "ir"}} {
@@ -106,6 +109,7 @@ func TestSendsNothingItShouldNot(t *testing.T) {
 }
 
 func TestRemove(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		first, second := attach(t, kernel, live), attach(t, kernel, live)
@@ -141,6 +145,7 @@ func TestRemove(t *testing.T) {
 }
 
 func TestVersionsShareAKernel(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun("x = 1")
@@ -165,6 +170,7 @@ func TestVersionsShareAKernel(t *testing.T) {
 }
 
 func TestRestartAndDeath(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		l := attach(t, kernel, live)

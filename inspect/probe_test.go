@@ -11,6 +11,7 @@ import (
 
 // TestProbeSuite runs the probe's own pytest suite against real libraries.
 func TestProbeSuite(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		runPytest(t, env)

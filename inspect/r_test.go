@@ -15,6 +15,7 @@ var inR = inspect.Options{Kind: inspect.IRKernel}
 // TestR shares one kernel, and empties it for each part.
 func TestR(t *testing.T) {
 	kerneltest.RequireFull(t)
+	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.R)})
 	l := attach(t, kernel, inR)

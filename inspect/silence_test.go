@@ -34,6 +34,8 @@ input()`, path))
 }
 
 func TestStuckInNativeCode(t *testing.T) {
+	kerneltest.RequireFull(t)
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		for _, c := range []struct {
 			name     string
@@ -68,6 +70,7 @@ func TestStuckInNativeCode(t *testing.T) {
 }
 
 func TestAQueueIsNotTakenForNativeCode(t *testing.T) {
+	t.Parallel()
 	kernel := startKernel(t, kerneltest.Current(t))
 	kernel.MustRun("import time\nclass Slow:\n    def __repr__(self): return str(time.sleep(0.2))\nslow = Slow()")
 	l := attach(t, kernel, live)
@@ -86,6 +89,8 @@ func TestAQueueIsNotTakenForNativeCode(t *testing.T) {
 }
 
 func TestEarlierAnswerStandsIn(t *testing.T) {
+	kerneltest.RequireFull(t)
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun("x = 1")

@@ -18,6 +18,7 @@ func places(stack inspect.Stack) string {
 }
 
 func TestStack(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		l := attach(t, kernel, live)

@@ -106,6 +106,7 @@ s = pd.Series([float('nan'), float('inf'), float('-inf'), None, '\'"'])`, func(t
 }
 
 func TestAwkwardValues(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		for _, options := range []inspect.Options{idle, live} {
@@ -122,6 +123,7 @@ func TestAwkwardValues(t *testing.T) {
 }
 
 func TestCustomisedShell(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		kernel.MustRun(`
@@ -144,6 +146,7 @@ list = len = type = str = print = exec = eval = bytes = __import__ = 0; keep = [
 }
 
 func TestMsgpackKernel(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := kerneltest.NewSandbox(t).StartKernel(t, env, kerneltest.KernelOptions{Packer: "msgpack"})
 		kernel.MustRun("s = 'é' + chr(0xd83d)")
@@ -156,6 +159,7 @@ func TestMsgpackKernel(t *testing.T) {
 }
 
 func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
+	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		cell := kernel.Hold("squares = [n * n for n in range(24)]", "")

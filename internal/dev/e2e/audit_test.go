@@ -88,6 +88,7 @@ func TestAuditStatusAndSilencing(t *testing.T) {
 }
 
 func TestAuditWatchSurvivesSavingByRename(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	path := filepath.Join(sb.Workspace, "a.ipynb")

@@ -71,6 +71,7 @@ func TestConnectAndDisconnect(t *testing.T) {
 }
 
 func TestConnectByAFileThatNoProcessOwns(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Dir: t.TempDir()})

@@ -242,6 +242,7 @@ func TestAnswersThatDoNotCount(t *testing.T) {
 }
 
 func TestElicitationWithTheOfficialSDK(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	kernel := startCounting(t, sb)

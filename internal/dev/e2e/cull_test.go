@@ -10,6 +10,7 @@ import (
 
 // Jupyter Server 2.14 believes any "idle" status, whoever caused it.
 func TestLookingDoesNotGetABusyKernelCulled(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		sb := kerneltest.NewSandbox(t)

@@ -49,6 +49,7 @@ func curveLayOut(t *testing.T, sb *kerneltest.Sandbox, env kerneltest.Env) (site
 }
 
 func TestEncryptingServer(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	env, sb := kerneltest.Current(t), kerneltest.NewSandbox(t)
 	site := curveLayOut(t, sb, env)

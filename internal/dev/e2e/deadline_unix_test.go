@@ -35,6 +35,7 @@ func (a *agent) callEveryReadingTool() map[string]reply {
 }
 
 func TestReadingToolsMeetTheirDeadline(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	type scene struct {
 		sb     *kerneltest.Sandbox

@@ -12,6 +12,7 @@ import (
 )
 
 func TestDoctorOnRemoteKernelsAndRenderers(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	env, theirs, ours := kerneltest.Current(t), kerneltest.NewSandbox(t), kerneltest.NewSandbox(t)
 	server := theirs.StartServer(t, env)

@@ -24,6 +24,7 @@ func hostsSandbox(t *testing.T) (sb *kerneltest.Sandbox, home string) {
 }
 
 func TestSetupWritesAnEntryThatStartsTheServer(t *testing.T) {
+	kerneltest.RequireFull(t)
 	sb, home := hostsSandbox(t)
 	link, file := filepath.Join(home, "my env", "kerneltap"), filepath.Join(sb.Workspace, ".mcp.json")
 	must(t, os.Mkdir(filepath.Dir(link), 0o700))

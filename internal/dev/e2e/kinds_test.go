@@ -10,6 +10,7 @@ import (
 
 func TestARecordingHoldsOnlyRuns(t *testing.T) {
 	kerneltest.RequireFull(t)
+	t.Parallel()
 	for name, spec := range map[string]kerneltest.Spec{"R": kerneltest.R, "xeus-python": kerneltest.Xeus, "Deno": kerneltest.Deno} {
 		t.Run(name, func(t *testing.T) {
 			sb := kerneltest.NewSandbox(t)
@@ -37,6 +38,7 @@ func TestARecordingHoldsOnlyRuns(t *testing.T) {
 
 func TestRIsOfferedNoPythonMagic(t *testing.T) {
 	kerneltest.RequireFull(t)
+	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.R)})
 	startAgent(t, sb).call("get_images", nil).has("`kerneltap connect` keeps plots").lacks("%load_ext")
@@ -44,6 +46,7 @@ func TestRIsOfferedNoPythonMagic(t *testing.T) {
 
 func TestCheckStateOfXeusPython(t *testing.T) {
 	kerneltest.RequireFull(t)
+	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	path := filepath.Join(sb.Workspace, "tax.ipynb")
 	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.Xeus), Notebook: path})

@@ -142,6 +142,7 @@ def publish(size):
 
 // Only running out of memory or a hang can fail a case for its cost: nothing is timed.
 func TestEachLimitRefusesUnderAMemoryCap(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	shared := kerneltest.NewSandbox(t)
 	kernel := startNotebook(t, shared, kerneltest.Current(t), "a.ipynb")

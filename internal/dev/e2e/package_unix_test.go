@@ -131,6 +131,7 @@ func TestMagicsNeedAKernel(t *testing.T) {
 }
 
 func TestKernelspecsRecordFromTheFirstCell(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	for _, spec := range []string{"kerneltap", "python3-kerneltap"} {
 		t.Run(spec, func(t *testing.T) {
@@ -185,6 +186,7 @@ func pkgInstallKernel(t *testing.T, sb *kerneltest.Sandbox, env kerneltest.Env, 
 }
 
 func TestKernelStartsWhenRecordingCannot(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	env, sb := kerneltest.Current(t), kerneltest.NewSandbox(t)
 	variables, binary := pkgLayOut(t, sb)

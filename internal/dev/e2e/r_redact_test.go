@@ -8,6 +8,7 @@ import (
 
 func TestCredentialsInRAreRedacted(t *testing.T) {
 	kerneltest.RequireFull(t)
+	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.R)})
 	kernel.MustRun(`db.pass <- "swordfish"; secret <- factor(db.pass); named <- c(user = "ana", password = db.pass)

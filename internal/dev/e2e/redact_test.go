@@ -150,6 +150,7 @@ func TestRedaction(t *testing.T) {
 }
 
 func TestRedactionAtEveryCut(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		sb := kerneltest.NewSandbox(t)

@@ -66,6 +66,7 @@ func (l *laptop) holdsToken(wantFiles int) {
 func words(all ...string) []string { return all }
 
 func TestConnectByURL(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	host := kerneltest.NewSandbox(t)
 	server := host.StartServer(t, kerneltest.Current(t), "--ServerApp.base_url=/lab/x")

@@ -220,6 +220,7 @@ func TestStateAgainstIPython(t *testing.T) {
 }
 
 func TestStateAgainstAKernel(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		sb := kerneltest.NewSandbox(t)

@@ -15,6 +15,7 @@ func startNotebook(t *testing.T, sb *kerneltest.Sandbox, env kerneltest.Env, nam
 }
 
 func TestChoosingAmongKernels(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		sb := kerneltest.NewSandbox(t)

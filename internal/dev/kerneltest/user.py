@@ -48,9 +48,10 @@ class User:
 
     def start(self, **options: Any) -> None:
         # Another test can take a port between its choice and the kernel's bind.
+        # That kernel may hang and not exit, so only the last attempt gets the whole wait.
         for attempts_left in reversed(range(START_ATTEMPTS)):
             try:
-                return self._launch(**options)
+                return self._launch(timeout=READY_SECONDS / 2**attempts_left, **options)
             except RuntimeError:
                 self.close()
                 if not attempts_left:
@@ -117,6 +118,7 @@ class User:
     def _launch(
         self,
         *,
+        timeout: float,
         file: str,
         cwd: str,
         notebook: str,
@@ -145,9 +147,9 @@ class User:
         manager.start_kernel(
             cwd=cwd, env=env, extra_arguments=flags + (args or []), stdout=sys.stderr
         )
-        self._connect(manager.client())
+        self._connect(manager.client(), timeout)
 
-    def _connect(self, client: BlockingKernelClient) -> None:
+    def _connect(self, client: BlockingKernelClient, timeout: float = READY_SECONDS) -> None:
         self._disconnect()
         self._client = client
         client.session.username = USERNAME
@@ -156,7 +158,7 @@ class User:
         client.session._check_packers()
         client.start_channels(hb=False)
         if self._manager:
-            client.wait_for_ready(timeout=READY_SECONDS)
+            client.wait_for_ready(timeout=timeout)
         else:
             self._wait_for_iopub(client)
 
