@@ -114,6 +114,7 @@ func (l *listener) mustFail(kind error, code fault.Code) {
 }
 
 func TestPresence(t *testing.T) {
+	kerneltest.RequireFull(t)
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		server := kerneltest.NewSandbox(t).StartServer(t, env)
 		for name, check := range map[string]func(*testing.T, *scene){

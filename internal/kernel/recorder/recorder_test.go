@@ -137,6 +137,7 @@ func TestStartSaysWhyItCannot(t *testing.T) {
 }
 
 func TestAHundredKills(t *testing.T) {
+	kerneltest.RequireFull(t)
 	t.Parallel()
 	kernel, entry := connectedKernel(t, kerneltest.Current(t))
 	stop := steadyOutput(t, kernel)
