@@ -49,7 +49,7 @@ func TestFrozenCodes(t *testing.T) {
 	// The words that these packages export are the values of JSON members.
 	for path, what := range map[string]string{
 		"internal/base/fault": "error", "internal/nb/drift": "check_state kind", "internal/audit/evidence": "verify status",
-		"internal/state/approvals": "approval state", "internal/setup/hosts": "setup action", "internal/kernel/connect": "kernel state", "internal/kernel/targets": "kernel state",
+		"internal/state/approvals": "approval state", "internal/setup/hosts": "setup action", "internal/kernel/connect": "kernel state", "internal/kernel": "kernel state",
 	} {
 		for _, c := range load(t, path).constants() {
 			if c.Exported() && c.Val().Kind() == constant.String {
