@@ -56,8 +56,7 @@ type Notebook struct {
 
 	Credentials Credentials
 
-	names  names
-	memory *memory
+	names names
 }
 
 // CodeCell is a code cell and what its code says.

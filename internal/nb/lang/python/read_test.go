@@ -92,7 +92,7 @@ func checkInvariants(t *testing.T, source string) {
 		}
 	}
 	Read(source)
-	ReadSharing(source, Databricks, new(facts.Memory), func([]Token) {})
+	ReadSharing(source, Databricks, func([]Token) {})
 }
 
 func TestAnyTextKeepsItsPlaces(t *testing.T) {
