@@ -2,6 +2,7 @@ package kernelproto
 
 import (
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -40,6 +41,7 @@ func encodeFrames(r request, p packing, s signer) ([][]byte, error) {
 }
 
 func encodeParts(r request, p packing) ([][]byte, error) {
+	slog.Debug("sending", "type", r.header.Type, "channel", r.channel, "id", r.header.ID)
 	header, err := json.Marshal(wireHeader{
 		ID: r.header.ID, Type: r.header.Type, Session: r.header.Session, Username: r.header.Username,
 		Version: protocolVersion, Date: r.header.Date.UTC().Format("2006-01-02T15:04:05.000000Z"),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kerneltap/kerneltap/internal/base/debuglog"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
@@ -53,6 +54,9 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
+	if err := debuglog.Start(a.stderr); err != nil {
+		a.warn(err.Error())
+	}
 	err := a.rootCommand().ExecuteContext(ctx)
 	if status, printed := errors.AsType[exitStatus](err); printed {
 		return int(status)

@@ -1,3 +1,4 @@
+// Package frugal makes a process that listens to kernels give way to them.
 package frugal
 
 import (

@@ -41,6 +41,14 @@ func (c *connectionFile) describe(servers []*server) Kernel {
 		break
 	}
 	k.Notebook = cmp.Or(k.Notebook, c.facts.startedFor)
+	switch {
+	case c.owner != nil:
+		c.reason.Log("connection file belongs to a running process", "file", c.path, "pid", k.PID, "dir", k.Dir)
+	case k.Running:
+		c.reason.Log("connection file belongs to a kernel that a server lists", "file", c.path)
+	default:
+		c.reason.Log("connection file is stale: no process of this user owns it, and no server lists it", "file", c.path)
+	}
 	return k
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/kerneltap/kerneltap/internal/base/debuglog"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -33,6 +34,8 @@ type connectionFile struct {
 	owner    *process // nil if stale
 	launcher *process // what started the owner; nil if unknown
 	facts    *facts   // nil when the file or its owner has changed
+
+	reason debuglog.Reason
 }
 
 // listDirs returns the paths of the JSON files in the runtime directories.
@@ -95,10 +98,12 @@ func (c *connectionFile) reload() bool {
 	}
 	c.version = version
 	if !worthReading(version) {
+		c.reason.Log("connection file is empty, too large or not a regular file", "file", c.path)
 		return true
 	}
 	info, err := kernelproto.ReadConnectionFile(c.path)
 	if err != nil {
+		c.reason.Log("connection file not usable", "file", c.path, "error", err)
 		return true
 	}
 	c.valid, c.facts = true, nil

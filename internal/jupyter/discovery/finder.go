@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/paths"
 )
 
-// Finder looks for kernels, and remembers enough to make the next look cheap.
+// Finder looks for kernels, and remembers enough to make the next scan cheap.
 // It is safe for concurrent use.
 type Finder struct {
 	// Reach, if set before the first Scan, limits what a command line can lead to: a file outside
@@ -36,6 +37,7 @@ func NewFinder(dirs []string) *Finder {
 			f.dirs = append(f.dirs, canonical(dir))
 		}
 	}
+	slog.Debug("searching runtime directories", "dirs", f.dirs, "KERNELTAP_SEARCH_DIR", os.Getenv("KERNELTAP_SEARCH_DIR"))
 	if limit := os.Getenv("KERNELTAP_SEARCH_DIR"); limit != "" {
 		limit = canonical(limit)
 		f.Reach = func(path string) bool {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/kerneltap/kerneltap/internal/base/debuglog"
 )
 
 const (
@@ -36,7 +38,8 @@ type server struct {
 	path    string
 	version fs.FileInfo
 	info    serverInfo
-	client  *sessionClient // nil unless it is alive and may be asked
+	client  *sessionClient  // nil unless it is alive and may be asked
+	reason  debuglog.Reason // why it is asked or not
 
 	mu       sync.Mutex // requests finish on their own goroutines
 	pending  *request
@@ -46,6 +49,7 @@ type server struct {
 	refused  bool
 	backoff  time.Duration
 	nextAsk  time.Time
+	outcome  debuglog.Reason
 }
 
 // request is a question to a server. It outlives a scan that stops waiting.
@@ -91,13 +95,16 @@ func (f *Finder) refreshServers(paths []string, processes map[int]*process) {
 // Otherwise its token would go to whoever has the port now.
 func (s *server) checkAlive(p *process) {
 	if p == nil || s.info.Password && s.info.Token == "" { // each refusal is a warning in its log
+		s.reason.Log("server not asked: it is not running, or takes only a password", "file", s.path)
 		s.client = nil
 		return
 	}
 	address, ok := localAddress(s.info)
 	if !ok || !p.wrote(s.version.ModTime(), address.endpoint) {
+		s.reason.Log("server not asked: its address is not local, or its process does not listen there", "file", s.path)
 		s.client = nil
 	} else if s.client == nil {
+		s.reason.Log("server will be asked for its sessions", "file", s.path)
 		s.client = newSessionClient(address, p.listens(address.endpoint).addresses, s.info.Token)
 	}
 }
@@ -130,7 +137,9 @@ func (s *server) ask(ctx context.Context, client *sessionClient, r *request) {
 	s.pending, s.current, s.slow, s.refused = nil, err == nil, now.After(r.patience), errors.Is(err, errRefused)
 	if err == nil {
 		s.sessions, s.backoff = sessions, 0
+		s.outcome.Log("server listed its sessions", "file", s.path)
 	} else {
+		s.outcome.Log("server did not list its sessions", "file", s.path, "refused", s.refused)
 		s.backoff = min(max(2*s.backoff, askTimeout), maxBackoff)
 	}
 	s.nextAsk = now.Add(max(s.backoff, askInterval))

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/debuglog"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -37,6 +38,7 @@ type presence struct {
 	shared shared
 	pace   pace
 	calls  calls
+	reason debuglog.Reason
 
 	awayUntil time.Time // while stepping out
 	proven    int       // how many other clients stayed when we last stepped out
@@ -67,6 +69,11 @@ func (p *presence) schedule(ctx context.Context, open func(context.Context) erro
 	for wait := p.pace.poll; ctx.Err() == nil; {
 		p.calls.beginRound()
 		seen, err := p.look(ctx)
+		if err != nil {
+			p.reason.Log("remote kernel unavailable: "+err.Error(), "file", p.source.path)
+		} else {
+			p.reason.Log("server lists the remote kernel", "file", p.source.path)
+		}
 		called, began := p.calls.underWay(), time.Now()
 		switch {
 		case errors.Is(err, ErrGone), errors.Is(err, fs.ErrNotExist):

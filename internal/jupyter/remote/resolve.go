@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
@@ -90,6 +91,7 @@ func (l Location) reach(ctx context.Context, credentials Credentials) (*Server, 
 				at.base = server.access.URL
 				return server, at, specs, nil
 			}
+			slog.Debug("no server reached", "url", access.URL, "error", err)
 			if !errors.Is(err, ErrDenied) {
 				break
 			}
