@@ -24,7 +24,7 @@ func TestTheDebugLogSaysWhyAndHoldsNoSecret(t *testing.T) {
 	}
 	log := logOf("debug", 0, "kernels") + logOf("debug", 0, "vars") + logOf("debug", 2, "connect", server.URL+"?token=wrong"+server.Token)
 	requireParts(t, log, sb.RuntimeDir, "connection file not usable", "connection file is stale", "belongs to a running process",
-		"server will be asked", "type=kernel_info_request", "no server reached")
+		"server will be asked", "type=execute_request", "no server reached")
 	if strings.Contains(log, info.Key) || strings.Contains(log, server.Token) {
 		t.Errorf("a secret is in the log:\n%s", log)
 	}

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"github.com/kerneltap/kerneltap/internal/nb/facts"
 )
 
 func summary(source string) string {
