@@ -49,6 +49,7 @@ func (o *observer) awaitRestarts(count int) {
 }
 
 func TestWebsocketToRealServers(t *testing.T) {
+	kerneltest.RequireFull(t)
 	for protocol, flag := range map[string]string{protocolV1: protocolV1, "": "''"} {
 		t.Run("protocol="+protocol, func(t *testing.T) {
 			kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
