@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/kerneltap/kerneltap/internal/base/filelock"
 )
 
 const (
@@ -80,7 +82,7 @@ func renameIfFree(root *os.Root, staged, name string) error {
 		return err
 	}
 	defer file.Close()
-	if err := lock(file); err != nil {
+	if err := filelock.Lock(file); err != nil {
 		return &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
 	}
 	switch _, err := root.Lstat(name); {

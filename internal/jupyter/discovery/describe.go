@@ -14,7 +14,7 @@ type facts struct {
 	startedFor     string // the notebook that the kernel was started for, which a rename outdates
 }
 
-func (c *connectionFile) describe(servers []*server) Kernel {
+func (c *connectionFile) describe(servers []*localServer) Kernel {
 	if c.facts == nil {
 		c.facts = c.gatherFacts(servers)
 	}
@@ -52,7 +52,7 @@ func (c *connectionFile) describe(servers []*server) Kernel {
 	return k
 }
 
-func (c *connectionFile) gatherFacts(servers []*server) *facts {
+func (c *connectionFile) gatherFacts(servers []*localServer) *facts {
 	f := &facts{startedFor: c.startingNotebook(servers)}
 	if c.owner != nil {
 		f.kind = c.owner.command.kind

@@ -24,14 +24,14 @@ type Finder struct {
 	mu      sync.Mutex
 	table   processTable
 	files   map[string]*connectionFile // by path
-	servers map[string]*server         // by the path of the server's file
+	servers map[string]*localServer    // by the path of the server's file
 }
 
 // NewFinder returns a Finder for the given runtime directories, which need not exist. It also
 // follows the command lines of the user's processes to connection files elsewhere, or only to
 // those below KERNELTAP_SEARCH_DIR if that is set.
 func NewFinder(dirs []string) *Finder {
-	f := &Finder{files: map[string]*connectionFile{}, servers: map[string]*server{}}
+	f := &Finder{files: map[string]*connectionFile{}, servers: map[string]*localServer{}}
 	for _, dir := range dirs {
 		if dir != "" {
 			f.dirs = append(f.dirs, canonical(dir))

@@ -6,13 +6,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
 // vscodeSuffix is what VS Code adds to a session's path to make it unique.
 var vscodeSuffix = regexp.MustCompile(`-jvsc-[0-9a-fA-F-]{8,}(\.ipynb)?$`)
 
 // notebookOfSessions returns the notebook that a server's sessions give a kernel, or "".
-func notebookOfSessions(root string, sessions []session) string {
+func notebookOfSessions(root string, sessions []server.Session) string {
 	if !filepath.IsAbs(root) {
 		return ""
 	}
@@ -49,7 +51,7 @@ func spellings(path string) []string {
 }
 
 // startingNotebook resolves the session name that the kernel was started with.
-func (c *connectionFile) startingNotebook(servers []*server) string {
+func (c *connectionFile) startingNotebook(servers []*localServer) string {
 	name, root, dir := c.sessionName, "", ""
 	if c.owner != nil {
 		name, dir = cmp.Or(name, c.owner.getenv("JPY_SESSION_NAME")), c.owner.earliestDir()

@@ -3,6 +3,8 @@ package discovery
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
 const vscodeTail = "-jvsc-0b1c2d3e-0000-4000-8000-123456789abc1b1c2d3e-0000-4000-8000-123456789abc.ipynb"
@@ -11,17 +13,17 @@ func TestNotebookOfSessions(t *testing.T) {
 	root := tempDir(t)
 	a, script := write(t, filepath.Join(root, "sub", "a.ipynb"), "{}"), write(t, filepath.Join(root, "b.py"), "")
 	for name, c := range map[string]struct {
-		sessions []session
+		sessions []server.Session
 		want     string
 	}{
-		"notebook before console": {[]session{{Path: "sub/a.ipynb", Type: "console"}, {Path: "b.py", Type: "notebook"}}, script},
-		"console of a notebook":   {[]session{{Path: "sub/a.ipynb", Type: "console"}}, a},
-		"plain console":           {[]session{{Path: "console-1-abc", Type: "console"}, {Path: "b.py", Type: "console"}}, ""},
-		"VS Code":                 {[]session{{Path: "sub/a" + vscodeTail, Type: "notebook"}}, a},
-		"VS Code, file elsewhere": {[]session{{Path: "other" + vscodeTail, Type: "notebook"}}, ""},
-		"collaboration drive":     {[]session{{Path: "RTC:sub/a.ipynb", Type: "notebook"}}, a},
-		"deleted":                 {[]session{{Path: "gone.ipynb", Type: "notebook"}}, filepath.Join(root, "gone.ipynb")},
-		"provisional path":        {[]session{{Path: "sub/0b1c2d3e", Type: "notebook"}}, ""},
+		"notebook before console": {[]server.Session{{Path: "sub/a.ipynb", Type: "console"}, {Path: "b.py", Type: "notebook"}}, script},
+		"console of a notebook":   {[]server.Session{{Path: "sub/a.ipynb", Type: "console"}}, a},
+		"plain console":           {[]server.Session{{Path: "console-1-abc", Type: "console"}, {Path: "b.py", Type: "console"}}, ""},
+		"VS Code":                 {[]server.Session{{Path: "sub/a" + vscodeTail, Type: "notebook"}}, a},
+		"VS Code, file elsewhere": {[]server.Session{{Path: "other" + vscodeTail, Type: "notebook"}}, ""},
+		"collaboration drive":     {[]server.Session{{Path: "RTC:sub/a.ipynb", Type: "notebook"}}, a},
+		"deleted":                 {[]server.Session{{Path: "gone.ipynb", Type: "notebook"}}, filepath.Join(root, "gone.ipynb")},
+		"provisional path":        {[]server.Session{{Path: "sub/0b1c2d3e", Type: "notebook"}}, ""},
 	} {
 		if got := notebookOfSessions(root, c.sessions); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

@@ -3,18 +3,18 @@ package discovery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/debuglog"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
 const (
 	askInterval = 500 * time.Millisecond // scans closer together share an answer
-	askPatience = 300 * time.Millisecond // how long a scan waits for one
+	askWait     = 300 * time.Millisecond // how long a scan waits for one
 	askTimeout  = 2 * time.Second
 	maxBackoff  = time.Minute
 )
@@ -33,19 +33,19 @@ type serverInfo struct {
 
 func (i serverInfo) root() string { return cmp.Or(i.RootDir, i.NotebookDir) }
 
-// server is one version of a server's file, and what that server last said.
-type server struct {
+// localServer is one version of a server's file, and what that server last said.
+type localServer struct {
 	path    string
 	version fs.FileInfo
 	info    serverInfo
-	client  *sessionClient  // nil unless it is alive and may be asked
+	client  *server.Client  // nil unless it is alive and may be asked
 	reason  debuglog.Reason // why it is asked or not
 
 	mu       sync.Mutex // requests finish on their own goroutines
 	pending  *request
-	sessions []session
+	sessions []server.Session
 	current  bool // the last request succeeded
-	slow     bool // the last request outlasted a scan's patience
+	slow     bool // the last request outlasted askWait
 	refused  bool
 	backoff  time.Duration
 	nextAsk  time.Time
@@ -55,11 +55,11 @@ type server struct {
 // request is a question to a server. It outlives a scan that stops waiting.
 type request struct {
 	done     chan struct{}
-	patience time.Time
+	deadline time.Time
 }
 
 func (r *request) wait(ctx context.Context) {
-	ctx, cancel := context.WithDeadline(ctx, r.patience)
+	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
 	select {
 	case <-r.done:
@@ -71,7 +71,7 @@ func (r *request) wait(ctx context.Context) {
 func (f *Finder) refreshServers(paths []string, processes map[int]*process) {
 	for _, path := range paths {
 		if f.servers[path] == nil {
-			f.servers[path] = &server{path: path}
+			f.servers[path] = &localServer{path: path}
 		}
 	}
 	for path, s := range f.servers {
@@ -81,7 +81,7 @@ func (f *Finder) refreshServers(paths []string, processes map[int]*process) {
 			continue
 		}
 		if !sameVersion(s.version, version) {
-			s = &server{path: path, version: version}
+			s = &localServer{path: path, version: version}
 			if !readJSON(path, &s.info) {
 				s.info = serverInfo{}
 			}
@@ -93,7 +93,7 @@ func (f *Finder) refreshServers(paths []string, processes map[int]*process) {
 
 // checkAlive lets the server be asked only while its own process holds its port.
 // Otherwise its token would go to whoever has the port now.
-func (s *server) checkAlive(p *process) {
+func (s *localServer) checkAlive(p *process) {
 	if p == nil || s.info.Password && s.info.Token == "" { // each refusal is a warning in its log
 		s.reason.Log("server not asked: it is not running, or takes only a password", "file", s.path)
 		s.client = nil
@@ -105,17 +105,17 @@ func (s *server) checkAlive(p *process) {
 		s.client = nil
 	} else if s.client == nil {
 		s.reason.Log("server will be asked for its sessions", "file", s.path)
-		s.client = newSessionClient(address, p.listens(address.endpoint).addresses, s.info.Token)
+		s.client = newClient(address, p.listens(address.endpoint).addresses, s.info.Token)
 	}
 }
 
 // askIfDue starts a request unless one is under way or it is too early. It returns the request
 // to wait for, if any.
-func (s *server) askIfDue(ctx context.Context) *request {
+func (s *localServer) askIfDue(ctx context.Context) *request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if now := time.Now(); s.client != nil && s.pending == nil && !s.refused && !now.Before(s.nextAsk) {
-		s.pending = &request{done: make(chan struct{}), patience: now.Add(askPatience)}
+		s.pending = &request{done: make(chan struct{}), deadline: now.Add(askWait)}
 		// Other scans share the request, so this one's end must not fail it.
 		go s.ask(context.WithoutCancel(ctx), s.client, s.pending)
 	}
@@ -125,28 +125,28 @@ func (s *server) askIfDue(ctx context.Context) *request {
 	return s.pending
 }
 
-func (s *server) ask(ctx context.Context, client *sessionClient, r *request) {
+func (s *localServer) ask(ctx context.Context, client *server.Client, r *request) {
 	defer close(r.done)
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	sessions, err := client.list(ctx)
+	sessions, err := client.Sessions(ctx)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	s.pending, s.current, s.slow, s.refused = nil, err == nil, now.After(r.patience), errors.Is(err, errRefused)
+	s.pending, s.current, s.slow, s.refused = nil, err == nil, now.After(r.deadline), server.IsRefusal(err)
 	if err == nil {
 		s.sessions, s.backoff = sessions, 0
 		s.outcome.Log("server listed its sessions", "file", s.path)
 	} else {
-		s.outcome.Log("server did not list its sessions", "file", s.path, "refused", s.refused)
+		s.outcome.Log("server did not list its sessions: "+err.Error(), "file", s.path)
 		s.backoff = min(max(2*s.backoff, askTimeout), maxBackoff)
 	}
 	s.nextAsk = now.Add(max(s.backoff, askInterval))
 }
 
 // sessionsOf returns a kernel's sessions in the server's last answer, and whether that is current.
-func (s *server) sessionsOf(kernelID string) (sessions []session, current bool) {
+func (s *localServer) sessionsOf(kernelID string) (sessions []server.Session, current bool) {
 	if s.client == nil {
 		return nil, false
 	}

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -68,33 +68,23 @@ func (c *Client) Close() {
 type handshaker struct{ source *Source }
 
 func (h handshaker) RoundTrip(request *http.Request) (*http.Response, error) {
-	file, server, err := h.source.Load()
+	file, api, err := h.source.Load()
 	if err != nil {
 		return nil, err
 	}
-	address, err := url.Parse(server.ChannelsURL(file.KernelID) + "?" + request.URL.RawQuery)
+	address, err := url.Parse(api.ChannelsURL(file.KernelID) + "?" + request.URL.RawQuery)
 	if err != nil {
-		return nil, errNotURL
+		return nil, server.ErrNotURL
 	}
 	request = request.Clone(request.Context())
 	request.URL, request.Host = address, ""
-	response, err := server.HTTP.Do(request)
+	response, err := api.HTTP.Do(request)
 	if err != nil {
-		return nil, server.Explain(nil, err)
+		return nil, api.Explain(nil, err)
 	}
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
-	return nil, refusedHandshake(server, response)
-}
-
-// refusedHandshake follows an answer from the API, so the server is there and takes the token.
-func refusedHandshake(server *Server, response *http.Response) error {
-	switch response.StatusCode {
-	case http.StatusOK, http.StatusBadRequest, http.StatusUpgradeRequired:
-		return server.fail(ErrUnreachable, fault.Unsupported, "%s answers, but opens no websocket (status %d). A proxy on the way must pass on the Upgrade header.",
-			server.access.URL, response.StatusCode)
-	}
-	return server.Explain(response, nil)
+	return nil, api.RefusedHandshake(response)
 }

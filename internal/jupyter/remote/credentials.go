@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
@@ -29,13 +30,13 @@ func ReadToken(r io.Reader) (Token, error) {
 		return "", fault.New(fault.InvalidInput, "The token cannot be read: %v. Check --token-file.", err)
 	}
 	token := Token(strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")))
-	if token == "" || len(data) > maxTokenBytes || !token.fitsHeader() {
+	if token == "" || len(data) > maxTokenBytes || !fitsHeader(token) {
 		return "", fault.New(fault.InvalidInput, "--token-file must hold the token and nothing else, on one line.")
 	}
 	return token, nil
 }
 
-func (t Token) fitsHeader() bool {
+func fitsHeader(t Token) bool {
 	return !strings.ContainsFunc(string(t), func(r rune) bool { return r < ' ' || r == 0x7f })
 }
 
@@ -66,10 +67,10 @@ func (c Credentials) ways(p place, inURL Token) ([]Access, error) {
 	}
 	var ways []Access
 	for _, token := range tokens {
-		if !token.fitsHeader() {
+		if !fitsHeader(token) {
 			return nil, fault.New(fault.InvalidInput, "The token holds a line break or another control character. Copy it again.")
 		}
-		if access := (Access{p.base, token, caFile}); token != "" && !slices.Contains(ways, access) {
+		if access := (Access{URL: p.base, Token: token, CAFile: caFile}); token != "" && !slices.Contains(ways, access) {
 			ways = append(ways, access)
 		}
 	}
@@ -109,7 +110,7 @@ func environmentTokens(p place) (tokens []Token) {
 	}
 	// Inside a Hub, the variables name the user's own server, and its neighbours on loopback are other people's.
 	prefix := os.Getenv("JUPYTERHUB_SERVICE_PREFIX")
-	onLocalHub := isLoopback(u) && (p.hub || strings.Contains(u.Path, "/user/")) && isAt(originOf(u)+prefix)
+	onLocalHub := isLoopback(u) && (p.hub || strings.Contains(u.Path, "/user/")) && isAt(server.OriginOf(u)+prefix)
 	if onLocalHub || isAt(os.Getenv("JUPYTERHUB_PUBLIC_URL")) || isAt(os.Getenv("JUPYTERHUB_SERVICE_URL")) {
 		tokens = append(tokens, Token(os.Getenv("JUPYTERHUB_API_TOKEN")))
 	}
@@ -117,12 +118,6 @@ func environmentTokens(p place) (tokens []Token) {
 		tokens = append(tokens, Token(os.Getenv("JUPYTER_TOKEN")))
 	}
 	return tokens
-}
-
-// IsExposed reports whether the token crosses a network unencrypted.
-func (a Access) IsExposed() bool {
-	u, err := url.Parse(a.URL)
-	return err == nil && a.Token != "" && u.Scheme == "http" && !isLoopback(u)
 }
 
 // Configured returns the servers of the settings that name stands for: by host, or by URL without its scheme.

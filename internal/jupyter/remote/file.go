@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
 )
 
@@ -47,7 +49,7 @@ func ReadFile(path string) (File, error) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return file, failure{fs.ErrNotExist, &fault.Error{Code: fault.NoKernel, Message: "The remote kernel is no longer connected. `kerneltap connect URL` connects it."}}
+		return file, server.NewError(fs.ErrNotExist, &fault.Error{Code: fault.NoKernel, Message: "The remote kernel is no longer connected. `kerneltap connect URL` connects it."})
 	case err != nil:
 		return file, fault.New(fault.StoreError, "%v. Fix access to that file, or delete it and connect again.", err)
 	case json.Unmarshal(data, &file) != nil || file.Format < 1 || file.URL == "" || file.KernelID == "":
@@ -89,8 +91,10 @@ func (f File) Write(dir string) (string, error) {
 type Source struct {
 	path string
 
-	mu     sync.Mutex
-	server *Server
+	mu  sync.Mutex
+	api *server.Client
+
+	noSessions atomic.Bool // a gateway refuses the list, and would log each further request
 }
 
 // NewSource reads nothing yet. Close it when done.
@@ -99,31 +103,32 @@ func NewSource(path string) *Source {
 }
 
 // Load reads the File as it is now. The Server is the same for as long as the File's Access is.
-func (s *Source) Load() (File, *Server, error) {
+func (s *Source) Load() (File, *server.Client, error) {
 	file, err := ReadFile(s.path)
 	if err != nil {
 		return file, nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.server == nil || s.server.access != file.Access {
-		server, err := NewServer(file.Access)
+	if s.api == nil || s.api.Access() != file.Access {
+		api, err := server.New(file.Access)
 		if err != nil {
 			return file, nil, err
 		}
-		if s.server != nil {
-			s.server.Close()
+		if s.api != nil {
+			s.api.Close()
 		}
-		s.server = server
+		s.api = api
+		s.noSessions.Store(false)
 	}
-	return file, s.server, nil
+	return file, s.api, nil
 }
 
 // Close drops the connections that are kept for reuse.
 func (s *Source) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.server != nil {
-		s.server.Close()
+	if s.api != nil {
+		s.api.Close()
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/localhttp"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
 // Each reading of a URL may cost a request.
@@ -60,7 +61,7 @@ func ParseLocation(text string) (Location, error) {
 	}
 	u, err := url.Parse(text)
 	if err != nil || schemes[u.Scheme] == "" || !hostName.MatchString(u.Hostname()) {
-		return Location{}, errNotURL
+		return Location{}, server.ErrNotURL
 	}
 	if u.User != nil {
 		return Location{}, fault.New(fault.InvalidInput, "A name or password in the URL is not supported. Leave it out, and give a token with --token-file.")
@@ -68,8 +69,8 @@ func ParseLocation(text string) (Location, error) {
 	if u.Scheme = schemes[u.Scheme]; bare && isLoopback(u) {
 		u.Scheme = "http"
 	}
-	if check, err := url.Parse(originOf(u)); err != nil || originOf(check) != originOf(u) {
-		return Location{}, errNotURL
+	if check, err := url.Parse(server.OriginOf(u)); err != nil || server.OriginOf(check) != server.OriginOf(u) {
+		return Location{}, server.ErrNotURL
 	}
 	location := Location{token: Token(u.Query().Get("token"))}
 	segments := segmentsOf(u)
@@ -84,7 +85,7 @@ func ParseLocation(text string) (Location, error) {
 	if slices.ContainsFunc(segments, func(s string) bool { return s == ".." || strings.Contains(s, "token=") }) {
 		return Location{}, fault.New(fault.InvalidInput, "The URL's path holds .. or a token. Copy it from the browser again; a token goes after a question mark.")
 	}
-	places := slices.Concat(hubPlaces(originOf(u), segments), serverPlaces(originOf(u), segments))
+	places := slices.Concat(hubPlaces(server.OriginOf(u), segments), serverPlaces(server.OriginOf(u), segments))
 	if len(places) == 1 {
 		places = append(places, place{base: places[0].base, hub: true})
 	}
@@ -167,7 +168,7 @@ func page(segments []string) (p place, ok bool) {
 	case "nbclassic":
 		return page(rest)
 	case "tree", "notebooks", "edit", "files", "consoles":
-		return place{path: apiPath(strings.Join(rest, "/"))}, true
+		return place{path: server.APIPath(strings.Join(rest, "/"))}, true
 	case "terminals", "login":
 		return p, len(rest) <= 1
 	case "api":
@@ -177,11 +178,6 @@ func page(segments []string) (p place, ok bool) {
 		return p, len(rest) == 0 || slices.Contains([]string{"kernels", "kernelspecs", "sessions", "status"}, rest[0])
 	}
 	return p, false
-}
-
-// apiPath drops the drive that jupyter-collaboration puts before a path.
-func apiPath(path string) string {
-	return strings.TrimLeft(strings.TrimPrefix(path, "RTC:"), "/")
 }
 
 func isLoopback(u *url.URL) bool {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
 const exampleHost = "https://example.org"
@@ -94,7 +96,7 @@ func FuzzParseLocation(f *testing.F) {
 			if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" || schemes[u.Scheme] != u.Scheme || strings.HasSuffix(p.base, "/") {
 				t.Fatalf("%q gives the base %q: %v", text, p.base, err)
 			}
-			origins[originOf(u)] = true
+			origins[server.OriginOf(u)] = true
 		}
 		if len(origins) != 1 || len(location.places) > maxPlaces {
 			t.Fatalf("%q gives %+v", text, location.places)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/debuglog"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -28,7 +29,7 @@ var defaultPace = pace{time.Second, 15 * time.Second, 3 * time.Second, 5 * time.
 
 const pollTimeout = 10 * time.Second
 
-var errServedDead = failure{ErrGone, &fault.Error{Code: fault.KernelDead, Message: "The server says that the kernel has died. It must be restarted in Jupyter."}}
+var errReportedDead = server.NewError(ErrGone, &fault.Error{Code: fault.KernelDead, Message: "The server says that the kernel has died. It must be restarted in Jupyter."})
 
 // presence decides when a remote kernel's websocket is open: it opens for a call or when another
 // client is connected, and closes once the kernel is idle and alone, so that it can be culled.
@@ -46,7 +47,7 @@ type presence struct {
 
 // view is a Kernel with kerneltap's own websockets told from the others.
 type view struct {
-	Kernel
+	server.Kernel
 	others int
 }
 
@@ -68,7 +69,7 @@ func newPresence(path string, pace pace) *presence {
 func (p *presence) schedule(ctx context.Context, open func(context.Context) error) error {
 	for wait := p.pace.poll; ctx.Err() == nil; {
 		p.calls.beginRound()
-		seen, err := p.look(ctx)
+		seen, err := p.poll(ctx)
 		if err != nil {
 			p.reason.Log("remote kernel unavailable: "+err.Error(), "file", p.source.path)
 		} else {
@@ -80,7 +81,7 @@ func (p *presence) schedule(ctx context.Context, open func(context.Context) erro
 			p.calls.refuse(err)
 			return err
 		case err != nil:
-			p.shared.awaitBrowserAnew(p.pace.replayWait)
+			p.shared.extendBrowserWait(p.pace.replayWait)
 		case seen.Connections == 0:
 			p.proven = 0
 			if err = p.pendingReplay(seen); err == nil && called {
@@ -114,19 +115,19 @@ func (p *presence) pause(ctx context.Context, wait time.Duration) {
 	}
 }
 
-func (p *presence) look(ctx context.Context) (view, error) {
-	file, server, err := p.source.Load()
+func (p *presence) poll(ctx context.Context) (view, error) {
+	file, api, err := p.source.Load()
 	if err != nil {
 		return view{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	ours := p.shared.seatsTaken()
-	kernel, err := server.Kernel(ctx, file.KernelID)
+	ours := p.shared.slotsTaken()
+	kernel, err := api.Kernel(ctx, file.KernelID)
 	if err == nil && kernel.ExecutionState == "dead" {
-		err = errServedDead
+		err = errReportedDead
 	}
-	return view{kernel, max(kernel.Connections-max(ours, p.shared.seatsTaken()), 0)}, err
+	return view{kernel, max(kernel.Connections-max(ours, p.shared.slotsTaken()), 0)}, err
 }
 
 var errReplayPending = errors.New("the server is keeping output for a browser")
@@ -138,7 +139,7 @@ func (p *presence) pendingReplay(now view) error {
 	if left <= 0 || idleSince != "" && idleSince == now.idleSince() {
 		return nil
 	}
-	return failure{errReplayPending, fault.Of(fault.New(fault.KernelBusy,
+	return server.NewError(errReplayPending, fault.Of(fault.New(fault.KernelBusy,
 		"The user's browser has left the kernel, and connecting now would discard the output that the server keeps for its return. Try again once the notebook is open, or in %d min.",
-		int(math.Ceil(left.Minutes()))), fault.KernelBusy)}
+		int(math.Ceil(left.Minutes()))), fault.KernelBusy))
 }

@@ -1,15 +1,16 @@
 package remote
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/kerneltap/kerneltap/internal/base/filelock"
 )
 
-const maxSeats = 64
+const maxSlots = 64
 
 // shared is the folder in which this user's kerneltap processes tell each other about one kernel.
 // If it cannot be written they take each other for browsers, which stepping out makes up for.
@@ -18,35 +19,36 @@ type shared string
 // presenceDir returns the folder that goes with a File, and is to be removed with it.
 func presenceDir(path string) string { return path + ".presence" }
 
-func (s shared) seat(number int) string {
+func (s shared) slot(number int) string {
 	return filepath.Join(string(s), "seat-"+strconv.Itoa(number))
 }
 
-// takeSeat counts this process among those with a websocket, until it leaves or dies.
-func (s shared) takeSeat() (leave func(), seated bool) {
+// takeSlot counts this process among those with a websocket, until it leaves or dies.
+func (s shared) takeSlot() (leave func(), hasSlot bool) {
 	_ = os.Mkdir(string(s), 0o700)
-	for number := range maxSeats {
-		lock := flock.New(s.seat(number))
-		if locked, err := lock.TryLock(); locked {
-			return func() { _ = lock.Close() }, true
-		} else if err != nil {
+	for number := range maxSlots {
+		file, err := os.OpenFile(s.slot(number), os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
 			break
 		}
+		if filelock.TryLock(file, true) == nil {
+			return func() { _ = file.Close() }, true
+		}
+		_ = file.Close()
 	}
 	return func() {}, false
 }
 
-func (s shared) seatsTaken() (taken int) {
-	for number := range maxSeats {
-		lock := flock.New(s.seat(number), flock.SetFlag(os.O_RDONLY))
-		free, err := lock.TryRLock()
-		_ = lock.Close()
+func (s shared) slotsTaken() (taken int) {
+	for number := range maxSlots {
+		file, err := os.Open(s.slot(number))
 		if err != nil {
 			break
 		}
-		if !free {
+		if errors.Is(filelock.TryLock(file, false), filelock.ErrLocked) {
 			taken++
 		}
+		_ = file.Close()
 	}
 	return taken
 }
@@ -63,18 +65,18 @@ func (s shared) forgetBrowser() { _ = os.Remove(s.note()) }
 
 // awaitedBrowser returns how much longer a browser that was left behind is waited for, and
 // since when the kernel was idle then, or "".
-func (s shared) awaitedBrowser(patience time.Duration) (left time.Duration, idleSince string) {
+func (s shared) awaitedBrowser(timeout time.Duration) (left time.Duration, idleSince string) {
 	info, err := os.Stat(s.note())
 	if err != nil {
 		return 0, ""
 	}
 	content, _ := os.ReadFile(s.note())
-	return min(patience-time.Since(info.ModTime()), patience), string(content)
+	return min(timeout-time.Since(info.ModTime()), timeout), string(content)
 }
 
-// awaitBrowserAnew is for when the server is out of reach, as it may be for the browser too.
-func (s shared) awaitBrowserAnew(patience time.Duration) {
-	if left, _ := s.awaitedBrowser(patience); left > 0 {
+// extendBrowserWait is for when the server is out of reach, as it may be for the browser too.
+func (s shared) extendBrowserWait(timeout time.Duration) {
+	if left, _ := s.awaitedBrowser(timeout); left > 0 {
 		_ = os.Chtimes(s.note(), time.Time{}, time.Now())
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -44,7 +45,7 @@ func (s *scene) writeFile(dir, token string) string {
 	return path
 }
 
-func (s *scene) served() (kernel Kernel) {
+func (s *scene) served() (kernel server.Kernel) {
 	s.server.API("GET", "/api/kernels/"+s.kernelID, nil, &kernel)
 	return kernel
 }
@@ -57,9 +58,9 @@ func (s *scene) awaitConnections(count int) {
 // listener is one kerneltap process.
 type listener struct {
 	*Client
-	t     *testing.T
-	mu    sync.Mutex
-	heard strings.Builder
+	t        *testing.T
+	mu       sync.Mutex
+	received strings.Builder
 }
 
 func (s *scene) attach(path string, pace pace) *listener {
@@ -68,7 +69,7 @@ func (s *scene) attach(path string, pace pace) *listener {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if m.Header.Type == "stream" {
-			l.heard.Write(m.Content)
+			l.received.Write(m.Content)
 		}
 	}}, pace)
 	s.t.Cleanup(l.Close)
@@ -80,7 +81,7 @@ func (l *listener) awaitOutput(text string) {
 	kerneltest.Eventually(l.t, text, func() bool {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		return strings.Contains(l.heard.String(), text)
+		return strings.Contains(l.received.String(), text)
 	})
 }
 
@@ -120,7 +121,7 @@ func TestPresence(t *testing.T) {
 		for name, check := range map[string]func(*testing.T, *scene){
 			"two processes":    checkTwoProcessesLeaveTogether,
 			"two machines":     checkTwoMachinesLeaveTogether,
-			"browser drops":    checkWeHearWhatTheBrowserMisses,
+			"browser drops":    checkWeReceiveWhatTheBrowserMisses,
 			"we drop first":    checkTheBrowserGetsItsReplay,
 			"call in mid-cell": checkABusyKernelStaysBusy,
 			"failures":         checkFailuresSayWhy,
@@ -139,7 +140,7 @@ func checkTwoProcessesLeaveTogether(t *testing.T, s *scene) {
 
 	first.mustCall()
 	s.awaitConnections(0)
-	kerneltest.Eventually(t, "both seats to be free", func() bool { return first.presence.shared.seatsTaken() == 0 })
+	kerneltest.Eventually(t, "both slots to be free", func() bool { return first.presence.shared.slotsTaken() == 0 })
 	for _, l := range []*listener{first, second} {
 		if status := l.Status(); status.State != kernelproto.Attached || status.Restarts != 0 || l.Problem() != nil {
 			t.Errorf("closed on purpose: %+v, %v", status, l.Problem())
@@ -162,7 +163,7 @@ func checkTwoMachinesLeaveTogether(t *testing.T, s *scene) {
 	s.awaitConnections(0)
 }
 
-func checkWeHearWhatTheBrowserMisses(t *testing.T, s *scene) {
+func checkWeReceiveWhatTheBrowserMisses(t *testing.T, s *scene) {
 	l := s.attach(s.path, quickPace)
 	l.mustCall()
 	cell := s.tab.Hold("", "print('missed')")
@@ -185,7 +186,7 @@ func checkTheBrowserGetsItsReplay(t *testing.T, s *scene) {
 	s.awaitConnections(1)
 	s.tab.Drop()
 	s.awaitConnections(0)
-	l.mustFail(ErrUnreachable, fault.Timeout)
+	l.mustFail(server.ErrUnreachable, fault.Timeout)
 	s.network.Mend()
 	l.mustFail(errReplayPending, fault.KernelBusy)
 
@@ -227,7 +228,7 @@ func checkFailuresSayWhy(t *testing.T, s *scene) {
 	l := s.attach(s.path, quickPace)
 	l.mustCall()
 	s.writeFile(filepath.Dir(s.path), "expired")
-	l.mustFail(ErrDenied, fault.Denied)
+	l.mustFail(server.ErrDenied, fault.Denied)
 	s.awaitConnections(1)
 	s.writeFile(filepath.Dir(s.path), s.server.Token)
 	l.mustCall()
@@ -259,7 +260,7 @@ func checkAHeldBackHandshakeSaysBusy(t *testing.T, server *kerneltest.Server) {
 		release()
 		failed <- err
 	}()
-	kerneltest.Eventually(t, "the handshake", func() bool { return l.presence.shared.seatsTaken() == 1 })
+	kerneltest.Eventually(t, "the handshake", func() bool { return l.presence.shared.slotsTaken() == 1 })
 	giveUp()
 	if err := <-failed; !errors.Is(err, errOpenWaits) {
 		t.Errorf("got %v", err)

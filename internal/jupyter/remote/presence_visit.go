@@ -7,11 +7,12 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-// lastLookWait bounds what leaving a browser behind adds to the end of a command.
-const lastLookWait = 500 * time.Millisecond
+// lastPollWait bounds what leaving a browser behind adds to the end of a command.
+const lastPollWait = 500 * time.Millisecond
 
 // errClosed ends a visit whose websocket was open. Callers that wait get the next round's outcome.
 var errClosed = errors.New("the websocket has closed")
@@ -20,20 +21,20 @@ var errClosed = errors.New("the websocket has closed")
 type visit struct {
 	*presence
 
-	seated  bool
+	hasSlot bool
 	seen    view // the last that the server gave
-	looked  time.Time
+	polled  time.Time
 	browser bool // another client was there when our websocket was last known to work
-	// needed is when there was last a reason to stay, and stirred when the kernel was last
+	// needed is when there was last a reason to stay, and changed when the kernel was last
 	// in use or the number of its clients changed.
-	needed, stirred time.Time
+	needed, changed time.Time
 }
 
 func (p *presence) visit(ctx context.Context, open func(context.Context) error, seen view) error {
 	if seen.busy() {
 		p.calls.explainDelay(errOpenWaits)
 	}
-	leaveSeat, seated := p.shared.takeSeat()
+	releaseSlot, hasSlot := p.shared.takeSlot()
 
 	before := p.client.Status().Connection
 	isOpen := func(s kernelproto.Status) bool { return s.Connection > before }
@@ -44,7 +45,7 @@ func (p *presence) visit(ctx context.Context, open func(context.Context) error, 
 		end()
 	}()
 	if p.client.Wait(socket, isOpen) != nil {
-		defer leaveSeat()
+		defer releaseSlot()
 		if seen.others > 0 {
 			p.shared.leaveBrowser(seen.idleSince())
 		}
@@ -53,11 +54,11 @@ func (p *presence) visit(ctx context.Context, open func(context.Context) error, 
 	p.calls.endRound(nil)
 	p.shared.forgetBrowser()
 
-	v := visit{presence: p, seated: seated, seen: seen, looked: time.Now(), browser: seen.others > 0, needed: time.Now(), stirred: time.Now()}
+	v := visit{presence: p, hasSlot: hasSlot, seen: seen, polled: time.Now(), browser: seen.others > 0, needed: time.Now(), changed: time.Now()}
 	v.stay(socket)
 	end()
 	<-closed
-	leaveSeat()
+	releaseSlot()
 	if v.browser {
 		v.leaveBrowser(ctx)
 	}
@@ -71,17 +72,17 @@ func explainUnopened(err error) error {
 	if _, coded := errors.AsType[*fault.Error](err); coded {
 		return err
 	}
-	return failure{ErrUnreachable, &fault.Error{Code: fault.Timeout, Message: "The kernel's websocket did not open (" + termtext.Line(err.Error(), 200) + "). Check the server, and any proxy on the way."}}
+	return server.NewError(server.ErrUnreachable, &fault.Error{Code: fault.Timeout, Message: "The kernel's websocket did not open (" + termtext.Line(err.Error(), 200) + "). Check the server, and any proxy on the way."})
 }
 
 // stay returns when the websocket is lost, or should be closed.
 func (v *visit) stay(ctx context.Context) {
 	for v.pause(ctx, v.pace.poll); ctx.Err() == nil; v.pause(ctx, v.pace.poll) {
 		v.calls.beginRound()
-		seen, err := v.look(ctx)
+		seen, err := v.poll(ctx)
 		switch {
 		case err == nil:
-			if !v.seated {
+			if !v.hasSlot {
 				seen.others = max(seen.others-1, 0)
 			}
 			// The client that has gone from the count may be us.
@@ -89,9 +90,9 @@ func (v *visit) stay(ctx context.Context) {
 				return
 			}
 			v.take(seen)
-		case !errors.Is(err, ErrUnreachable) || !v.works(ctx):
+		case !errors.Is(err, server.ErrUnreachable) || !v.works(ctx):
 			return // a token that is refused holds no websocket either
-		case time.Since(v.looked) < v.pace.doubt && (v.seen.busy() || v.seen.others > 0):
+		case time.Since(v.polled) < v.pace.doubt && (v.seen.busy() || v.seen.others > 0):
 			v.needed = time.Now() // only the API is failing, and not for long yet
 		}
 		if v.shouldLeave() {
@@ -112,26 +113,26 @@ func (v *visit) take(seen view) {
 		v.proven = 0
 	}
 	if seen.busy() || seen.others != v.seen.others || seen.idleSince() != v.seen.idleSince() {
-		v.stirred = time.Now()
+		v.changed = time.Now()
 	}
 	if seen.busy() || seen.others > 0 {
 		v.needed = time.Now()
 	}
-	v.seen, v.looked, v.browser = seen, time.Now(), seen.others > 0
+	v.seen, v.polled, v.browser = seen, time.Now(), seen.others > 0
 	v.shared.forgetBrowser() // the server keeps nothing while we are connected
 }
 
 func (v *visit) shouldLeave() bool {
 	// Older servers believe any idle, even one in mid-cell. Then only our websocket prevents the cull.
 	if v.client.Status().State == kernelproto.Busy {
-		v.needed, v.stirred = time.Now(), time.Now()
+		v.needed, v.changed = time.Now(), time.Now()
 	}
 	switch {
 	case time.Since(v.calls.lastHeld()) < v.pace.linger:
 		return false
 	case time.Since(v.needed) >= v.pace.linger:
 		return true
-	case v.seen.others > 0 && v.seen.others != v.proven && time.Since(v.stirred) >= v.pace.doubt:
+	case v.seen.others > 0 && v.seen.others != v.proven && time.Since(v.changed) >= v.pace.doubt:
 		// The other client may be a kerneltap on another machine that stays because we do.
 		// Step out, once, for long enough that it would leave.
 		v.proven, v.awayUntil = v.seen.others, time.Now().Add(v.pace.linger+4*v.pace.poll)
@@ -140,12 +141,12 @@ func (v *visit) shouldLeave() bool {
 	return false
 }
 
-// leaveBrowser looks once more on the way out, so that our own last call does not pass for missed output.
+// leaveBrowser polls once more on the way out, so that our own last call does not pass for missed output.
 func (v *visit) leaveBrowser(ctx context.Context) {
 	v.shared.leaveBrowser(v.seen.idleSince())
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookWait)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastPollWait)
 	defer cancel()
-	if seen, err := v.look(ctx); err == nil && seen.others > 0 {
+	if seen, err := v.poll(ctx); err == nil && seen.others > 0 {
 		v.shared.leaveBrowser(seen.idleSince())
 	}
 }

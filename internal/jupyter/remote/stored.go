@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
 // A rename is noted beside the File. Rewriting that could bring back a token which a disconnect has just deleted.
@@ -48,7 +49,7 @@ func Remove(path string) error {
 func noteRename(path, notebook string) {
 	if root, err := os.OpenRoot(filepath.Dir(path)); err == nil {
 		defer root.Close()
-		_ = atomicfile.Replace(root, filepath.Base(path)+renamedExtension, []byte(notebook)) // else the next look tries again
+		_ = atomicfile.Replace(root, filepath.Base(path)+renamedExtension, []byte(notebook)) // else the next poll tries again
 	}
 }
 
@@ -62,21 +63,21 @@ type Report struct {
 
 // Look asks the server about the kernel. It notes a rename, and removes the File of a kernel that is gone.
 func (s *Source) Look(ctx context.Context) Report {
-	file, server, err := s.Load()
+	file, api, err := s.Load()
 	if err != nil {
 		return Report{Notebook: file.Notebook, Problem: err}
 	}
-	kernel, err := server.Kernel(ctx, file.KernelID)
+	kernel, err := api.Kernel(ctx, file.KernelID)
 	report := Report{file.Notebook, kernel.ExecutionState, kernel.Connections, err}
 	if errors.Is(err, ErrGone) {
 		_ = Remove(s.path)
 	}
-	if err != nil || server.sessionless.Load() {
+	if err != nil || s.noSessions.Load() {
 		return report
 	}
-	all, err := server.sessions(ctx)
-	server.sessionless.Store(file.Notebook == "" && (errors.Is(err, ErrDenied) || errors.Is(err, errNoSuchPath)))
-	if notebook := all.notebookOf(file.KernelID); notebook != "" && notebook != file.Notebook {
+	all, err := api.Sessions(ctx)
+	s.noSessions.Store(file.Notebook == "" && (errors.Is(err, server.ErrDenied) || errors.Is(err, server.ErrNoSuchPath)))
+	if notebook := all.NotebookOf(file.KernelID); notebook != "" && notebook != file.Notebook {
 		report.Notebook = notebook
 		noteRename(s.path, notebook)
 	}
@@ -85,16 +86,16 @@ func (s *Source) Look(ctx context.Context) Report {
 
 // Renew gives the other kernels of a server the access that has just worked there, and drops those that are gone.
 func Renew(ctx context.Context, dir string, access Access) {
-	server, err := NewServer(access)
+	api, err := server.New(access)
 	if err != nil {
 		return
 	}
-	defer server.Close()
+	defer api.Close()
 	for _, stored := range List(dir) {
 		if stored.URL != access.URL || stored.Access == access {
 			continue
 		}
-		_, err := server.Kernel(ctx, stored.KernelID)
+		_, err := api.Kernel(ctx, stored.KernelID)
 		if _, missing := os.Stat(stored.Path); err == nil && missing == nil {
 			stored.Access = access
 			_, _ = stored.Write(dir) // else it keeps its old token, and says if that is refused

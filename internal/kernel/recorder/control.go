@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/filelock"
 	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder/journal"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -138,7 +139,7 @@ func Stop(ctx context.Context, entry choices.Entry) error {
 		if errors.Is(err, os.ErrNotExist) {
 			return nil // the folder has expired meanwhile
 		}
-		if errors.Is(err, errLocked) {
+		if errors.Is(err, filelock.ErrLocked) {
 			// Asked anew each time, since a recorder that is just starting clears old requests.
 			_ = os.WriteFile(pathOf(entry, stopName), nil, 0o600)
 			pause.For(ctx, lockRetry)

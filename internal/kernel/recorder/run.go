@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/filelock"
 	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder/journal"
@@ -32,7 +33,7 @@ func Run(ctx context.Context, entry choices.Entry, pid int) error {
 		return err
 	}
 	held, err := waitClaim(ctx, entry)
-	if errors.Is(err, errLocked) {
+	if errors.Is(err, filelock.ErrLocked) {
 		return nil
 	}
 	if err != nil {
@@ -62,7 +63,7 @@ func waitClaim(ctx context.Context, entry choices.Entry) (claim, error) {
 	defer cancel()
 	for {
 		held, err := tryClaim(entry)
-		if !errors.Is(err, errLocked) || readReport(entry).Listening || !pause.For(ctx, lockRetry) {
+		if !errors.Is(err, filelock.ErrLocked) || readReport(entry).Listening || !pause.For(ctx, lockRetry) {
 			return held, err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/filelock"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
@@ -33,8 +34,6 @@ const (
 	maxProblemRunes = 500
 	lockRetry       = 5 * time.Millisecond
 )
-
-var errLocked = errors.New("another recorder is running")
 
 // Status is what is known of a kernel's recording.
 type Status struct {
@@ -68,7 +67,7 @@ func readReport(entry choices.Entry) report {
 		return r
 	}
 	defer file.Close()
-	running := errors.Is(tryLock(file, false), errLocked)
+	running := errors.Is(filelock.TryLock(file, false), filelock.ErrLocked)
 	data, _ := io.ReadAll(io.LimitReader(file, statusBytes))
 	if err := formats.RecorderStatus.Check(file.Name(), data); err != nil {
 		r.Problem = err.Error()
@@ -94,7 +93,7 @@ func forgetKilled(entry choices.Entry) {
 	}
 	defer file.Close()
 	var r report
-	if tryLock(file, false) == nil && json.NewDecoder(file).Decode(&r) == nil {
+	if filelock.TryLock(file, false) == nil && json.NewDecoder(file).Decode(&r) == nil {
 		_ = claim{file}.publish(report{Status: Status{Since: r.Since, Problem: r.Problem}})
 	}
 }
@@ -107,7 +106,7 @@ func tryClaim(entry choices.Entry) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
-	if err := tryLock(file, true); err != nil {
+	if err := filelock.TryLock(file, true); err != nil {
 		_ = file.Close()
 		return claim{}, err
 	}

@@ -3,7 +3,6 @@
 package recorder
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"strconv"
@@ -11,18 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-func tryLock(file *os.File, exclusive bool) error {
-	how := unix.LOCK_SH
-	if exclusive {
-		how = unix.LOCK_EX
-	}
-	err := unix.Flock(int(file.Fd()), how|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return errLocked
-	}
-	return err
-}
 
 // startDetached gives the process a session of its own, out of reach of the signals sent to a kernel's group.
 func startDetached(build func() *exec.Cmd) (*exec.Cmd, error) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/filelock"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
@@ -90,14 +91,14 @@ func endsInMidLine(file *os.File) bool {
 
 // rotate takes a lock, or a second process would put the new, short file in place of the full one.
 func (l *Log) rotate() {
-	lock := l.path + ".rotating"
-	if os.Mkdir(lock, 0o700) != nil {
-		if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > time.Minute {
-			_ = os.Remove(lock) // its holder was killed
-		}
+	lock, err := os.OpenFile(l.path+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
 		return
 	}
-	defer func() { _ = os.Remove(lock) }()
+	defer lock.Close()
+	if filelock.TryLock(lock, true) != nil {
+		return
+	}
 	if info, err := os.Stat(l.path); err == nil && info.Size() >= l.maxBytes {
 		_ = os.Rename(l.path, l.path+".1")
 	}

@@ -1,4 +1,4 @@
-package remote
+package server
 
 import (
 	"context"
@@ -13,37 +13,46 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
-type session struct {
+// Session ties a notebook or console to a kernel.
+type Session struct {
 	Path   string `json:"path"`
 	Type   string `json:"type"`
 	Kernel Kernel `json:"kernel"`
 }
 
-type sessions []session
+// Sessions is the list of a server's sessions.
+type Sessions []Session
 
-func (s *Server) sessions(ctx context.Context) (all sessions, err error) {
+// Sessions lists the sessions. A gateway has none.
+func (s *Client) Sessions(ctx context.Context) (all Sessions, err error) {
 	err = s.get(ctx, "/api/sessions", nil, maxAnswerBytes, &all)
 	return all, err
 }
 
-// notebookOf passes over a console, whose path is made up.
-func (all sessions) notebookOf(kernelID string) string {
+// NotebookOf passes over a console, whose path is made up.
+func (all Sessions) NotebookOf(kernelID string) string {
 	for _, s := range all {
 		if s.Kernel.ID == kernelID && s.Type == "notebook" {
-			return apiPath(s.Path)
+			return APIPath(s.Path)
 		}
 	}
 	return ""
 }
 
-func (all sessions) joins(path, kernelID string) bool {
-	return path != "" && slices.ContainsFunc(all, func(s session) bool { return s.Kernel.ID == kernelID && apiPath(s.Path) == path })
+// Joins reports whether a session ties the path to the kernel.
+func (all Sessions) Joins(path, kernelID string) bool {
+	return path != "" && slices.ContainsFunc(all, func(s Session) bool { return s.Kernel.ID == kernelID && APIPath(s.Path) == path })
+}
+
+// APIPath drops the drive that jupyter-collaboration puts before a path.
+func APIPath(path string) string {
+	return strings.TrimLeft(strings.TrimPrefix(path, "RTC:"), "/")
 }
 
 // Notebook returns a saved notebook's JSON, and when it was saved by this machine's clock.
 // Anything over maxBytes is refused.
-func (s *Server) Notebook(ctx context.Context, path string, maxBytes int64) (data []byte, saved time.Time, err error) {
-	name, address := termtext.Line(path, 200), join("/api/contents", strings.Split(path, "/"))
+func (s *Client) Notebook(ctx context.Context, path string, maxBytes int64) (data []byte, saved time.Time, err error) {
+	name, address := termtext.Line(path, 200), "/api/contents/"+strings.ReplaceAll(url.PathEscape(path), "%2F", "/")
 	tooLarge := fault.New(fault.TooLarge, "%s is over the limit of %d bytes. Clear its outputs, or raise notebook.maxBytes.", name, maxBytes)
 	var model struct {
 		Size         int64           `json:"size"`
@@ -63,7 +72,7 @@ func (s *Server) Notebook(ctx context.Context, path string, maxBytes int64) (dat
 	switch {
 	case errors.Is(err, errTooLarge):
 		err = tooLarge
-	case errors.Is(err, errNoSuchPath):
+	case errors.Is(err, ErrNoSuchPath):
 		err = fault.New(fault.NotFound, "%s is not among the files of %s: it was never saved, or was moved. Save the notebook, then check again.", name, s.access.URL)
 	case errors.Is(err, errRejected):
 		err = fault.New(fault.NotNotebook, "The server cannot read %s as a notebook. Save it from the browser, then check again.", name)

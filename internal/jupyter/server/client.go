@@ -1,7 +1,8 @@
-// Package remote reaches kernels through a Jupyter Server, a JupyterHub user's server or a gateway.
-package remote
+// Package server is the client of the REST API of a Jupyter Server, a JupyterHub or a gateway.
+package server
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"net"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/localhttp"
 )
 
 const (
@@ -41,24 +43,30 @@ type Access struct {
 	CAFile string `json:"caFile,omitempty"` // absolute; trusted besides the system's authorities
 }
 
-// Server is a client of one server's REST API. It is safe for concurrent use.
-type Server struct {
+// IsExposed reports whether the token crosses a network unencrypted.
+func (a Access) IsExposed() bool {
+	u, err := url.Parse(a.URL)
+	return err == nil && a.Token != "" && u.Scheme == "http" && !localhttp.IsLoopback(u.Hostname())
+}
+
+// Client is a client of one server's REST API. It is safe for concurrent use.
+type Client struct {
 	// HTTP adds the token to requests for this server, and follows no redirect. It can open a websocket.
 	HTTP *http.Client
 
 	access    Access
 	transport *http.Transport
 	answers   sync.Map // the last *answer, by path
-	// A gateway refuses these lists, and would log each further request.
-	unlisted, sessionless atomic.Bool
-	lead                  atomic.Int64 // of the server's clock over ours
+	// A gateway refuses the list, and would log each further request.
+	unlisted atomic.Bool
+	lead     atomic.Int64 // of the server's clock over ours
 }
 
-// NewServer sends nothing yet.
-func NewServer(access Access) (*Server, error) {
+// New sends nothing yet.
+func New(access Access) (*Client, error) {
 	base, err := url.Parse(access.URL)
 	if err != nil || base.Host == "" {
-		return nil, errNotURL
+		return nil, ErrNotURL
 	}
 	roots, err := authorities(access.CAFile)
 	if err != nil {
@@ -74,24 +82,44 @@ func NewServer(access Access) (*Server, error) {
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: 64 << 10,
 	}
-	// Without its cookie the server makes up a new user for each request, and some versions log that.
-	jar, _ := cookiejar.New(nil)
-	return &Server{access: access, transport: transport, HTTP: &http.Client{
-		Jar: jar, Transport: authorizer{transport, originOf(base), access.Token},
-		// Not even on the same host: under a Hub, another path is another user's server.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	return newClient(access, base, transport), nil
 }
 
-var errNotURL = fault.New(fault.InvalidInput, "That is not a server's URL. Copy it from the browser's address bar, with its http:// or https://.")
+// NewLocal returns a client of one of the user's own processes, which connects only through dial and uses no proxy.
+func NewLocal(base *url.URL, token Token, dial func(ctx context.Context, network, address string) (net.Conn, error)) *Client {
+	return newClient(Access{URL: strings.TrimSuffix(base.String(), "/"), Token: token}, base, &http.Transport{
+		DialContext:            dial,
+		DisableKeepAlives:      true,
+		MaxResponseHeaderBytes: 64 << 10,
+		TLSHandshakeTimeout:    dialTimeout,
+		// A certificate is self-signed or for a public name.
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+	})
+}
+
+func newClient(access Access, base *url.URL, transport *http.Transport) *Client {
+	// Without its cookie the server makes up a new user for each request, and some versions log that.
+	jar, _ := cookiejar.New(nil)
+	return &Client{access: access, transport: transport, HTTP: &http.Client{
+		Jar: jar, Transport: authorizer{transport, OriginOf(base), access.Token},
+		// Not even on the same host: under a Hub, another path is another user's server.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Access returns what the client was made with.
+func (s *Client) Access() Access { return s.access }
+
+// ErrNotURL does not quote the text, which may hold a token.
+var ErrNotURL = fault.New(fault.InvalidInput, "That is not a server's URL. Copy it from the browser's address bar, with its http:// or https://.")
 
 // Close drops the connections that are kept for reuse.
-func (s *Server) Close() {
+func (s *Client) Close() {
 	s.transport.CloseIdleConnections()
 }
 
 // ChannelsURL returns the http or https address of a kernel's websocket.
-func (s *Server) ChannelsURL(kernelID string) string {
+func (s *Client) ChannelsURL(kernelID string) string {
 	return s.access.URL + kernelPath(kernelID) + "/channels"
 }
 
@@ -124,14 +152,14 @@ type authorizer struct {
 func (a authorizer) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "kerneltap")
-	if a.token != "" && originOf(request.URL) == a.origin {
+	if a.token != "" && OriginOf(request.URL) == a.origin {
 		request.Header.Set("Authorization", "token "+string(a.token))
 	}
 	return a.next.RoundTrip(request)
 }
 
-// originOf returns scheme, host and port in one spelling.
-func originOf(u *url.URL) string {
+// OriginOf returns scheme, host and port in one spelling.
+func OriginOf(u *url.URL) string {
 	host := strings.ToLower(u.Host)
 	host = strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 	return u.Scheme + "://" + strings.TrimSuffix(host, ":")

@@ -1,4 +1,4 @@
-package remote
+package server
 
 import (
 	"context"
@@ -32,11 +32,11 @@ func kernelPath(id string) string {
 }
 
 // Kernel asks about one kernel. It prefers the list: a server in front of a gateway renews its knowledge only for that.
-func (s *Server) Kernel(ctx context.Context, id string) (Kernel, error) {
+func (s *Client) Kernel(ctx context.Context, id string) (Kernel, error) {
 	var listErr error
 	if !s.unlisted.Load() {
 		var kernels []Kernel
-		kernels, listErr = s.kernels(ctx)
+		kernels, listErr = s.Kernels(ctx)
 		if i := slices.IndexFunc(kernels, func(k Kernel) bool { return k.ID == id }); i >= 0 {
 			return kernels[i], nil
 		}
@@ -44,7 +44,7 @@ func (s *Server) Kernel(ctx context.Context, id string) (Kernel, error) {
 	var kernel Kernel
 	err := s.get(ctx, kernelPath(id), nil, maxAnswerBytes, &kernel)
 	if err == nil && kernel.ID != id {
-		err = s.notJupyter()
+		err = s.NotJupyter()
 	}
 	if err == nil && errors.Is(listErr, ErrDenied) {
 		s.unlisted.Store(true)
@@ -52,19 +52,20 @@ func (s *Server) Kernel(ctx context.Context, id string) (Kernel, error) {
 	return kernel, err
 }
 
-func (s *Server) kernels(ctx context.Context) ([]Kernel, error) {
+// Kernels lists the kernels. A gateway refuses that.
+func (s *Client) Kernels(ctx context.Context) ([]Kernel, error) {
 	var kernels []Kernel
 	err := s.get(ctx, "/api/kernels", nil, maxAnswerBytes, &kernels)
 	return slices.DeleteFunc(kernels, func(k Kernel) bool { return k.ID == "" }), err
 }
 
 // Interrupt has the server interrupt a kernel, in the way that its kernelspec asks for.
-func (s *Server) Interrupt(ctx context.Context, id string) error {
+func (s *Client) Interrupt(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+kernelPath(id)+"/interrupt", http.NoBody)
 	if err != nil {
-		return errNotURL
+		return ErrNotURL
 	}
 	if s.access.Token == "" { // such a server wants a cookie repeated in a header, as no foreign page could
 		value := rand.Text()
@@ -75,7 +76,12 @@ func (s *Server) Interrupt(ctx context.Context, id string) error {
 	return err
 }
 
-func (s *Server) get(ctx context.Context, path string, query url.Values, limit int64, into any) error {
+// Get decodes the JSON at a path below the base URL.
+func (s *Client) Get(ctx context.Context, path string, into any) error {
+	return s.get(ctx, path, nil, maxAnswerBytes, into)
+}
+
+func (s *Client) get(ctx context.Context, path string, query url.Values, limit int64, into any) error {
 	// Without the parameter, each request would keep an idle server from being shut down.
 	address := s.access.URL + path + "?no_track_activity=1"
 	if len(query) > 0 {
@@ -83,7 +89,7 @@ func (s *Server) get(ctx context.Context, path string, query url.Values, limit i
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
 	if err != nil {
-		return errNotURL
+		return ErrNotURL
 	}
 	// A Hub's proxy counts any status below 300 as the user's activity, so a poll aims for 304.
 	kept, _ := s.answers.Load(path)
@@ -93,7 +99,7 @@ func (s *Server) get(ctx context.Context, path string, query url.Values, limit i
 		return err
 	}
 	if json.Unmarshal(latest.body, into) != nil {
-		return s.notJupyter()
+		return s.NotJupyter()
 	}
 	if isPolled := len(query) == 0; isPolled && latest.etag != "" {
 		s.answers.Store(path, latest)
@@ -107,7 +113,7 @@ type answer struct {
 }
 
 // send returns last, which may be nil, if the server says that it still holds.
-func (s *Server) send(request *http.Request, limit int64, last *answer) (*answer, error) {
+func (s *Client) send(request *http.Request, limit int64, last *answer) (*answer, error) {
 	if last != nil {
 		request.Header.Set("If-None-Match", last.etag)
 	}
@@ -122,7 +128,11 @@ func (s *Server) send(request *http.Request, limit int64, last *answer) (*answer
 		return last, nil
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
-		return nil, s.Explain(response, nil)
+		err := s.Explain(response, nil)
+		if response.StatusCode < http.StatusInternalServerError && response.StatusCode != http.StatusTooManyRequests {
+			err = refusal{err}
+		}
+		return nil, err
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, limit))
 	if err != nil {
@@ -134,17 +144,18 @@ func (s *Server) send(request *http.Request, limit int64, last *answer) (*answer
 	return &answer{response.Header.Get("Etag"), body}, nil
 }
 
-func (s *Server) notJupyter() error {
-	return s.fail(errNoSuchPath, fault.Unsupported, "What answers at %s is not Jupyter's API; it may be a login page. Check the URL.", s.access.URL)
+// NotJupyter is the error for a reply of the wrong shape.
+func (s *Client) NotJupyter() error {
+	return s.fail(ErrNoSuchPath, fault.Unsupported, "What answers at %s is not Jupyter's API; it may be a login page. Check the URL.", s.access.URL)
 }
 
 // noteClock keeps the least difference between the clocks that a Date header, in whole seconds, proves.
-func (s *Server) noteClock(response *http.Response, sent time.Time) {
+func (s *Client) noteClock(response *http.Response, sent time.Time) {
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		s.lead.Store(int64(max(time.Until(date), 0) + min(date.Add(time.Second).Sub(sent), 0)))
 	}
 }
 
-func (s *Server) clockLead() time.Duration {
+func (s *Client) clockLead() time.Duration {
 	return time.Duration(s.lead.Load())
 }

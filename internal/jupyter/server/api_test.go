@@ -1,4 +1,4 @@
-package remote
+package server
 
 import (
 	"errors"
@@ -17,9 +17,11 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-func clientOf(t *testing.T, access Access) *Server {
+const exampleHost = "https://example.org"
+
+func clientOf(t *testing.T, access Access) *Client {
 	t.Helper()
-	server, err := NewServer(access)
+	server, err := New(access)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,7 +29,7 @@ func clientOf(t *testing.T, access Access) *Server {
 	return server
 }
 
-func mockServer(t *testing.T, handler http.HandlerFunc) *Server {
+func mockServer(t *testing.T, handler http.HandlerFunc) *Client {
 	t.Helper()
 	mock := httptest.NewServer(handler)
 	t.Cleanup(mock.Close)
@@ -62,7 +64,7 @@ func TestANotebookOfUntoldSizeIsBounded(t *testing.T) {
 
 func TestHTTPSToAPlainServerSaysSo(t *testing.T) {
 	plain := mockServer(t, http.NotFound)
-	_, err := clientOf(t, Access{URL: strings.Replace(plain.access.URL, "http", "https", 1)}).kernels(t.Context())
+	_, err := clientOf(t, Access{URL: strings.Replace(plain.access.URL, "http", "https", 1)}).Kernels(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "speaks plain http") {
 		t.Errorf("got %v", err)
 	}
@@ -102,24 +104,5 @@ func TestAServerWithoutAToken(t *testing.T) {
 		if _, _, err := tokenless.Notebook(t.Context(), path, 100); err == nil || fault.Of(err, "").Code != want {
 			t.Errorf("%s: got %v, want %s", path, err, want)
 		}
-	}
-}
-
-// Every later release must read this.
-func TestFileFormat(t *testing.T) {
-	dir := t.TempDir()
-	for name, content := range map[string]string{
-		"a.remote": `{"format":1,"url":"https://example.org","token":"t","caFile":"/ca.pem","kernel":"k","notebook":"a.ipynb","specName":"ir","language":"r","kind":"irkernel"}`,
-		"b.remote": `{"format":2,"url":"https://example.org","kernel":"k"}`,
-		"c.remote": `{"format":1,"url"`,
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	all := List(dir)
-	want := File{1, Access{exampleHost, "t", "/ca.pem"}, "k", Description{"a.ipynb", "ir", "r", "irkernel"}}
-	if len(all) != 3 || all[0].File != want || all[1].Damage == nil || all[2].Damage == nil {
-		t.Errorf("got %+v", all)
 	}
 }
