@@ -95,10 +95,14 @@ func (l *Log) rotate() {
 	if err != nil {
 		return
 	}
-	defer lock.Close()
 	if filelock.TryLock(lock, true) != nil {
+		_ = lock.Close()
 		return
 	}
+	defer func() {
+		_ = lock.Close()
+		_ = os.Remove(lock.Name()) // safe, as any later holder finds the log short
+	}()
 	if info, err := os.Stat(l.path); err == nil && info.Size() >= l.maxBytes {
 		_ = os.Rename(l.path, l.path+".1")
 	}
