@@ -8,7 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 const approvalKey = "approval"
@@ -39,8 +39,8 @@ func showsForms(elicitation *protocol.ElicitationCapability) bool {
 	return elicitation != nil && (elicitation.Form != nil || elicitation.URL == nil)
 }
 
-func callerOf(ctx context.Context, request protocol.CallToolRequest) tools.Caller {
-	var caller tools.Caller
+func callerOf(ctx context.Context, request protocol.CallToolRequest) tool.Caller {
+	var caller tool.Caller
 	caller.Client, caller.CanAsk = describeClient(ctx)
 	if !isModern(ctx) {
 		caller.Ask = ask
@@ -48,7 +48,7 @@ func callerOf(ctx context.Context, request protocol.CallToolRequest) tools.Calle
 
 	// The library passes on answers that nobody asked for; the ticket is what makes one count.
 	if params := request.Params; params.RequestState != "" || len(params.InputResponses) > 0 {
-		caller.Reply = &tools.Reply{Ticket: params.RequestState, Yes: isYes(server.ElicitationResponse(params.InputResponses, approvalKey))}
+		caller.Reply = &tool.Reply{Ticket: params.RequestState, Answer: answerOf(server.ElicitationResponse(params.InputResponses, approvalKey))}
 	}
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		var steps atomic.Int64
@@ -62,28 +62,42 @@ func callerOf(ctx context.Context, request protocol.CallToolRequest) tools.Calle
 }
 
 // form has a box to tick, since some hosts accept an empty form without showing it.
-func form(question *tools.Question) protocol.ElicitationParams {
-	box := map[string]any{"type": "boolean", "title": "Allow this, once"}
+func form(question *tool.Question) protocol.ElicitationParams {
+	boxes := map[string]any{"approve": map[string]any{"type": "boolean", "title": "Allow this"}}
+	if question.Always != "" {
+		boxes["always"] = map[string]any{"type": "boolean", "title": question.Always, "default": false}
+	}
 	return protocol.ElicitationParams{
 		Message:         question.Text,
-		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{"approve": box}, "required": []string{"approve"}},
+		RequestedSchema: map[string]any{"type": "object", "properties": boxes, "required": []string{"approve"}},
 	}
 }
 
-func isYes(result *protocol.ElicitationResult) bool {
-	if result == nil || result.Action != protocol.ElicitationResponseActionAccept {
-		return false
+func answerOf(result *protocol.ElicitationResult) tool.Answer {
+	if result == nil {
+		return tool.Refused
 	}
 	content, _ := result.Content.(map[string]any)
-	return content["approve"] == true
+	switch {
+	case result.Action == protocol.ElicitationResponseActionCancel:
+		return tool.Unanswered
+	case result.Action != protocol.ElicitationResponseActionAccept || content["approve"] != true:
+		return tool.Refused
+	case content["always"] == true:
+		return tool.AllowAlways
+	}
+	return tool.AllowOnce
 }
 
-// ask puts a question through a host of an earlier revision. Silence or a failure is a no.
-func ask(ctx context.Context, question *tools.Question) *tools.Reply {
+// ask puts a question through a host of an earlier revision. Silence or a failure is not the user's refusal.
+func ask(ctx context.Context, question *tool.Question) *tool.Reply {
 	ctx, cancel := context.WithTimeout(ctx, approvals.Lifetime)
 	defer cancel()
 	result, err := server.ServerFromContext(ctx).RequestElicitation(ctx, protocol.ElicitationRequest{
 		Request: protocol.Request{Method: string(protocol.MethodElicitationCreate)}, Params: form(question),
 	})
-	return &tools.Reply{Ticket: question.Ticket, Yes: err == nil && isYes(result)}
+	if err != nil {
+		return &tool.Reply{Ticket: question.Ticket, Answer: tool.Unanswered}
+	}
+	return &tool.Reply{Ticket: question.Ticket, Answer: answerOf(result)}
 }

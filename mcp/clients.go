@@ -5,14 +5,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 const maxClients = 64
 
 // clients keeps, for each client, what it has been told. The one longest unheard from is forgotten first.
 type clients struct {
-	registry *tools.Registry
+	registry *tool.Registry
 	identify func(context.Context) string
 
 	mu     sync.Mutex
@@ -21,10 +21,10 @@ type clients struct {
 
 type client struct {
 	id      string
-	session *tools.Session
+	session *tool.Session
 }
 
-func (c *clients) sessionOf(ctx context.Context) *tools.Session {
+func (c *clients) sessionOf(ctx context.Context) *tool.Session {
 	found := client{id: c.identify(ctx)}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -7,7 +7,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 var targetsResource = protocol.Resource{
@@ -17,7 +17,7 @@ var targetsResource = protocol.Resource{
 
 func readTargets(clients *clients) server.ResourceHandlerFunc {
 	return func(ctx context.Context, _ protocol.ReadResourceRequest) ([]protocol.ResourceContents, error) {
-		text, err := json.Marshal(map[string]any{"targets": clients.sessionOf(ctx).PeekTargets(ctx)}, tools.JSONOptions)
+		text, err := json.Marshal(map[string]any{"targets": clients.sessionOf(ctx).PeekTargets(ctx)}, tool.JSONOptions)
 		return []protocol.ResourceContents{
 			protocol.TextResourceContents{URI: targetsResource.URI, MIMEType: targetsResource.MIMEType, Text: string(text)},
 		}, err

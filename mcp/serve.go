@@ -12,13 +12,16 @@ import (
 	"slices"
 	"sync"
 
+	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
 	"github.com/kerneltap/kerneltap/internal/base/version"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/builtin"
 	"github.com/kerneltap/kerneltap/internal/tool/policy"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 //go:embed instructions.md
@@ -46,19 +49,20 @@ func serve(ctx context.Context, options Options, identify func(context.Context) 
 	if !slices.Contains([]policy.Verdict{"", policy.Ask, policy.Allow, policy.Deny}, execute) {
 		return fmt.Errorf("execute is %q: use ask, allow or deny", execute)
 	}
-	config, err := settings.Load(settings.Options{Workspace: options.Workspace, ConfigFile: options.ConfigFile})
+	warn := func(message string) { logger.Warn(message) }
+	checkRules := func(config settings.Settings) error {
+		_, err := nbfile.IgnoredRules(config, nil)
+		return err
+	}
+	current, err := settings.Follow(settings.Options{Workspace: options.Workspace, ConfigFile: options.ConfigFile}, checkRules, warn)
 	if err != nil {
 		return err
 	}
-	for _, warning := range config.Warnings {
-		logger.Warn(warning)
-	}
-	if _, err := nbfile.IgnoredRules(config, nil); err != nil {
+	config := current()
+	registry, err := builtin.NewRegistry(current, catalog.WorkspaceOf(config), tool.Options{ReadOnly: options.ReadOnly, Execute: execute, Warn: warn})
+	if err != nil {
 		return err
 	}
-	registry := tools.NewRegistry(config, tools.Agent, tools.Options{
-		ReadOnly: options.ReadOnly, Execute: execute, Warn: func(message string) { logger.Warn(message) },
-	})
 	defer registry.Close()
 	if config.WorkspaceTooWide() {
 		logger.Warn(registry.NoTargetAdvice())
@@ -82,13 +86,17 @@ func newServer(clients *clients) (*server.MCPServer, error) {
 		server.WithToolCapabilities(false),
 		server.WithResourceCapabilities(false, false),
 		server.WithRecovery(),
+		server.WithToolFilter(func(_ context.Context, declared []protocol.Tool) []protocol.Tool {
+			offered := clients.registry.Offered()
+			return slices.DeleteFunc(slices.Clone(declared), func(t protocol.Tool) bool { return !slices.Contains(offered, t.Name) })
+		}),
 	)
-	for _, tool := range clients.registry.Tools() {
-		declaration, err := declare(tool)
+	for _, t := range clients.registry.Tools() {
+		declaration, err := declare(t)
 		if err != nil {
 			return nil, err
 		}
-		mcpServer.AddTool(declaration, handler(clients, tool))
+		mcpServer.AddTool(declaration, handler(clients, t))
 	}
 	mcpServer.AddResource(targetsResource, readTargets(clients))
 	return mcpServer, nil

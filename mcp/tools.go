@@ -7,33 +7,33 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 // declare sets all four hints, since an absent one means destructive and open-world.
-func declare(tool *tools.Tool) (protocol.Tool, error) {
-	schema, err := tool.InputSchema()
+func declare(t *tool.Tool) (protocol.Tool, error) {
+	schema, err := t.InputSchema()
 	return protocol.Tool{
-		Name: tool.Name, Title: tool.Title, Description: tool.Description, RawInputSchema: schema,
+		Name: t.Name, Title: t.Title, Description: t.Description, RawInputSchema: schema,
 		Annotations: protocol.ToolAnnotation{
-			ReadOnlyHint:    new(tool.ReadOnly),
-			DestructiveHint: new(tool.ActsInKernel || tool.Overwrites),
-			IdempotentHint:  new(!tool.Stateful),
-			OpenWorldHint:   new(tool.ActsInKernel),
+			ReadOnlyHint:    new(t.Effect == tool.Reads),
+			DestructiveHint: new(t.Effect != tool.Reads && !t.OnlyAdds),
+			IdempotentHint:  new(t.Effect != tool.Runs && !t.Stateful),
+			OpenWorldHint:   new(t.Effect == tool.Runs),
 		},
 	}, err
 }
 
 // handler sends no structuredContent: hosts that see it drop the text or the images.
-func handler(clients *clients, tool *tools.Tool) server.ToolHandlerFunc {
+func handler(clients *clients, t *tool.Tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
-		result := clients.sessionOf(ctx).CallAs(ctx, callerOf(ctx, request), tool, request.Params.Arguments)
+		result := clients.sessionOf(ctx).CallAs(ctx, callerOf(ctx, request), t, request.Params.Arguments)
 		if question := result.Question; question != nil {
 			return server.NewInputRequestBuilder(question.Ticket).Elicit(approvalKey, form(question)).ToolResult(), nil
 		}
 		reply := protocol.NewToolResultText(result.ModelText())
 		reply.IsError = result.Err != nil
-		for _, picture := range result.Pictures {
+		for _, picture := range result.Pictures() {
 			reply.Content = append(reply.Content, protocol.NewImageContent(base64.StdEncoding.EncodeToString(picture.Data), picture.MIME))
 		}
 		return reply, nil

@@ -10,7 +10,6 @@ import (
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
 )
 
 var _ = register((*app).connectCommand, (*app).disconnectCommand)
@@ -58,7 +57,10 @@ func (a *app) choiceCommand(use, short string, choose chooser) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			registry := tools.NewRegistry(config, tools.Person, tools.Options{})
+			registry, err := userRegistry(config)
+			if err != nil {
+				return err
+			}
 			defer registry.Close()
 			outcome, err := choose(command.Context(), config, registry.Targets, args[0])
 			if err != nil {

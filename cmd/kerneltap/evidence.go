@@ -10,22 +10,23 @@ import (
 	"github.com/kerneltap/kerneltap/internal/audit/evidence"
 	"github.com/kerneltap/kerneltap/internal/audit/report"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/saved"
 )
 
 var _ = register((*app).captureCommand, (*app).cardCommand, (*app).verifyCommand)
 
 func (a *app) captureCommand() *cobra.Command {
 	return a.toolCommand(toolSpec{
-		use: "capture NOTEBOOK", short: "Store a notebook and its audit as evidence", tool: tools.CaptureNotebook,
-		run: func(ctx context.Context, session *tools.Session, arguments map[string]any) error {
-			return a.printData(session.Call(ctx, tools.CaptureNotebook, arguments), a.printCapture)
+		use: "capture NOTEBOOK", short: "Store a notebook and its audit as evidence", tool: saved.Capture,
+		run: func(ctx context.Context, session *tool.Session, arguments map[string]any) error {
+			return printValue(a, session.Call(ctx, saved.Capture, arguments), a.printCapture)
 		},
 	})
 }
 
-func (a *app) printCapture(data map[string]any) error {
-	capture := data["capture"].(evidence.Capture)
+func (a *app) printCapture(captured saved.Captured) error {
+	capture := captured.Capture
 	for _, warning := range capture.Warnings {
 		a.warn(warning)
 	}
@@ -34,8 +35,8 @@ func (a *app) printCapture(data map[string]any) error {
 		lines = append(lines, "Environment: "+file.Path)
 	}
 	lines = append(lines, report.Summary([]report.Audited{{Analysis: capture.Analysis}}))
-	if id, stored := data["evidenceId"]; stored {
-		lines = append(lines, fmt.Sprintf("Stored as %s in %s", id, data["recordPath"]))
+	if captured.EvidenceID != "" {
+		lines = append(lines, fmt.Sprintf("Stored as %s in %s", captured.EvidenceID, captured.RecordPath))
 	}
 	return a.println(termtext.Clean(strings.Join(lines, "\n")))
 }
@@ -43,14 +44,14 @@ func (a *app) printCapture(data map[string]any) error {
 func (a *app) cardCommand() *cobra.Command {
 	var format *choice
 	command := a.toolCommand(toolSpec{
-		use: "card NOTEBOOK", short: "Write a page on a notebook for a reviewer", tool: tools.NotebookCard,
+		use: "card NOTEBOOK", short: "Write a page on a notebook for a reviewer", tool: saved.Card,
 		positional: []string{"path"}, without: []string{"capture"},
-		run: func(ctx context.Context, session *tools.Session, arguments map[string]any) error {
-			return a.printData(session.Call(ctx, tools.NotebookCard, arguments), func(data map[string]any) error {
+		run: func(ctx context.Context, session *tool.Session, arguments map[string]any) error {
+			return printValue(a, session.Call(ctx, saved.Card, arguments), func(card saved.Review) error {
 				if format.value == "sarif" {
-					return a.printJSON(data["sarif"])
+					return a.printJSON(card.SARIF)
 				}
-				return a.println(strings.TrimRight(data["markdown"].(string), "\n"))
+				return a.println(strings.TrimRight(card.Markdown, "\n"))
 			})
 		},
 	})
@@ -58,15 +59,15 @@ func (a *app) cardCommand() *cobra.Command {
 	return command
 }
 
-// printData prints the answer of a tool that answers in JSON: as it is under --json, else through show.
-func (a *app) printData(result tools.Result, show func(map[string]any) error) error {
+// printValue prints the answer of a tool that answers in JSON: as it is under --json, else through show.
+func printValue[V tool.Value](a *app, result tool.Result, show func(V) error) error {
 	switch {
 	case result.Err != nil:
 		return result.Err
 	case a.json:
-		return a.printJSON(result.Data)
+		return a.printJSON(result.Value)
 	}
-	return show(result.Data.(map[string]any))
+	return show(result.Value.(V))
 }
 
 func (a *app) verifyCommand() *cobra.Command {

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/live"
 )
 
 var _ = register((*app).execCommand, (*app).interruptCommand)
@@ -18,18 +19,18 @@ func (a *app) execCommand() *cobra.Command {
 	var command *cobra.Command
 	command = a.toolCommand(toolSpec{
 		use: "exec CODE", short: "Run code in a kernel, outside its history; - reads it from stdin",
-		tool: tools.ExecuteCode,
-		run: func(ctx context.Context, session *tools.Session, arguments map[string]any) (err error) {
+		tool: live.ExecuteCode,
+		run: func(ctx context.Context, session *tool.Session, arguments map[string]any) (err error) {
 			if arguments["code"] == "-" {
 				if arguments["code"], err = readCode(ctx, command.InOrStdin()); err != nil {
 					return err
 				}
 			}
-			result := session.Call(ctx, tools.ExecuteCode, arguments)
+			result := session.Call(ctx, live.ExecuteCode, arguments)
 			if err := a.printLive(result); err != nil {
 				return err
 			}
-			if execution, ran := result.Data.(tools.Execution); ran && execution.Raised() {
+			if execution, ran := result.Value.(live.Execution); ran && execution.Raised() {
 				return exitStatus(exitFindings)
 			}
 			return nil
@@ -59,5 +60,5 @@ func readCode(ctx context.Context, stdin io.Reader) (string, error) {
 }
 
 func (a *app) interruptCommand() *cobra.Command {
-	return a.toolCommand(toolSpec{use: "interrupt", short: "Stop what a kernel is running", tool: tools.InterruptKernel})
+	return a.toolCommand(toolSpec{use: "interrupt", short: "Stop what a kernel is running", tool: live.InterruptKernel})
 }

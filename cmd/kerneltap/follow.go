@@ -7,7 +7,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/kernel"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 // followPause gathers a burst of output into one look.
@@ -15,7 +15,7 @@ const followPause = 50 * time.Millisecond
 
 // follow calls look whenever the kernel that gave the first answer does something, until
 // the user stops the command or the kernel ends.
-func (a *app) follow(ctx context.Context, session *tools.Session, first tools.Result, look func(*kernel.Kernel) error) error {
+func (a *app) follow(ctx context.Context, session *tool.Session, first tool.Result, look func(*kernel.Kernel) error) error {
 	isFollowed := func(target *kernel.Kernel) bool { return target.ID == first.Kernel }
 	all := session.Targets.Current()
 	index := slices.IndexFunc(all, isFollowed)

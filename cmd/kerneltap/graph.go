@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/saved"
 )
 
 var _ = register((*app).graphCommand)
@@ -13,13 +14,13 @@ var _ = register((*app).graphCommand)
 func (a *app) graphCommand() *cobra.Command {
 	var format *choice
 	command := a.toolCommand(toolSpec{
-		use: "graph NOTEBOOK", short: "Show which cells feed which, and what a change affects", tool: tools.NotebookGraph,
+		use: "graph NOTEBOOK", short: "Show which cells feed which, and what a change affects", tool: saved.Graph,
 		without: []string{"format"},
-		run: func(ctx context.Context, session *tools.Session, arguments map[string]any) error {
+		run: func(ctx context.Context, session *tool.Session, arguments map[string]any) error {
 			if arguments["format"] = format.value; a.json {
 				arguments["format"] = "json"
 			}
-			result := session.Call(ctx, tools.NotebookGraph, arguments)
+			result := session.Call(ctx, saved.Graph, arguments)
 			if result.Err != nil {
 				return result.Err
 			}

@@ -13,7 +13,8 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
 	"github.com/kerneltap/kerneltap/internal/kernel"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/live"
 )
 
 var _ = register((*app).imagesCommand)
@@ -22,8 +23,8 @@ func (a *app) imagesCommand() *cobra.Command {
 	var folder string
 	var follow bool
 	command := a.toolCommand(toolSpec{
-		use: "images", short: "List or save a kernel's plots", tool: tools.GetImages,
-		run: func(ctx context.Context, session *tools.Session, arguments map[string]any) error {
+		use: "images", short: "List or save a kernel's plots", tool: live.GetImages,
+		run: func(ctx context.Context, session *tool.Session, arguments map[string]any) error {
 			if follow && arguments["variable"] != nil {
 				return fault.New(fault.InvalidInput, "Give --follow or --variable, not both.")
 			}
@@ -32,14 +33,14 @@ func (a *app) imagesCommand() *cobra.Command {
 					return fault.New(fault.StoreError, "Cannot use the folder given to --save: %v.", err)
 				}
 			}
-			show := func(result tools.Result) error {
+			show := func(result tool.Result) error {
 				if err := a.saveImages(ctx, session, folder, result); err != nil {
 					return err
 				}
 				return a.printLive(result)
 			}
-			first := session.Call(ctx, tools.GetImages, arguments)
-			if !follow || first.Kernel == "" || first.Err != nil || len(first.Images) > 0 {
+			first := session.Call(ctx, live.GetImages, arguments)
+			if !follow || first.Kernel == "" || first.Err != nil || len(imagesOf(first)) > 0 {
 				if err := show(first); err != nil || !follow {
 					return err
 				}
@@ -51,7 +52,7 @@ func (a *app) imagesCommand() *cobra.Command {
 					return nil
 				}
 				seen = latest
-				if result := session.Call(ctx, tools.GetImages, map[string]any{"kernel": target.ID}); len(result.Images) > 0 {
+				if result := session.Call(ctx, live.GetImages, map[string]any{"kernel": target.ID}); len(imagesOf(result)) > 0 {
 					return show(result)
 				}
 				return nil
@@ -63,15 +64,21 @@ func (a *app) imagesCommand() *cobra.Command {
 	return command
 }
 
+func imagesOf(result tool.Result) live.Gallery {
+	list, _ := result.Value.(live.Images)
+	return list.Images
+}
+
 // unsafeInName matches what a variable's path may hold and a file's name should not.
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_]+`)
 
 // saveImages writes each original, and beside a chart's specification its picture.
-func (a *app) saveImages(ctx context.Context, session *tools.Session, folder string, result tools.Result) error {
+func (a *app) saveImages(ctx context.Context, session *tool.Session, folder string, result tool.Result) error {
 	if folder == "" {
 		return nil
 	}
-	for _, image := range result.Images {
+	for _, shown := range imagesOf(result) {
+		image := shown.Original
 		// A variable's image has no id, and the variable for its code.
 		name := cmp.Or(image.ID, strings.TrimRight(unsafeInName.ReplaceAllString(image.Code, "-"), "-"))
 		data, extension, err := imaging.Original(image)

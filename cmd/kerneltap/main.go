@@ -18,7 +18,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 const (
@@ -67,7 +67,7 @@ func run() int {
 	failure := fault.Of(err, fault.InvalidInput)
 	// A mistake in the flags stops them from being read.
 	if a.json || slices.Contains(os.Args[1:], "--json") {
-		_ = a.printJSON(tools.Result{Err: &fault.Error{Code: failure.Code, Message: remote.HideTokens(failure.Message)}}.Envelope())
+		_ = a.printJSON(tool.Result{Err: &fault.Error{Code: failure.Code, Message: remote.HideTokens(failure.Message)}}.Envelope())
 	} else {
 		a.warn(remote.HideTokens(err.Error()))
 	}

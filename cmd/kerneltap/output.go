@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
 func (a *app) addJSONFlag(command *cobra.Command) {
@@ -20,7 +20,7 @@ func (a *app) printJSON(value any) error {
 
 // writeJSON writes one line, so that a stream of values can be read line by line.
 func writeJSON(out io.Writer, value any) error {
-	if err := json.MarshalWrite(out, value, tools.JSONOptions); err != nil {
+	if err := json.MarshalWrite(out, value, tool.JSONOptions); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(out)
@@ -33,7 +33,7 @@ func (a *app) println(text string) error {
 }
 
 // printResult prints a tool's answer, or turns its failure into the command's.
-func (a *app) printResult(result tools.Result) error {
+func (a *app) printResult(result tool.Result) error {
 	switch {
 	case a.json && result.Err != nil:
 		_ = a.printJSON(result.Envelope())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/localhttp"
 	"github.com/kerneltap/kerneltap/internal/panel"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
 var _ = register((*app).panelCommand)
@@ -16,11 +17,11 @@ func (a *app) panelCommand() *cobra.Command {
 		Short: "Watch kernels, plots and agents in a browser, and approve what agents ask",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			config, err := a.loadSettings()
+			current, err := settings.Follow(a.options, func(settings.Settings) error { return nil }, a.warn)
 			if err != nil {
 				return err
 			}
-			server, err := panel.New(config)
+			server, err := panel.New(current)
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/builtin"
+	"github.com/kerneltap/kerneltap/internal/tool/live"
 )
 
 var _ = register((*app).varsCommand, (*app).inspectCommand, (*app).stackCommand, (*app).envCommand)
@@ -21,27 +25,27 @@ const toolAnnotation = "tool"
 // flags, and a required one its argument.
 type toolSpec struct {
 	use, short string
-	tool       *tools.Tool
+	tool       *tool.Tool
 	positional []string // optional parameters that the command needs as arguments
 	without    []string // parameters that make no sense for a single call
 	// run replaces calling the tool once and printing the answer.
-	run func(ctx context.Context, session *tools.Session, arguments map[string]any) error
+	run func(ctx context.Context, session *tool.Session, arguments map[string]any) error
 }
 
 func (a *app) varsCommand() *cobra.Command {
-	return a.toolCommand(toolSpec{use: "vars", short: "List a kernel's variables", tool: tools.ListVariables, without: []string{"changed"}})
+	return a.toolCommand(toolSpec{use: "vars", short: "List a kernel's variables", tool: live.ListVariables, without: []string{"changed"}})
 }
 
 func (a *app) inspectCommand() *cobra.Command {
-	return a.toolCommand(toolSpec{use: "inspect NAME", short: "Show one value in depth", tool: tools.InspectVariable})
+	return a.toolCommand(toolSpec{use: "inspect NAME", short: "Show one value in depth", tool: live.InspectVariable})
 }
 
 func (a *app) stackCommand() *cobra.Command {
-	return a.toolCommand(toolSpec{use: "stack", short: "Show where the running cell is, or the last error's frames", tool: tools.GetStack})
+	return a.toolCommand(toolSpec{use: "stack", short: "Show where the running cell is, or the last error's frames", tool: live.GetStack})
 }
 
 func (a *app) envCommand() *cobra.Command {
-	return a.toolCommand(toolSpec{use: "env", short: "Show a kernel's interpreter, directory, memory and packages", tool: tools.GetEnvironment})
+	return a.toolCommand(toolSpec{use: "env", short: "Show a kernel's interpreter, directory, memory and packages", tool: live.GetEnvironment})
 }
 
 func (a *app) toolCommand(spec toolSpec) *cobra.Command {
@@ -74,7 +78,10 @@ func (a *app) toolCommand(spec toolSpec) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		registry := tools.NewRegistry(config, tools.Person, tools.Options{})
+		registry, err := userRegistry(config)
+		if err != nil {
+			return err
+		}
 		defer registry.Close()
 		if spec.run != nil {
 			return spec.run(command.Context(), registry.NewSession(), arguments)
@@ -84,8 +91,12 @@ func (a *app) toolCommand(spec toolSpec) *cobra.Command {
 	return command
 }
 
+func userRegistry(config settings.Settings) (*tool.Registry, error) {
+	return builtin.NewRegistry(settings.Fixed(config), catalog.Workspace(config.Workspace), tool.Options{Audience: tool.User})
+}
+
 // printLive names the kernel on stderr, which leaves stdout to the answer.
-func (a *app) printLive(result tools.Result) error {
+func (a *app) printLive(result tool.Result) error {
 	if !a.json && result.Kernel != "" {
 		_, _ = fmt.Fprintln(a.stderr, result.TargetsLine())
 	}
@@ -96,19 +107,19 @@ func (a *app) printLive(result tools.Result) error {
 func flagName(parameter string) string { return strings.TrimSuffix(parameter, "_seconds") }
 
 // addFlag returns a function that reads the flag's value as JSON would give it.
-func addFlag(flags *pflag.FlagSet, parameter tools.Parameter) func() any {
+func addFlag(flags *pflag.FlagSet, parameter tool.Parameter) func() any {
 	name := flagName(parameter.Name)
 	switch parameter.Type {
-	case tools.TypeBoolean:
+	case tool.TypeBoolean:
 		value := flags.Bool(name, false, parameter.Help)
 		return func() any { return *value }
-	case tools.TypeInteger:
+	case tool.TypeInteger:
 		value := flags.Int(name, 0, parameter.Help)
 		return func() any { return float64(*value) }
-	case tools.TypeNumber:
+	case tool.TypeNumber:
 		value := flags.Float64(name, 0, parameter.Help)
 		return func() any { return *value }
-	case tools.TypeStrings:
+	case tool.TypeArray:
 		values := flags.StringArray(name, nil, parameter.Help+"; repeat the flag for each")
 		return func() any {
 			items := make([]any, len(*values))

@@ -5,7 +5,6 @@ package kernel
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -155,17 +154,6 @@ func (k *Kernel) LocalPID() int {
 		return 0
 	}
 	return k.Info().PID
-}
-
-// Life names the span between two restarts or disconnects. Approvals are bound to it. It is the same in
-// every process, except after a restart of a kernel with no visible process, which only those attached see.
-func (k *Kernel) Life() string {
-	info := k.Info()
-	life := fmt.Sprint(info.ConnectionFile, " ", info.PID, " ", k.entry.Disconnects())
-	if restarted := k.Restarted(); info.PID == 0 && !restarted.IsZero() {
-		life += fmt.Sprint(" ", restarted.UnixNano())
-	}
-	return life
 }
 
 // WasDisconnected stays true after a new connect, so that what was received until then is withdrawn.

@@ -12,6 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -58,7 +59,7 @@ func TestRequestsFeedTheState(t *testing.T) {
 
 func TestLifeEndsWithARestartOrADisconnect(t *testing.T) {
 	fake := fakekernel.New(t, fakekernel.Options{})
-	lives := []string{fakekernel.New(t, fakekernel.Options{}).Kernel.Life(), fake.Kernel.Life()}
+	lives := []approvals.Life{fakekernel.New(t, fakekernel.Options{}).Kernel.Life(), fake.Kernel.Life()}
 	if fake.RunCell(fakekernel.Cell{Code: "x = 1"}); fake.Kernel.Life() != lives[1] {
 		t.Error("a cell changed the life")
 	}
@@ -68,8 +69,10 @@ func TestLifeEndsWithARestartOrADisconnect(t *testing.T) {
 		t.Fatal(err)
 	}
 	lives = append(lives, fake.Kernel.Life())
-	if slices.Sort(lives); len(slices.Compact(slices.Clone(lives))) != len(lives) {
-		t.Errorf("two lives have one name: %q", lives)
+	for i, life := range lives {
+		if slices.Contains(lives[:i], life) {
+			t.Errorf("two lives have one name: %+v", lives)
+		}
 	}
 }
 

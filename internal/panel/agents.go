@@ -20,18 +20,30 @@ func (p *Panel) calls(*http.Request) (any, error) {
 }
 
 func (p *Panel) waiting(*http.Request) (any, error) {
-	shown := []object{}
-	for _, request := range p.queue.Waiting() {
+	queue, err := p.registry.Approvals()
+	if err != nil {
+		return nil, err
+	}
+	var waiting, standing []object
+	for _, request := range queue.Waiting() {
 		code := approvals.Visible(request.Code)
 		request.Code = ""
-		shown = append(shown, object{"id": request.ID, "question": approvals.Visible(request.Question()), "code": code, "expires": request.Expires})
+		waiting = append(waiting, object{
+			"id": request.ID, "question": approvals.Visible(request.Question()), "code": code, "expires": request.Expires, "always": request.StandingOffer(),
+		})
 	}
-	return object{"approvals": shown}, nil
+	for _, approval := range queue.Standing() {
+		standing = append(standing, object{"id": approval.ID, "text": approvals.Visible(approval.String())})
+	}
+	return object{"approvals": waiting, "standing": standing}, nil
 }
 
-func (p *Panel) decide(answer approvals.State) route {
+func (p *Panel) decide(decide func(*approvals.Queue, string) (approvals.Request, error), answer approvals.State) route {
 	return func(r *http.Request) (any, error) {
-		_, err := p.queue.Decide(r.PathValue("id"), answer)
+		queue, err := p.registry.Approvals()
+		if err == nil {
+			_, err = decide(queue, r.PathValue("id"))
+		}
 		return object{"state": answer}, err
 	}
 }

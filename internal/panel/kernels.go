@@ -132,10 +132,10 @@ func (p *Panel) choose(choice choices.Choice) route {
 		if err != nil {
 			return nil, err
 		}
-		p.looking.Lock()
-		defer p.looking.Unlock()
+		p.inspecting.Lock()
+		defer p.inspecting.Unlock()
 		// Closing the page must not leave a choice half made.
-		outcome, err := connect.Choose(context.WithoutCancel(r.Context()), p.config, p.registry.Targets, kernel.ConnectionFile, choice)
+		outcome, err := connect.Choose(context.WithoutCancel(r.Context()), p.registry.Settings(), p.registry.Targets, kernel.ConnectionFile, choice)
 		p.registry.Targets.List(r.Context()) // stops listening to one that was disconnected
 		return map[string]any{"message": outcome.Message, "warnings": outcome.Warnings}, err
 	}

@@ -5,12 +5,13 @@ package panel
 import (
 	"context"
 	"embed"
-	"encoding/json"
 	"io/fs"
 	"net"
 	"net/http"
 	"path"
 	"sync"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/localhttp"
@@ -19,7 +20,8 @@ import (
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/builtin"
 )
 
 //go:embed page
@@ -35,31 +37,26 @@ var pageTypes = map[string]string{".html": "text/html", ".css": "text/css", ".js
 
 // Panel is the page's server.
 type Panel struct {
-	config   settings.Settings
-	registry *tools.Registry
-	queue    *approvals.Queue
+	registry *tool.Registry
 	log      *calllog.Log
 	kernels  *kernelList
-	// looking is shared by reads of kernels and held alone by a choice,
+	// inspecting is shared by reads of kernels and held alone by a choice,
 	// so that no read puts back the probe that a disconnect has just removed.
-	looking sync.RWMutex
+	inspecting sync.RWMutex
 }
 
 // New returns a Panel that has touched no kernel yet. Close it when done.
-func New(config settings.Settings) (*Panel, error) {
-	queue, err := approvals.Open()
-	if err != nil {
-		return nil, err
-	}
+func New(current func() settings.Settings) (*Panel, error) {
 	log, err := calllog.Open()
 	if err != nil {
 		return nil, err
 	}
 	// Unasked, the panel listens to no more kernels than an agent would.
-	narrowed := config
-	narrowed.Workspace = string(catalog.WorkspaceOf(config))
-	registry := tools.NewRegistry(narrowed, tools.Person, tools.Options{})
-	return &Panel{config: config, registry: registry, queue: queue, log: log, kernels: newKernelList(registry.Targets)}, nil
+	registry, err := builtin.NewRegistry(current, catalog.WorkspaceOf(current()), tool.Options{Audience: tool.User})
+	if err != nil {
+		return nil, err
+	}
+	return &Panel{registry: registry, log: log, kernels: newKernelList(registry.Targets)}, nil
 }
 
 // Close stops listening to kernels.
@@ -82,15 +79,16 @@ func (p *Panel) handler(token string) http.Handler {
 	api.Handle("GET /api/kernels", route(p.listKernels))
 	api.Handle("POST /api/kernels/{kernel}/connect", p.choose(choices.Connected))
 	api.Handle("POST /api/kernels/{kernel}/disconnect", p.choose(choices.Disconnected))
-	api.Handle("GET /api/kernels/{kernel}/timeline", route(p.timeline))
+	api.Handle("GET /api/kernels/{kernel}/timeline", route(p.activity))
 	api.Handle("GET /api/kernels/{kernel}/variables", route(p.variables))
 	api.Handle("GET /api/kernels/{kernel}/check", route(p.check))
 	api.Handle("GET /api/kernels/{kernel}/images", route(p.images))
 	api.HandleFunc("GET /api/kernels/{kernel}/images/{image}", p.original)
 	api.Handle("GET /api/calls", route(p.calls))
 	api.Handle("GET /api/approvals", route(p.waiting))
-	api.Handle("POST /api/approvals/{id}/approve", p.decide(approvals.Approved))
-	api.Handle("POST /api/approvals/{id}/deny", p.decide(approvals.Denied))
+	api.Handle("POST /api/approvals/{id}/approve", p.decide((*approvals.Queue).Approve, approvals.Approved))
+	api.Handle("POST /api/approvals/{id}/always", p.decide((*approvals.Queue).ApproveAlways, approvals.Approved))
+	api.Handle("POST /api/approvals/{id}/deny", p.decide((*approvals.Queue).Deny, approvals.Denied))
 
 	const maxBody = 0 // no route takes one
 	all := http.NewServeMux()
@@ -147,5 +145,5 @@ func writeError(w http.ResponseWriter, err error) {
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // it fails only if the page has gone
+	_ = json.MarshalWrite(w, value, tool.JSONOptions) // it fails only if the page has gone
 }

@@ -19,7 +19,7 @@ func newPanel(t *testing.T) *Panel {
 	t.Helper()
 	t.Setenv("KERNELTAP_STATE_DIR", t.TempDir())
 	t.Setenv("JUPYTER_RUNTIME_DIR", t.TempDir())
-	p, err := New(settings.Settings{Workspace: t.TempDir()})
+	p, err := New(settings.Fixed(settings.Settings{Workspace: t.TempDir()}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,9 +44,18 @@ func ask(t *testing.T, p *Panel, line string, change func(*http.Request)) *httpt
 
 func withoutToken(r *http.Request) { r.Header.Del("Authorization") }
 
+func queueOf(t *testing.T, p *Panel) *approvals.Queue {
+	t.Helper()
+	queue, err := p.registry.Approvals()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return queue
+}
+
 func enqueue(t *testing.T, p *Panel, request approvals.Request) string {
 	t.Helper()
-	_, id, err := p.queue.Check(request)
+	id, err := queueOf(t, p).Add(request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +68,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	for _, line := range []string{
 		"GET /api/kernels", "POST /api/kernels/k/connect", "POST /api/kernels/k/disconnect", "GET /api/kernels/k/timeline",
 		"GET /api/kernels/k/variables", "GET /api/kernels/k/images", "GET /api/kernels/k/images/i", "GET /api/calls",
-		"GET /api/approvals", "POST /api/approvals/" + id + "/approve", "POST /api/approvals/" + id + "/deny",
+		"GET /api/approvals", "POST /api/approvals/" + id + "/approve", "POST /api/approvals/" + id + "/deny", "POST /api/approvals/" + id + "/always",
 	} {
 		for name, c := range map[string]struct {
 			change func(*http.Request)
@@ -77,7 +86,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	if got := ask(t, p, "GET /api/approvals/"+id+"/approve", nil).Code; got != http.StatusMethodNotAllowed {
 		t.Errorf("approving by GET: status %d", got)
 	}
-	if len(p.queue.Waiting()) != 1 {
+	if len(queueOf(t, p).Waiting()) != 1 {
 		t.Error("a refused request decided an approval")
 	}
 }
@@ -114,15 +123,31 @@ func TestARequestIsShownWholeAndDecidedOnce(t *testing.T) {
 		request := approvals.Request{Action: "run this code", Code: "a\u202eb", Notebook: "n\u202e.ipynb", Digest: "digest-of-" + verb}
 		id := enqueue(t, p, request)
 		shown := ask(t, p, "GET /api/approvals", nil).Body.String()
-		if !strings.Contains(shown, `a\u003c\\u202e\u003eb`) || strings.Contains(shown, "\u202e") || strings.Contains(shown, request.Digest) {
+		if !strings.Contains(shown, `a<\\u202e>b`) || strings.Contains(shown, "\u202e") || strings.Contains(shown, request.Digest) {
 			t.Errorf("shown as %s", shown)
 		}
 		line := "POST /api/approvals/" + id + "/" + verb
 		if first, second := ask(t, p, line, nil).Code, ask(t, p, line, nil).Code; first != 200 || second != 404 {
 			t.Errorf("%s twice: statuses %d and %d", verb, first, second)
 		}
-		if state, _, _ := p.queue.Check(request); state != want {
+		if state := queueOf(t, p).Use(request); state != want {
 			t.Errorf("after %s the request is %s", verb, state)
+		}
+	}
+}
+
+func TestAStandingApprovalIsShownAndWithdrawn(t *testing.T) {
+	p := newPanel(t)
+	id := enqueue(t, p, approvals.Request{Tool: "execute_code", Digest: "d", StandingDigest: "s"})
+	for _, step := range [][2]string{
+		{"GET /api/approvals", `"always":"Allow execute_code until`},
+		{"POST /api/approvals/" + id + "/always", "approved"},
+		{"GET /api/approvals", `"approvals":[],"standing":[{"id":"` + id},
+		{"POST /api/approvals/" + id + "/deny", "denied"},
+		{"GET /api/approvals", `"standing":[]`},
+	} {
+		if shown := ask(t, p, step[0], nil).Body.String(); !strings.Contains(shown, step[1]) {
+			t.Errorf("%s: %s", step[0], shown)
 		}
 	}
 }

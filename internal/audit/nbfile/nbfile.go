@@ -127,8 +127,12 @@ func (o *Opener) Open(path string, buffer []byte) (*File, error) {
 }
 
 // AnalyzeText analyses a notebook that has no file.
-func (o *Opener) AnalyzeText(text string) (notebook.Analysis, error) {
-	if err := o.checkSize(int64(len(text))); err != nil {
+func AnalyzeText(config settings.Settings, text string) (notebook.Analysis, error) {
+	o, err := Anywhere(config)
+	if err == nil {
+		err = o.checkSize(int64(len(text)))
+	}
+	if err != nil {
 		return notebook.Analysis{}, err
 	}
 	parsed, err := Parse([]byte(text))
@@ -138,7 +142,7 @@ func (o *Opener) AnalyzeText(text string) (notebook.Analysis, error) {
 	return parsed.Analyze(notebook.Options{Ignore: o.ignore}), nil
 }
 
-// Parse is notebook.Parse, with errors that have a code.
+// Parse is notebook.Parse with an error that has its code.
 func Parse(data []byte) (*notebook.Notebook, error) {
 	parsed, err := notebook.Parse(data)
 	switch {

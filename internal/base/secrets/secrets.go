@@ -72,7 +72,7 @@ var detectors = sync.OnceValue(func() *index {
 
 // skip moves past trigrams that have no detectors, six at a time.
 func (x *index) skip(text string, from int) int {
-	const redact = 1<<15 - 1
+	const mask = 1<<15 - 1
 	group := &x.group
 	for ; from+8 <= len(text); from += 6 {
 		b := text[from : from+8]
@@ -81,7 +81,7 @@ func (x *index) skip(text string, from int) int {
 		w = w&0x001f001f001f001f | w>>3&0x03e003e003e003e0
 		w = w&0x000003ff000003ff | w>>6&0x000ffc00000ffc00
 		w = w&0xfffff | w>>12&0xfffff00000
-		if group[w&redact]|group[w>>5&redact]|group[w>>10&redact]|group[w>>15&redact]|group[w>>20&redact]|group[w>>25&redact] != 0 {
+		if group[w&mask]|group[w>>5&mask]|group[w>>10&mask]|group[w>>15&mask]|group[w>>20&mask]|group[w>>25&mask] != 0 {
 			break
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ var printers = map[string]string{
 func TestFrozenJSON(t *testing.T) {
 	all := shapes{}
 	all.addCommands(t, load(t, "cmd/kerneltap"))
-	all.addTools(t, load(t, "internal/tool/tools"))
+	all.addTools(t)
 	server := load(t, "mcp")
 	each(server.files["resources.go"], func(literal *ast.CompositeLit) { all.addObject("kerneltap://targets", server, literal) })
 
@@ -106,58 +107,27 @@ func (all shapes) addCommands(t *testing.T, s *source) {
 	}
 }
 
-func (all shapes) addTools(t *testing.T, s *source) {
-	for f := range s.functions() {
-		switch f.Name.Name {
-		case "Envelope":
-			all.add("a live command", all.returned(s, f))
-		case "fitJSON":
-			all.addMembers("every nb_ answer", s, f)
+func (all shapes) addTools(t *testing.T) {
+	pipeline := load(t, "internal/tool")
+	for f := range pipeline.functions() {
+		if f.Name.Name == "Envelope" {
+			all.add("a live command", all.returned(pipeline, f))
 		}
 	}
-	for _, tool := range registered(t) {
-		if tool.Name == "save_image" {
-			continue // MCP gives its text, and no command calls it
+	fitted := all.of(load(t, "internal/tool/saved").Scope().Lookup("Fitted").Type())
+	all.add("every nb_ answer", fitted)
+	for _, one := range registered() {
+		if slices.Contains(textOnly, one.Name) {
+			continue
 		}
-		file := s.files[tool.Name+".go"]
-		if file == nil {
-			t.Fatalf("the tool %s is not in a file of its name", tool.Name)
+		value := reflect.TypeOf(one.Zero)
+		answer := all.of(load(t, strings.TrimPrefix(value.PkgPath(), module)).Scope().Lookup(value.Name()).Type())
+		if _, fits := value.FieldByName("Fitted"); fits {
+			answer.members = answer.members[len(fitted.members):]
 		}
-		addData := func(field *ast.Ident, value ast.Expr) {
-			if s.ObjectOf(field).String() == "field Data any" {
-				all.add(tool.Name, all.expression(s, value))
-			}
-		}
-		each(file, func(pair *ast.KeyValueExpr) {
-			if field, ok := pair.Key.(*ast.Ident); ok {
-				addData(field, pair.Value)
-			}
-		})
-		each(file, func(assignment *ast.AssignStmt) {
-			for i, left := range assignment.Lhs {
-				if field, ok := left.(*ast.SelectorExpr); ok && i < len(assignment.Rhs) {
-					addData(field.Sel, assignment.Rhs[i])
-				}
-			}
-		})
-		if !isLive(tool) {
-			each(file, func(literal *ast.CompositeLit) { all.addObject(tool.Name, s, literal) })
-			all.addMembers(tool.Name, s, file)
-		}
+		all.add(one.Name, answer)
 	}
 }
 
-// addMembers finds each data["name"] = value.
-func (all shapes) addMembers(name string, s *source, root ast.Node) {
-	each(root, func(assignment *ast.AssignStmt) {
-		for i, left := range assignment.Lhs {
-			if index, ok := left.(*ast.IndexExpr); ok && isObject(s, index.X) {
-				if all[name] == nil {
-					all[name] = &shape{kind: "object"}
-				}
-				key := s.text(index.Index)
-				all[name].members = append(all[name].members, member{key, key != "ok", all.expression(s, assignment.Rhs[i])})
-			}
-		}
-	})
-}
+// textOnly are the tools whose value no command prints as JSON: MCP gives their text.
+var textOnly = []string{"nb_read", "save_image"}

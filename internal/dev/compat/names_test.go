@@ -41,7 +41,7 @@ func TestFrozenCodes(t *testing.T) {
 			lines = append(lines, "doctor "+what[1]+" "+constant.StringVal(c.Val()))
 		}
 	}
-	for _, c := range load(t, "internal/tool/tools").constants() {
+	for _, c := range slices.Concat(load(t, "internal/tool").constants(), load(t, "internal/tool/live").constants()) {
 		if what := toolsWord.FindStringSubmatch(c.Name()); what != nil {
 			lines = append(lines, what[1]+" "+constant.StringVal(c.Val()))
 		}

@@ -24,7 +24,7 @@ type member struct {
 // sharedShapes names the types that several answers hold, so that each is spelt out once.
 var sharedShapes = map[string]string{
 	"notebook.Analysis": "ANALYSIS", "evidence.Capture": "CAPTURE", "connect.Row": "KERNEL", "approvals.Request": "APPROVAL",
-	"tools.TargetSummary": "TARGET", "fault.Error": "ERROR",
+	"tool.TargetSummary": "TARGET", "fault.Error": "ERROR",
 }
 
 // shapes holds each answer by its name.

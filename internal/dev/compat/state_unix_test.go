@@ -80,7 +80,7 @@ func TestKeptApprovals(t *testing.T) {
 		}
 		samples := func() []string {
 			return Samples(t, "approvals", formats.Approval.Version, func(dir string) {
-				_, _, err := open(dir).Check(request)
+				_, err := open(dir).Add(request)
 				must(t, err)
 			})
 		}
@@ -91,11 +91,9 @@ func TestKeptApprovals(t *testing.T) {
 			want := request
 			want.ID, want.Expires = waiting[0].ID, time.Now().Add(10*time.Minute)
 			equal(t, waiting[0], want)
-			_, err := queue.Decide(want.ID, approvals.Approved)
+			_, err := queue.Approve(want.ID)
 			must(t, err)
-			state, _, err := queue.Check(request)
-			must(t, err)
-			equal(t, state, approvals.Approved)
+			equal(t, queue.Use(request), approvals.Approved)
 		}
 		dir := samples()[0]
 		queue := open(dir)
@@ -103,10 +101,24 @@ func TestKeptApprovals(t *testing.T) {
 		time.Sleep(time.Hour)
 		requireRefusal(t, dir, func() error {
 			equal(t, len(queue.Waiting()), 0)
-			_, err := queue.Decide(id, approvals.Approved)
+			_, err := queue.Approve(id)
 			return err
 		})
 	})
+}
+
+func TestKeptStandingApprovals(t *testing.T) {
+	request := approvals.Request{
+		Tool: "execute_code", Client: "an agent", Kernel: "k1", Notebook: "sales.ipynb", Digest: "d1", StandingDigest: "s1",
+		Life: approvals.Life{ConnectionFile: "/example/runtime/kernel-k1.json", PID: 4242, Disconnects: 1},
+	}
+	for _, dir := range Samples(t, "standing", formats.Approval.Version, func(dir string) { must(t, approvals.In(dir).Grant(request)) }) {
+		queue := approvals.In(dir)
+		equal(t, queue.Standing()[0].Notebook, request.Notebook)
+		equal(t, queue.Use(approvals.Request{Digest: "other code", StandingDigest: "s1"}), approvals.Approved)
+		queue.Prune(func(life approvals.Life) bool { return life == request.Life })
+		equal(t, len(queue.Standing()), 0)
+	}
 }
 
 func TestKeptCallLog(t *testing.T) {

@@ -9,47 +9,52 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/internal/base/limits"
-	"github.com/kerneltap/kerneltap/internal/state/settings"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/builtin"
 )
 
-func registered(t *testing.T) []*tools.Tool {
-	t.Setenv("KERNELTAP_STATE_DIR", t.TempDir())
-	registry := tools.NewRegistry(settings.Settings{Workspace: t.TempDir(), Notebook: settings.Notebook{Enabled: true}}, tools.Agent, tools.Options{})
-	defer registry.Close()
-	return slices.SortedFunc(slices.Values(registry.Tools()), func(a, b *tools.Tool) int { return strings.Compare(a.Name, b.Name) })
+func registered() []*tool.Tool {
+	return slices.SortedFunc(slices.Values(builtin.Tools), func(a, b *tool.Tool) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func isLive(tool *tools.Tool) bool {
-	return slices.ContainsFunc(tool.Parameters, func(p tools.Parameter) bool { return p.Name == "kernel" })
+// flatten gives each member of a nested argument a name of its own, such as edits[].op.
+func flatten(prefix string, parameters []tool.Parameter) (all []tool.Parameter) {
+	for _, p := range parameters {
+		p.Name = prefix + p.Name
+		all = append(append(all, p), flatten(p.Name+".", p.Fields)...)
+		if p.Items != nil {
+			all = append(all, flatten(p.Name+"[].", p.Items.Fields)...)
+		}
+	}
+	return all
 }
 
 func TestFrozenTools(t *testing.T) {
 	var lines []string
-	for _, tool := range registered(t) {
+	for _, one := range registered() {
 		var required []string
-		for _, p := range tool.Parameters {
-			lines = append(lines, fmt.Sprintf("%s takes %s: %s", tool.Name, p.Name, typeOf(p)))
+		for _, p := range flatten("", one.Parameters) {
+			lines = append(lines, fmt.Sprintf("%s takes %s: %s", one.Name, p.Name, typeOf(p)))
 			for _, word := range p.Enum {
-				lines = append(lines, fmt.Sprintf("%s takes %s = %s", tool.Name, p.Name, word))
+				lines = append(lines, fmt.Sprintf("%s takes %s = %s", one.Name, p.Name, word))
 			}
 			if p.Required {
 				required = append(required, p.Name)
 			}
 		}
 		// On one line, since requiring more is a break.
-		lines = append(lines, fmt.Sprintf("%s requires %v", tool.Name, sortedSet(required)))
-		if tool.ReadOnly {
-			lines = append(lines, tool.Name+" only reads")
+		lines = append(lines, fmt.Sprintf("%s requires %v", one.Name, sortedSet(required)))
+		if one.Effect == tool.Reads {
+			lines = append(lines, one.Name+" only reads")
 		}
 	}
 	Require(t, "tools.txt", lines)
 }
 
-func typeOf(p tools.Parameter) string {
+func typeOf(p tool.Parameter) string {
 	switch {
-	case p.Type == tools.TypeStrings:
-		return "array of strings"
+	case p.Type == tool.TypeArray:
+		return "array of " + p.Items.Type + "s"
 	case p.Max > 0:
 		return fmt.Sprintf("%s from %d to %d", p.Type, p.Min, p.Max)
 	case p.Min > 0:
@@ -60,9 +65,9 @@ func typeOf(p tools.Parameter) string {
 
 func TestToolsPage(t *testing.T) {
 	sections := map[bool]string{}
-	for _, tool := range registered(t) {
-		text := fmt.Sprintf("**`%s`**: %s\n\n", tool.Name, tool.Description)
-		for _, p := range tool.Parameters {
+	for _, one := range registered() {
+		text := fmt.Sprintf("**`%s`**: %s\n\n", one.Name, one.Description)
+		for _, p := range flatten("", one.Parameters) {
 			kind := typeOf(p)
 			if len(p.Enum) > 0 {
 				kind = "`" + strings.Join(p.Enum, "`, `") + "`"
@@ -74,7 +79,7 @@ func TestToolsPage(t *testing.T) {
 				text += fmt.Sprintf("- `%s` (%s): %s\n", p.Name, kind, p.Help)
 			}
 		}
-		sections[isLive(tool)] += strings.TrimSpace(text) + "\n\n"
+		sections[one.Kernel != tool.NoKernel] += strings.TrimSpace(text) + "\n\n"
 	}
 	RequireSection(t, "tools.md", "live tools", sections[true])
 	RequireSection(t, "tools.md", "notebook tools", sections[false])

@@ -11,7 +11,9 @@ import (
 	"github.com/kerneltap/kerneltap/internal/audit/evidence"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
-	"github.com/kerneltap/kerneltap/internal/tool/tools"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/builtin"
+	"github.com/kerneltap/kerneltap/internal/tool/saved"
 )
 
 const sampleNotebook = `{"nbformat": 4, "nbformat_minor": 4, "metadata": {"kernelspec": {"name": "python3"}}, "cells": [
@@ -28,9 +30,10 @@ func TestKeptEvidence(t *testing.T) {
 		return config
 	}
 	capture := func(dir string) error {
-		registry := tools.NewRegistry(configOf(dir), tools.Agent, tools.Options{})
+		registry, err := builtin.NewRegistry(settings.Fixed(configOf(dir)), "", tool.Options{})
+		must(t, err)
 		defer registry.Close()
-		if result := registry.NewSession().Call(t.Context(), tools.CaptureNotebook, map[string]any{"path": "sales.ipynb"}); result.Err != nil {
+		if result := registry.NewSession().Call(t.Context(), saved.Capture, map[string]any{"path": "sales.ipynb"}); result.Err != nil {
 			return result.Err
 		}
 		return nil

@@ -252,10 +252,10 @@ func TestElicitationWithTheOfficialSDK(t *testing.T) {
 	}
 	kernel.ran("4") // one yes for each transport and era
 
-	// In the newest revision a question is a call of its own: five on each transport.
+	// In the newest revision a question is a call of its own: five on each transport. Each cancel goes to the queue.
 	log, err := os.ReadFile(filepath.Join(sb.StateDir, "calls.jsonl"))
 	must(t, err)
-	for decision, want := range map[string]int{"asked": 10, "denied": 16, "approved": 4} {
+	for decision, want := range map[string]int{"asked": 14, "denied": 12, "approved": 4} {
 		if got := strings.Count(string(log), `"decision":"`+decision); got != want {
 			t.Errorf("the log has %d calls that were %s, want %d", got, decision, want)
 		}

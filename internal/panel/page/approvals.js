@@ -3,9 +3,11 @@ import { find, joinFacts, plural, setText, syncList } from "./dom.js";
 import { poll } from "./follow.js";
 import { onSteadyClick } from "./steady.js";
 
-/** @typedef {{id: string, question: string, code: string, expires: string}} Request */
+/** @typedef {{id: string, question: string, code: string, expires: string, always: string}} Request */
+/** @typedef {{id: string, text: string}} Standing */
 
 const section = find("#approvals");
+const standingSection = find("#standing");
 const heading = find("h2", section);
 const shortcut = find("#waiting");
 
@@ -28,11 +30,21 @@ function fill(card, request) {
   setText(find(".question", card), request.question);
   setText(find("pre", card), request.code);
   setText(find(".facts", card), joinFacts(lines, `request ${request.id}`, `expires in ${minutes} min`));
-  for (const verb of ["approve", "deny"]) onSteadyClick(find(`.${verb}`, card), () => answer(request, verb));
+  setText(find(".always", card), request.always);
+  find(".always", card).hidden = !request.always;
+  for (const verb of ["approve", "always", "deny"]) onSteadyClick(find(`.${verb}`, card), () => answer(request, verb));
 }
 
-/** @param {{approvals: Request[]}} answer */
-function show({ approvals }) {
+/** @type {(row: HTMLElement, approval: Standing) => void} */
+function fillStanding(row, approval) {
+  setText(find("p", row), approval.text);
+  onSteadyClick(find("button", row), () => act(`approvals/${encodeURIComponent(approval.id)}/deny`, () => "The approval is withdrawn."));
+}
+
+/** @param {{approvals: Request[], standing: Standing[]}} answer */
+function show({ approvals, standing }) {
+  standingSection.hidden = standing.length === 0;
+  syncList(find("ul", standingSection), "#standing-approval", standing, (approval) => approval.id, fillStanding);
   const count = approvals.length;
   section.hidden = count === 0;
   syncList(find("ul", section), "#approval", approvals, (request) => request.id, fill);

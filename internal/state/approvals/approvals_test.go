@@ -11,9 +11,14 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 )
 
-func check(t *testing.T, q *Queue, digest string, want State) string {
+func check(t *testing.T, q *Queue, digest string, want State) (id string) {
 	t.Helper()
-	state, id, err := q.Check(Request{Digest: digest})
+	var err error
+	request := Request{Digest: digest}
+	state := q.Use(request)
+	if state == Waiting {
+		id, err = q.Add(request)
+	}
 	if err != nil || state != want {
 		t.Fatalf("%s is %q (%v), want %s", digest, state, err, want)
 	}
@@ -22,7 +27,7 @@ func check(t *testing.T, q *Queue, digest string, want State) string {
 
 func decide(t *testing.T, q *Queue, id string, answer State) {
 	t.Helper()
-	if _, err := q.Decide(id, answer); err != nil {
+	if _, err := map[State]func(string) (Request, error){Approved: q.Approve, Denied: q.Deny}[answer](id); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -34,7 +39,7 @@ func TestAnAnswerCoversOneCallOnce(t *testing.T) {
 		t.Errorf("the same call waits as %s and %s", id, again)
 	}
 	decide(t, q, id, Approved)
-	if _, err := q.Decide(id, Denied); err == nil {
+	if _, err := q.Approve(id); err == nil {
 		t.Error("a request was decided twice")
 	}
 	decide(t, q, check(t, q, "b", Waiting), Denied)
@@ -44,14 +49,14 @@ func TestAnAnswerCoversOneCallOnce(t *testing.T) {
 	var calls sync.WaitGroup
 	for range 20 {
 		calls.Go(func() {
-			if state, _, _ := q.Check(Request{Digest: "a"}); state == Approved {
+			if q.Use(Request{Digest: "a"}) == Approved {
 				approved.Add(1)
 			}
 		})
 	}
 	calls.Wait()
 	if approved.Load() != 1 {
-		t.Errorf("one yes served %d calls", approved.Load())
+		t.Errorf("one approval served %d calls", approved.Load())
 	}
 }
 
@@ -63,7 +68,7 @@ func TestRequestsAndAnswersExpire(t *testing.T) {
 	decide(t, q, kept, Approved)
 	decide(t, q, stale, Approved)
 	now = now.Add(time.Minute)
-	if _, err := q.Decide(late, Approved); err == nil {
+	if _, err := q.Approve(late); err == nil {
 		t.Error("an expired request was approved")
 	}
 	check(t, q, "kept", Approved)
@@ -76,7 +81,7 @@ func TestTheQueueIsBounded(t *testing.T) {
 	for i := range maxWaiting {
 		check(t, q, strconv.Itoa(i), Waiting)
 	}
-	if _, _, err := q.Check(Request{Digest: "more"}); err == nil {
+	if _, err := q.Add(Request{Digest: "more"}); err == nil {
 		t.Error("the queue grew past its bound")
 	}
 }
@@ -95,7 +100,7 @@ func TestAnAnswerThatCannotBeStoredSaysSo(t *testing.T) {
 	if err := os.Mkdir(q.path(id, Approved), 0o700); err != nil { // stops root too
 		t.Fatal(err)
 	}
-	if _, err := q.Decide(id, Approved); err == nil || fault.Of(err, fault.NotFound).Code != fault.StoreError {
+	if _, err := q.Approve(id); err == nil || fault.Of(err, fault.NotFound).Code != fault.StoreError {
 		t.Errorf("Decide: %v", err)
 	}
 	decide(t, q, id, Denied)

@@ -71,8 +71,8 @@ func (l *loader) readUserFile(flag string) error {
 		path, namedBy = os.Getenv("KERNELTAP_CONFIG"), "KERNELTAP_CONFIG"
 	}
 	if path == "" {
-		if dir, err := os.UserConfigDir(); err == nil {
-			l.UserFile, err = l.readOptional(source{path: filepath.Join(dir, "kerneltap", "config.yaml"), trusted: true})
+		if path, err := defaultUserFile(); err == nil {
+			l.UserFile, err = l.readOptional(source{path: path, trusted: true})
 			return err
 		}
 		return nil // no home directory, so no file
@@ -87,6 +87,11 @@ func (l *loader) readUserFile(flag string) error {
 	}
 	l.UserFile = path
 	return err
+}
+
+func defaultUserFile() (string, error) {
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, "kerneltap", "config.yaml"), err
 }
 
 func (l *loader) readWorkspaceFile() (err error) {

@@ -19,32 +19,62 @@ const (
 	Deny  Verdict = "deny"
 )
 
+// Effect is the most that a tool can do. The zero value is none of these, so a tool cannot leave it out.
+type Effect int
+
+// The effects.
+const (
+	Reads  Effect = iota + 1
+	Writes        // a file or a notebook
+	Runs          // code, or acts on a kernel in another way
+)
+
+// executeCode is the tool by whose name settings speak of running code.
+const executeCode = "execute_code"
+
+// optIn are the tools that run, yet ask only if approvalRequired lists them, as it does by default.
+// All others ask regardless, so that a new tool never widens what a user's settings allow.
+var optIn = []string{executeCode, "interrupt_kernel"}
+
 // Policy is the settings and the flag that together govern calls.
 type Policy struct {
 	settings.Security
-	// Execute is the flag's verdict on the tools that act in a kernel, or "" if it was not given.
+	// Execute is the flag's verdict on the tools that run, or "" if it was not given.
 	Execute Verdict
 }
 
 // Verdict follows the order of flag, workspace's file and user's file.
-func (p Policy) Verdict(tool string, actsInKernel bool) Verdict {
+func (p Policy) Verdict(tool string, effect Effect) Verdict {
+	asks := Matches(p.ApprovalRequired, tool) && !Matches(p.AutoApprove, tool)
+	if effect == Runs && !slices.Contains(optIn, tool) {
+		asks = !slices.Contains(p.AutoApprove, tool)
+	}
 	switch {
-	case actsInKernel && p.Execute != "":
+	case effect == Runs && p.Execute != "":
 		return p.Execute
-	case Matches(p.WorkspaceAsks, tool), Matches(p.ApprovalRequired, tool) && !Matches(p.AutoApprove, tool):
+	case asks, Matches(p.WorkspaceAsks, tool), effect == Runs && Matches(p.WorkspaceAsks, executeCode):
 		return Ask
 	}
 	return Allow
 }
 
-// BlockedBy returns the pattern that refuses a call with these arguments, if one does.
-func (p Policy) BlockedBy(tool string, arguments map[string]any) (pattern string, blocked bool) {
+// BlockedBy returns the pattern that refuses a call of the tool with these arguments, if one does.
+func (p Policy) BlockedBy(tool string, arguments any) (pattern string, blocked bool) {
 	for _, rule := range p.Blocked {
 		if (len(rule.Tools) == 0 || Matches(rule.Tools, tool)) && holds(arguments, strings.ToLower(rule.Pattern)) {
 			return rule.Pattern, true
 		}
 	}
 	return "", false
+}
+
+// CodeBlockedBy is BlockedBy for code that the tool would run or write into a cell,
+// which the patterns for execute_code cover too.
+func (p Policy) CodeBlockedBy(tool string, code any) (pattern string, blocked bool) {
+	if pattern, blocked = p.BlockedBy(tool, code); blocked {
+		return pattern, true
+	}
+	return p.BlockedBy(executeCode, code)
 }
 
 // Matches reports whether any of the globs names the tool.

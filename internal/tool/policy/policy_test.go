@@ -11,20 +11,40 @@ func TestVerdict(t *testing.T) {
 	all, others := []string{"execute_*"}, []string{"nb_*", "execute", "["}
 	for name, c := range map[string]struct {
 		policy Policy
-		acts   bool
+		effect Effect
 		want   Verdict
 	}{
-		"not listed":                       {Policy{Security: security{ApprovalRequired: others}}, true, Allow},
-		"listed":                           {Policy{Security: security{ApprovalRequired: all, AutoApprove: others}}, true, Ask},
-		"the user's exception":             {Policy{Security: security{ApprovalRequired: all, AutoApprove: all}}, true, Allow},
-		"no exception to the workspace":    {Policy{Security: security{WorkspaceAsks: all, AutoApprove: all}}, true, Ask},
-		"the flag over the workspace":      {Policy{security{WorkspaceAsks: all}, Allow}, true, Allow},
-		"the flag over an exception":       {Policy{security{AutoApprove: all}, Ask}, true, Ask},
-		"the flag denies":                  {Policy{Execute: Deny}, true, Deny},
-		"the flag denies no reading tool":  {Policy{Execute: Deny}, false, Allow},
-		"the flag excuses no reading tool": {Policy{security{ApprovalRequired: all}, Allow}, false, Ask},
+		"not listed":                       {Policy{Security: security{ApprovalRequired: others}}, Runs, Allow},
+		"listed":                           {Policy{Security: security{ApprovalRequired: all, AutoApprove: others}}, Runs, Ask},
+		"the user's exception":             {Policy{Security: security{ApprovalRequired: all, AutoApprove: all}}, Runs, Allow},
+		"no exception to the workspace":    {Policy{Security: security{WorkspaceAsks: all, AutoApprove: all}}, Runs, Ask},
+		"the flag over the workspace":      {Policy{security{WorkspaceAsks: all}, Allow}, Runs, Allow},
+		"the flag over an exception":       {Policy{security{AutoApprove: all}, Ask}, Runs, Ask},
+		"the flag denies":                  {Policy{Execute: Deny}, Runs, Deny},
+		"the flag denies no reading tool":  {Policy{Execute: Deny}, Reads, Allow},
+		"the flag excuses no reading tool": {Policy{security{ApprovalRequired: all}, Allow}, Reads, Ask},
 	} {
-		if got := c.policy.Verdict("execute_code", c.acts); got != c.want {
+		if got := c.policy.Verdict("execute_code", c.effect); got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestANewToolThatRunsWidensNothing(t *testing.T) {
+	type security = settings.Security
+	named := []string{"run_cells"}
+	for name, c := range map[string]struct {
+		policy Policy
+		want   Verdict
+	}{
+		"an empty list":                {Policy{}, Ask},
+		"a glob":                       {Policy{Security: security{AutoApprove: []string{"*", "run_*", "execute_code"}}}, Ask},
+		"its name":                     {Policy{Security: security{AutoApprove: named}}, Allow},
+		"the workspace's execute_code": {Policy{Security: security{AutoApprove: named, WorkspaceAsks: []string{"exec*"}}}, Ask},
+		"the flag allows":              {Policy{Execute: Allow}, Allow},
+		"the flag denies":              {Policy{security{AutoApprove: named}, Deny}, Deny},
+	} {
+		if got := c.policy.Verdict("run_cells", Runs); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}

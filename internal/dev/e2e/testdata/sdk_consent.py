@@ -36,9 +36,10 @@ async def check(server: Any, mode: str) -> None:
 
     async with Client(server, mode=mode, elicitation_callback=answer) as client:
         await call(client, "list_variables", {}, "ran: list")
-        for _ in NOES:
+        for no in NOES:
             result = await client.call_tool("execute_code", {"code": CODE})
-            assert result.is_error and "DENIED" in text_of(result), result
+            code = "APPROVAL_REQUIRED" if no.action == "cancel" else "DENIED"
+            assert result.is_error and code in text_of(result), result
         result = await client.call_tool(
             "execute_code", {"code": CODE}, progress_callback=note_progress
         )

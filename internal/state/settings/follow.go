@@ -1,0 +1,90 @@
+package settings
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// Follow loads the settings, and returns a function that gives them as the files are at that moment.
+// The workspace stays the first one. While a file is invalid the last valid settings hold, so that a
+// slip loosens nothing. check finds what Load cannot, and warn gets each problem once.
+func Follow(opts Options, check func(Settings) error, warn func(string)) (current func() Settings, err error) {
+	f := &follower{opts: opts, check: check, warn: warn}
+	if err := f.load(); err != nil {
+		return nil, err
+	}
+	f.opts.Workspace = f.last.Workspace
+	userFile := f.last.UserFile
+	if userFile == "" {
+		userFile, _ = defaultUserFile()
+	}
+	f.files = []string{userFile, filepath.Join(f.last.Workspace, WorkspaceFileName)}
+	return f.current, nil
+}
+
+type follower struct {
+	opts  Options
+	check func(Settings) error
+	warn  func(string)
+	files []string
+
+	mu       sync.Mutex
+	last     Settings
+	contents []string // of the files at the last load; their times are too coarse to go by
+	problem  string
+}
+
+func (f *follower) current() Settings {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	contents := make([]string, len(f.files))
+	for i, path := range f.files {
+		contents[i] = contentOf(path)
+	}
+	if !slices.Equal(contents, f.contents) {
+		f.contents = contents
+		if err := f.load(); err == nil {
+			f.problem = ""
+		} else if err.Error() != f.problem {
+			f.problem = err.Error()
+			f.warn(f.problem + "; the last valid settings stay in force")
+		}
+	}
+	return f.last
+}
+
+func (f *follower) load() error {
+	loaded, err := Load(f.opts)
+	if err == nil {
+		err = f.check(loaded)
+	}
+	if err != nil {
+		return err
+	}
+	for _, warning := range loaded.Warnings {
+		if !slices.Contains(f.last.Warnings, warning) {
+			f.warn(warning)
+		}
+	}
+	loaded.WorkspaceImplicit = loaded.WorkspaceImplicit || f.last.WorkspaceImplicit
+	f.last = loaded
+	return nil
+}
+
+// contentOf returns something that differs whenever loading the file would.
+func contentOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes { // opening a pipe would block
+		return fmt.Sprint("unread: ", err)
+	}
+	data, err := os.ReadFile(path)
+	return fmt.Sprint(err, string(data))
+}
+
+// Fixed is for a command, which ends before its settings could change.
+func Fixed(config Settings) (current func() Settings) {
+	return func() Settings { return config }
+}

@@ -1,0 +1,157 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kerneltap/kerneltap/capture"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/image/imaging"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/page"
+)
+
+// ExecuteCode runs the agent's own code.
+var ExecuteCode = tool.Define(tool.Definition[executeArguments, Execution]{
+	Spec: tool.Spec{
+		Name: "execute_code", Title: "Run code in the kernel", Effect: tool.Runs, Kernel: tool.NeedsKernel, Waits: true,
+		Description: "Run code in the user's kernel, with their approval; get its output and plots. It shares their variables, but adds no cell or history.",
+	},
+	Plan: planExecution,
+})
+
+type executeArguments struct {
+	Code    string   `json:"code" required:"true" help:"The code, as in a cell"`
+	Timeout *float64 `json:"timeout_seconds" max:"600" help:"Seconds to wait; default 30. Code that has started is never stopped"`
+}
+
+const defaultExecuteWait = 30 * time.Second
+
+// Execution is what ExecuteCode returns.
+type Execution struct {
+	Run
+	Help    string   `json:"help,omitempty"`
+	Shown   Gallery  `json:"-"`
+	Pending []string `json:"-"` // its images that are not shown
+}
+
+// Raised reports whether the code ended in an error.
+func (e Execution) Raised() bool { return e.Status == capture.StatusError }
+
+func planExecution(_ context.Context, c *tool.Call, arguments executeArguments) (tool.Plan[Execution], error) {
+	if strings.TrimSpace(arguments.Code) == "" {
+		return tool.Plan[Execution]{}, fault.New(fault.InvalidInput, "code is blank. Pass the code to run.")
+	}
+	return tool.Plan[Execution]{
+		Intent: tool.Intent{Action: "run this code", Code: arguments.Code},
+		Run:    func(ctx context.Context) (Execution, error) { return executeCode(ctx, c, arguments) },
+	}, nil
+}
+
+func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) (Execution, error) {
+	wait := defaultExecuteWait
+	if arguments.Timeout != nil {
+		wait = time.Duration(*arguments.Timeout * float64(time.Second))
+	}
+	var started atomic.Bool
+	stop := reportEverySecond(ctx, c.Progress, &started)
+	outcome, err := c.Kernel.Execute(ctx, arguments.Code, wait, func() { started.Store(true) })
+	stop()
+	switch {
+	case errors.Is(err, execute.ErrNotRun):
+		return Execution{}, fault.New(fault.KernelBusy, "The kernel was busy until the wait ended. The code did not run, and will not run later. Call again when the kernel is idle, or wait longer.")
+	case errors.Is(err, execute.ErrMayRun):
+		return Execution{}, fault.New(fault.Timeout, "A cell started just as the code was sent. This kind of kernel cannot drop it, so it may still run after that cell. Check the activity before sending it again.")
+	case err != nil:
+		return Execution{}, err
+	}
+
+	execution := Execution{Run: runOf(outcome.Run), Help: outcome.Help}
+	if outcome.KernelEnded {
+		return Execution{}, endedUnder(outcome.Run, execution.output(c.Audience).String())
+	}
+	if ctx.Err() == nil && len(execution.Images) > 0 { // otherwise nobody gets the reply, and the images must stay pending
+		execution.Shown, execution.Pending = showImagesOf(ctx, c, execution.ID)
+	}
+	return execution, nil
+}
+
+// Text says how the run ended, or how to follow it.
+func (e Execution) Text(to tool.Audience) string {
+	text := e.output(to)
+	for _, image := range e.Shown {
+		image.Count, image.Code = 0, "" // the caller has just sent it
+		text.Line("  " + image.line())
+	}
+	if len(e.Pending) > 0 && to == tool.Agent {
+		text.Line("Still pending, for get_images: " + strings.Join(e.Pending, ", "))
+	}
+	switch {
+	case e.Status == capture.StatusLost:
+		text.Line("The connection to the kernel was lost, and the code may still be running. Check the activity before sending it again.")
+	case e.ID == "":
+		text.Line("The kernel's messages about this run were lost, so its output is missing.")
+	case e.Status == capture.StatusRunning:
+		text.Line("It is still running. " + to.Pick(
+			"get_activity with id="+e.ID+" has the rest, and interrupt_kernel stops it.",
+			"`kerneltap activity` shows the rest, and `kerneltap interrupt` stops it."))
+	}
+	return text.String()
+}
+
+// Pictures returns the run's newest plots.
+func (e Execution) Pictures() []imaging.Rendered { return e.Shown.pictures() }
+
+func endedUnder(run capture.Run, report string) error {
+	const aftermath = "Its variables are gone, and Jupyter may restart it."
+	if run.ID == "" && run.Status == capture.StatusLost {
+		return fault.New(fault.KernelDead, "The kernel ended before this code was seen to start; it will not run later. %s", aftermath)
+	}
+	return fault.New(fault.KernelDead, "The kernel ended while running this code. %s\n%s", aftermath, report)
+}
+
+// output leaves out the code, which the caller has just sent.
+func (e Execution) output(to tool.Audience) *page.Builder {
+	text, run := &page.Builder{}, e.Run
+	run.Code = ""
+	text.Line(strings.TrimSpace(run.heading()))
+	remedy := to.Pick("pass id="+run.ID+" to get_activity", "pass --json")
+	if body := run.body(func(_, section string) string { return page.CutMiddle(section, page.Chars/2, remedy) }); body != "" {
+		text.Line(page.CutMiddle(body, page.Chars, remedy))
+	}
+	if e.Help != "" {
+		text.Line("  help:\n" + page.Indent(page.CutMiddle(e.Help, max(page.Chars-text.Len(), briefSectionChars), "inspect the value"), "    "))
+	}
+	return text
+}
+
+// reportEverySecond reports progress until stop is called. Hosts lose bursts.
+func reportEverySecond(ctx context.Context, report func(string), started *atomic.Bool) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	began := time.Now()
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(time.Second):
+			}
+			state := "Waiting for the kernel to be free"
+			if started.Load() {
+				state = "Running"
+			}
+			report(fmt.Sprintf("%s (%s)", state, time.Since(began).Round(time.Second)))
+		}
+	})
+	return func() {
+		cancel()
+		reporter.Wait()
+	}
+}
