@@ -74,8 +74,8 @@ func form(question *tool.Question) protocol.ElicitationParams {
 }
 
 func answerOf(result *protocol.ElicitationResult) tool.Answer {
-	if result == nil {
-		return tool.Refused
+	if result == nil { // the host failed to ask
+		return tool.Unanswered
 	}
 	content, _ := result.Content.(map[string]any)
 	switch {

@@ -10,7 +10,7 @@ import (
 
 const maxClients = 64
 
-// clients keeps, for each client, what it has been told. The one longest unheard from is forgotten first.
+// clients keeps, for each client, what it has been told. The least recently used is forgotten first.
 type clients struct {
 	registry *tool.Registry
 	identify func(context.Context) string

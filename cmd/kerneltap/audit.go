@@ -55,7 +55,7 @@ func (a *app) auditCommand() *cobra.Command {
 		},
 	}
 	au.format = addChoice(command, "format", "the report's form", "text", "json", "markdown", "sarif")
-	au.failOn = addChoice(command, "fail-on", "exit with 1 on a finding this grave", "warning", "info", "error", failNever)
+	au.failOn = addChoice(command, "fail-on", "exit 1 on findings of this severity or higher", "warning", "info", "error", failNever)
 	command.Flags().StringSliceVar(&au.ignore, "ignore", nil, "skip the rule with this `code`")
 	command.Flags().BoolVar(&watch, "watch", false, "report again whenever the findings change")
 	a.addJSONFlag(command)

@@ -10,12 +10,12 @@ import (
 	"github.com/kerneltap/kerneltap/internal/tool"
 )
 
-// followPause gathers a burst of output into one look.
+// followPause gathers a burst of output into one read.
 const followPause = 50 * time.Millisecond
 
-// follow calls look whenever the kernel that gave the first answer does something, until
+// follow calls read whenever the kernel that gave the first answer does something, until
 // the user stops the command or the kernel ends.
-func (a *app) follow(ctx context.Context, session *tool.Session, first tool.Result, look func(*kernel.Kernel) error) error {
+func (a *app) follow(ctx context.Context, session *tool.Session, first tool.Result, read func(*kernel.Kernel) error) error {
 	isFollowed := func(target *kernel.Kernel) bool { return target.ID == first.Kernel }
 	all := session.Targets.Current()
 	index := slices.IndexFunc(all, isFollowed)
@@ -26,7 +26,7 @@ func (a *app) follow(ctx context.Context, session *tool.Session, first tool.Resu
 	a.warn("following; press Ctrl-C to stop")
 	for ctx.Err() == nil {
 		changed := target.History.Changed()
-		if err := look(target); err != nil && ctx.Err() == nil {
+		if err := read(target); err != nil && ctx.Err() == nil {
 			return err
 		}
 		select {

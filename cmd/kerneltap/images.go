@@ -60,7 +60,7 @@ func (a *app) imagesCommand() *cobra.Command {
 		},
 	})
 	command.Flags().StringVar(&folder, "save", "", "write each image to this `folder`, named by its id")
-	command.Flags().BoolVar(&follow, "follow", false, "keep listening for new images")
+	command.Flags().BoolVar(&follow, "follow", false, "keep waiting for new images")
 	return command
 }
 

@@ -1,4 +1,4 @@
-// Command kerneltap lets a coding agent, or a user at a terminal, look into running Jupyter kernels.
+// Command kerneltap lets a coding agent, or a user at a terminal, inspect running Jupyter kernels.
 package main
 
 import (
@@ -77,7 +77,7 @@ func run() int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kerneltap",
-		Short:         "Look into running Jupyter kernels without disturbing them",
+		Short:         "Inspect running Jupyter kernels without disturbing them",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -38,7 +38,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&options.ReadOnly, "read-only", false, "offer no tool that changes a kernel or a file")
 	command.Flags().StringVar(&address, "http", "", "serve streamable HTTP at this loopback `address` instead, such as 127.0.0.1:8765")
-	execute = addChoice(command, "execute", "whether the agent may run code and interrupt; overrides the settings", "ask", "allow", "deny")
+	execute = addChoice(command, "execute", "whether the agent may use the tools that run code or act on a kernel; overrides the settings", "ask", "allow", "deny")
 	return command
 }
 

@@ -28,6 +28,8 @@ type Options struct {
 	Probe     inspect.Mode
 	// AllowRemote accepts a connection file whose address is not this machine's.
 	AllowRemote bool
+
+	afterRestart func(connectionFile string)
 }
 
 // Kernel is an attached kernel. It is safe for concurrent use.
@@ -43,6 +45,9 @@ type Kernel struct {
 	entry       choices.Entry
 	disconnects int         // the entry's count when the kernel was attached
 	receiving   atomic.Bool // a message has arrived on this connection
+	// namedSession is true once the kernel has said on this connection which process it is.
+	namedSession atomic.Bool
+	afterRestart func(connectionFile string)
 
 	mu          sync.Mutex
 	info        catalog.KernelInfo // as last seen running
@@ -53,6 +58,7 @@ type Kernel struct {
 
 // Attach starts receiving from a kernel, and returns at once.
 func Attach(info catalog.KernelInfo, options Options) *Kernel {
+	options.afterRestart = withdrawApprovals
 	if info.IsRemote() {
 		return New(info, options, dialServer)
 	}
@@ -63,6 +69,7 @@ func Attach(info catalog.KernelInfo, options Options) *Kernel {
 func New(info catalog.KernelInfo, options Options, dial Dialer) *Kernel {
 	slog.Debug("attaching to kernel", "kernel", info.ID, "pid", info.PID, "probe", options.Probe)
 	k := &Kernel{ID: info.ID, History: capture.New(), Attached: time.Now(), info: info, entry: info.Entry, disconnects: info.Entry.Disconnects()}
+	k.afterRestart = options.afterRestart
 	k.joiner = recorder.Join(k.entry, k.History)
 	k.backend = dial(k, kernelproto.Options{
 		OnMessage: k.onMessage, OnDisconnect: k.onDisconnect, OnRestart: k.onRestart, OnTooLarge: k.joiner.OnTooLarge,
@@ -97,6 +104,9 @@ func (k *Kernel) onMessage(m *kernelproto.Message) {
 	if !k.receiving.Swap(true) {
 		slog.Debug("connected to kernel", "kernel", k.ID)
 	}
+	if session := m.Header.Session; session != "" && session != m.Parent.Session {
+		k.namedSession.Store(true)
+	}
 	k.joiner.OnMessage(m)
 	k.tracker.update((*evidence).onMessage)
 }
@@ -104,6 +114,7 @@ func (k *Kernel) onMessage(m *kernelproto.Message) {
 func (k *Kernel) onDisconnect() {
 	slog.Debug("connection to kernel ended", "kernel", k.ID)
 	k.receiving.Store(false)
+	k.namedSession.Store(false)
 	k.joiner.OnDisconnect()
 	k.tracker.update((*evidence).onDisconnect)
 }
@@ -112,6 +123,15 @@ func (k *Kernel) onRestart() {
 	slog.Debug("kernel restarted", "kernel", k.ID)
 	k.joiner.OnRestart()
 	k.tracker.update((*evidence).onRestart)
+	if k.afterRestart != nil {
+		k.afterRestart(k.connectionFile())
+	}
+}
+
+func (k *Kernel) connectionFile() string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.info.ConnectionFile
 }
 
 // Info returns what was last known of the running kernel.

@@ -19,14 +19,14 @@ import (
 
 const (
 	// However many pages ask, processes and servers are scanned no more often than this.
-	surveyLifetime = 2 * time.Second
-	surveyTimeout  = 4 * time.Second
+	scanLifetime = 2 * time.Second
+	scanTimeout  = 4 * time.Second
 )
 
 type kernelView struct {
 	connect.Row
 	ShortID string `json:"shortId"`
-	// Revision changes when the kernel runs or shows something. It is 0 if the panel is not listening.
+	// Revision changes when the kernel runs or shows something. It is 0 if the panel is not attached.
 	Revision uint64 `json:"revision"`
 }
 
@@ -37,8 +37,8 @@ type kernelList struct {
 	store   *choices.Store
 
 	mu           sync.Mutex
-	sightings    []catalog.KernelInfo
-	surveyed     time.Time
+	found        []catalog.KernelInfo
+	scanned      time.Time
 	revisions    map[*kernel.Kernel]revision
 	lastRevision uint64
 }
@@ -53,32 +53,32 @@ func newKernelList(set *targets.Set) *kernelList {
 	return &kernelList{targets: set, finder: discovery.NewFinder(discovery.RuntimeDirs()), store: store}
 }
 
-// list returns the running kernels, and those that died while the panel listened.
+// list returns the running kernels, and those that died while the panel was attached.
 func (l *kernelList) list(ctx context.Context) []kernelView {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.surveyed) > surveyLifetime {
+	if time.Since(l.scanned) > scanLifetime {
 		// Other requests share this scan, so the end of one must not cut it short.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), surveyTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), scanTimeout)
 		defer cancel()
-		l.sightings = catalog.List(ctx, l.finder, l.store)
+		l.found = catalog.List(ctx, l.finder, l.store)
 		l.targets.List(ctx)
-		l.surveyed = time.Now()
+		l.scanned = time.Now()
 	}
-	heard, revisions := l.targets.Current(), map[*kernel.Kernel]revision{}
+	attached, revisions := l.targets.Current(), map[*kernel.Kernel]revision{}
 	views, ids := []kernelView{}, []string{}
-	for _, info := range l.sightings {
-		index := slices.IndexFunc(heard, func(t *kernel.Kernel) bool { return t.Info().ConnectionFile == info.ConnectionFile })
+	for _, info := range l.found {
+		index := slices.IndexFunc(attached, func(t *kernel.Kernel) bool { return t.Info().ConnectionFile == info.ConnectionFile })
 		if index < 0 && !info.Running {
 			continue
 		}
 		if !info.Running {
-			info.Kernel, info.Running = heard[index].Info(), true
+			info.Kernel, info.Running = attached[index].Info(), true
 		}
 		info.Choice = info.Entry.Choice() // a command's disconnect holds at once
 		view := kernelView{Row: connect.RowOf(info, l.targets.Workspace())}
 		if index >= 0 && !view.Disconnected {
-			target := heard[index]
+			target := attached[index]
 			revisions[target] = l.revisionOf(target)
 			view.State, view.Revision = string(target.State()), revisions[target].number
 			if problem := target.Problem(); problem != nil {
@@ -136,7 +136,7 @@ func (p *Panel) choose(choice choices.Choice) route {
 		defer p.inspecting.Unlock()
 		// Closing the page must not leave a choice half made.
 		outcome, err := connect.Choose(context.WithoutCancel(r.Context()), p.registry.Settings(), p.registry.Targets, kernel.ConnectionFile, choice)
-		p.registry.Targets.List(r.Context()) // stops listening to one that was disconnected
+		p.registry.Targets.List(r.Context()) // detaches from one that was disconnected
 		return map[string]any{"message": outcome.Message, "warnings": outcome.Warnings}, err
 	}
 }

@@ -51,7 +51,7 @@ func New(current func() settings.Settings) (*Panel, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Unasked, the panel listens to no more kernels than an agent would.
+	// Unasked, the panel attaches to no more kernels than an agent would.
 	registry, err := builtin.NewRegistry(current, catalog.WorkspaceOf(current()), tool.Options{Audience: tool.User})
 	if err != nil {
 		return nil, err
@@ -59,12 +59,12 @@ func New(current func() settings.Settings) (*Panel, error) {
 	return &Panel{registry: registry, log: log, kernels: newKernelList(registry.Targets)}, nil
 }
 
-// Close stops listening to kernels.
+// Close detaches from kernels.
 func (p *Panel) Close() {
 	p.registry.Close()
 }
 
-// Serve answers those who have token, and listens to the workspace's kernels, until ctx ends.
+// Serve answers those who have token, and attaches to the workspace's kernels, until ctx ends.
 func (p *Panel) Serve(ctx context.Context, listener net.Listener, token string) error {
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -79,7 +79,7 @@ func (p *Panel) handler(token string) http.Handler {
 	api.Handle("GET /api/kernels", route(p.listKernels))
 	api.Handle("POST /api/kernels/{kernel}/connect", p.choose(choices.Connected))
 	api.Handle("POST /api/kernels/{kernel}/disconnect", p.choose(choices.Disconnected))
-	api.Handle("GET /api/kernels/{kernel}/timeline", route(p.activity))
+	api.Handle("GET /api/kernels/{kernel}/activity", route(p.activity))
 	api.Handle("GET /api/kernels/{kernel}/variables", route(p.variables))
 	api.Handle("GET /api/kernels/{kernel}/check", route(p.check))
 	api.Handle("GET /api/kernels/{kernel}/images", route(p.images))

@@ -66,7 +66,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	p := newPanel(t)
 	id := enqueue(t, p, approvals.Request{Digest: "d"})
 	for _, line := range []string{
-		"GET /api/kernels", "POST /api/kernels/k/connect", "POST /api/kernels/k/disconnect", "GET /api/kernels/k/timeline",
+		"GET /api/kernels", "POST /api/kernels/k/connect", "POST /api/kernels/k/disconnect", "GET /api/kernels/k/activity",
 		"GET /api/kernels/k/variables", "GET /api/kernels/k/images", "GET /api/kernels/k/images/i", "GET /api/calls",
 		"GET /api/approvals", "POST /api/approvals/" + id + "/approve", "POST /api/approvals/" + id + "/deny", "POST /api/approvals/" + id + "/always",
 	} {

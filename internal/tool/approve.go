@@ -93,8 +93,8 @@ func (c *Call) request(ctx context.Context, intent Intent) approvals.Request {
 		if server := c.target.Server(); server != "" { // or it would pass for a local notebook of that name
 			request.Notebook = strings.TrimSpace(request.Notebook + " on " + hostOf(server))
 		}
-		if !intent.Once && c.target.Info().PID == 0 {
-			c.contactTarget(ctx)
+		if !intent.Once && !c.target.ConfirmLife(ctx, ReadTimeout) {
+			intent.Once = true
 		}
 		life := c.target.Life()
 		request.Life, place = life, fmt.Sprint(life.ConnectionFile, life.PID, life.Disconnects, life.Restarts)
@@ -107,13 +107,6 @@ func (c *Call) request(ctx context.Context, intent Intent) approvals.Request {
 	}
 	request.Digest = digest(c.tool.Name, place, intent.Code, intent.Scope)
 	return request
-}
-
-// contactTarget makes the kernel speak, which is how a restart behind a closed websocket comes to light.
-func (c *Call) contactTarget(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
-	defer cancel()
-	_, _ = c.target.Work(ctx) // a failure shows again when the call is carried out
 }
 
 func digest(parts ...string) string {

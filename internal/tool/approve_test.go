@@ -68,6 +68,29 @@ func TestAStandingApproval(t *testing.T) {
 	})
 }
 
+func TestAStandingApprovalWaitsForTheKernelToShowThatItIsTheSame(t *testing.T) {
+	s := serve(t, tool.Options{})
+	asked := answering(s, tool.AllowAlways)
+	s.Call(live.ExecuteCode, code("1")).Has()
+	s.Kernel.Reconnect()
+	s.Call(live.ExecuteCode, code("2")).Has() // which makes it speak
+	s.Call(live.ExecuteCode, code("3")).Has()
+	if len(*asked) != 2 || (*asked)[1].Always != "" {
+		t.Errorf("asked %+v", *asked)
+	}
+}
+
+func TestARestartWithdrawsARequest(t *testing.T) {
+	s := serve(t, tool.Options{})
+	s.Call(live.ExecuteCode, code("1")).Fails(fault.ApprovalRequired)
+	before := s.Waiting()
+	s.Kernel.Restart()
+	s.Call(live.ExecuteCode, code("1")).Fails(fault.ApprovalRequired)
+	if s.Waiting() == before {
+		t.Error("the request from before the restart still waits")
+	}
+}
+
 func TestTheFormCanGrantAStandingApproval(t *testing.T) {
 	s := serve(t, tool.Options{})
 	asked := answering(s, tool.AllowAlways)

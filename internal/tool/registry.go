@@ -78,7 +78,7 @@ func redactorOf(config settings.Settings) redact.Redactor {
 	return redact.Redactor{Off: !config.Security.Redact}
 }
 
-// Close stops listening to kernels.
+// Close detaches from kernels.
 func (r *Registry) Close() {
 	r.Targets.Close()
 }

@@ -15,7 +15,7 @@ const (
 	NotFound         Code = "NOT_FOUND"         // No such variable, frame, run, image or file
 	PathEscape       Code = "PATH_ESCAPE"       // A path leads outside the workspace
 	NotAFile         Code = "NOT_A_FILE"        // A folder, a special file, or one that may not be read
-	TooLarge         Code = "TOO_LARGE"         // Past a limit, such as `notebook.maxBytes`, or absurdly nested
+	TooLarge         Code = "TOO_LARGE"         // Past a limit, such as `notebook.maxBytes`, or nested too deeply
 	NotNotebook      Code = "NOT_NOTEBOOK"      // Some other file; the message says what it is
 	InvalidJSON      Code = "INVALID_JSON"      // A notebook that cannot be parsed; the message gives the fix
 	StoreError       Code = "STORE_ERROR"       // The evidence store, the state directory or an image cannot be written or read
@@ -23,9 +23,9 @@ const (
 	AmbiguousKernel  Code = "AMBIGUOUS_KERNEL"  // Several targets fit; the message lists them
 	KernelBusy       Code = "KERNEL_BUSY"       // The kernel is alive, but cannot be asked now
 	KernelDead       Code = "KERNEL_DEAD"       // The kernel has died or is restarting
-	Timeout          Code = "TIMEOUT"           // The kernel shows no sign of life, its server is out of reach, or the work overran
+	Timeout          Code = "TIMEOUT"           // The kernel does not respond, its server is out of reach, or the work overran
 	Unsupported      Code = "UNSUPPORTED"       // The probe is off, this kernel or value cannot do that, or a newer release wrote the file
-	Denied           Code = "DENIED"            // The user or the policy said no
+	Denied           Code = "DENIED"            // The user refused the call, or the policy forbids it
 	ApprovalRequired Code = "APPROVAL_REQUIRED" // The call waits for the user; repeat it once they approve
 )
 

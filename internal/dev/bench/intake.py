@@ -1,4 +1,4 @@
-"""The CPU time of taking in images from IOPub, against jupyter_client hearing the same ones."""
+"""The CPU time of taking in images from IOPub, against jupyter_client receiving the same ones."""
 
 from __future__ import annotations
 
@@ -81,6 +81,6 @@ def rows(sandbox: Sandbox) -> Iterator[Row]:
         "ms",
         ours[1:],
         baseline[1:],
-        "jupyter_client, hearing the same messages",
+        "jupyter_client, receiving the same messages",
         max_ratio=0.5,
     )

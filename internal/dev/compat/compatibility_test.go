@@ -21,7 +21,7 @@ func TestCompatibilityPage(t *testing.T) {
 	addJSON("Recorder's status", "`kernels/*/recorder`", formats.RecorderStatus, "No recorder starts")
 	addJSON("Connected or not", "`kernels/*/choice.json`", formats.Choice, "The kernel is hidden, and `connect` and `disconnect` fail")
 	addJSON("Remote kernel", "`remote/*.remote`", formats.Remote, "The kernel is not reached, and `connect` fails")
-	addJSON("Approval", "`approvals/*`", formats.Approval, "It is not listed, decided or used")
+	addJSON("Approval, single or standing", "`approvals/*`", formats.Approval, "It is not listed, decided or used")
 	addJSON("Call log, each line", "`calls.jsonl`", formats.Call, "The panel leaves the line out")
 	addJSON("[Evidence](audit.md#evidence)", "`records/*.rep.json` under `notebook.root`", formats.Evidence, "`verify` and `capture` fail")
 	add("[Settings](settings.md)", "Both files", formats.Settings, "`format`, which may be left out", "Commands that read settings fail")

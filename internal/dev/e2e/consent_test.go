@@ -217,7 +217,7 @@ func TestAnswersThatDoNotCount(t *testing.T) {
 	a.parse(a.request("tools/call", args{"name": "execute_code", "arguments": bump, "inputResponses": yes})).fails("DENIED")
 	a.parse(modern(bump, "", yes)).fails("DENIED")
 	a.parse(modern(bump, "made up", yes)).fails("DENIED")
-	a.parse(modern(bump, ask(), nil)).fails("DENIED")
+	a.parse(modern(bump, ask(), nil)).waitingID() // a host that failed to ask
 	a.parse(modern(args{"code": "ran.append(2)"}, ask(), yes)).fails("DENIED").has("has changed")
 	kernel.ran("0")
 
@@ -233,7 +233,7 @@ func TestAnswersThatDoNotCount(t *testing.T) {
 	kerneltest.Eventually(t, "the new run", func() bool {
 		return strings.Contains(string(a.request("resources/read", args{"uri": "kerneltap://targets"})), `newRuns\":1`)
 	})
-	a.parse(modern(bump, ask(), nil)).fails("DENIED").has("new run")
+	a.parse(modern(bump, ask(), nil)).fails("APPROVAL_REQUIRED").has("new run")
 
 	ticket := ask()
 	a.parse(modern(bump, ticket, yes)).succeeds()
@@ -250,7 +250,7 @@ func TestElicitationWithTheOfficialSDK(t *testing.T) {
 	if out, err := sdkScript(t, sb, "sdk_consent.py", url, token).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s%s", err, out, &server.stderr)
 	}
-	kernel.ran("4") // one yes for each transport and era
+	kernel.ran("4") // one approval for each transport and era
 
 	// In the newest revision a question is a call of its own: five on each transport. Each cancel goes to the queue.
 	log, err := os.ReadFile(filepath.Join(sb.StateDir, "calls.jsonl"))

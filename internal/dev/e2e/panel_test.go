@@ -89,9 +89,9 @@ func TestPanelRoutes(t *testing.T) {
 		t.Errorf("a kernel outside the workspace was dialled unasked: %+v", row)
 	}
 	p.ask(http.MethodGet, "kernels/unknown/variables", http.StatusNotFound)
-	p.ask(http.MethodGet, its+"timeline?limit=x", http.StatusBadRequest)
+	p.ask(http.MethodGet, its+"activity?limit=x", http.StatusBadRequest)
 	requireParts(t, p.get(its+"variables", nil), "[3, 5, 8]")
-	requireParts(t, p.get(its+"timeline?limit=5", nil), "prices = ")
+	requireParts(t, p.get(its+"activity?limit=5", nil), "prices = ")
 	before := p.await(kernel.ID, "listening", func(k panelKernel) bool { return k.Revision > 0 })
 
 	// The long outputs fill more than one of the tool's pages.
@@ -104,12 +104,12 @@ func TestPanelRoutes(t *testing.T) {
 	var gallery struct{ Images []struct{ ID string } }
 	kerneltest.Eventually(t, "the image", func() bool { p.get(its+"images", &gallery); return len(gallery.Images) == 1 })
 	p.await(kernel.ID, "a new revision", func(k panelKernel) bool { return k.Revision > before.Revision })
-	var timeline struct{ Runs []struct{ Count int } }
-	p.get(its+"timeline?limit=25", &timeline)
-	if runs := timeline.Runs; len(runs) != 25 || runs[0].Count != longRuns+2 || runs[24].Count != 2 {
-		t.Errorf("the timeline is %v", runs)
+	var activity struct{ Runs []struct{ Count int } }
+	p.get(its+"activity?limit=25", &activity)
+	if runs := activity.Runs; len(runs) != 25 || runs[0].Count != longRuns+2 || runs[24].Count != 2 {
+		t.Errorf("the activity is %v", runs)
 	}
-	for _, route := range []string{"timeline?limit=1", "variables", "images"} {
+	for _, route := range []string{"activity?limit=1", "variables", "images"} {
 		if body := p.get(its+route, nil); !strings.Contains(body, "key") || strings.Contains(body, secret) {
 			t.Errorf("%s lacks the key or shows its value: %s", route, body)
 		}
@@ -123,7 +123,7 @@ func TestPanelRoutes(t *testing.T) {
 	// If a look counted as a change, the page would look for ever.
 	settled := p.await(kernel.ID, "rest", func(k panelKernel) bool { return k.State == "idle" })
 	p.get(its+"variables", nil)
-	p.get(its+"timeline?limit=1", nil)
+	p.get(its+"activity?limit=1", nil)
 	if after := p.await(kernel.ID, "rest", func(k panelKernel) bool { return k.State == "idle" }); after.Revision != settled.Revision {
 		t.Errorf("looking changed the revision from %d to %d", settled.Revision, after.Revision)
 	}

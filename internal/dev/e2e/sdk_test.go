@@ -11,7 +11,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-func TestOfficialSDKCallsEveryTool(t *testing.T) {
+func TestOfficialSDKCallsTheTools(t *testing.T) {
 	t.Parallel()
 	// The SDK's "auto" takes the newest revision, and "legacy" the initialize handshake.
 	for _, mode := range []string{"auto", "legacy"} {

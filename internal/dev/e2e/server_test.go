@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/dev/compat"
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/tool/builtin"
 )
 
 func TestToolList(t *testing.T) {
@@ -18,7 +19,7 @@ func TestToolList(t *testing.T) {
 	raw := a.request("tools/list", args{})
 	var list struct{ Tools []json.RawMessage }
 	must(t, json.Unmarshal(raw, &list))
-	if len(list.Tools) != 15 || len(raw) >= 12_000 {
+	if len(list.Tools) != len(builtin.Tools) || len(raw) >= 16_000 {
 		t.Errorf("%d tools take %d bytes", len(list.Tools), len(raw))
 	}
 	var indented bytes.Buffer

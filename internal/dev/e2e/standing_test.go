@@ -60,3 +60,48 @@ func TestAStandingApprovalAndChangedSettings(t *testing.T) {
 	}
 	kernel.ran("0")
 }
+
+func TestAStandingApprovalEndsWithARestartBehindAClosedWebsocket(t *testing.T) {
+	kerneltest.RequireFull(t)
+	t.Parallel()
+	server := kerneltest.NewSandbox(t).StartServer(t, kerneltest.Current(t))
+	session := server.StartSession("far.ipynb") // over ZeroMQ, so ours is the only websocket
+	l := newLaptop(t, server.Token)
+	l.run(0, "connect", server.URL+"/lab/tree/far.ipynb?token="+server.Token)
+	a := startAgent(t, l.Sandbox)
+	awaitClosed := func() {
+		kerneltest.Eventually(t, "the websocket to close", func() bool {
+			var model kernelModel
+			server.API("GET", "/api/kernels/"+session.ID, nil, &model)
+			return model.Connections == 0
+		})
+	}
+	mark := args{"code": "marked = True"}
+	grant := func() {
+		l.run(0, "approve", a.call("execute_code", args{"code": "1"}).waitingID(), "--always")
+		a.call("execute_code", args{"code": "2"}).succeeds()
+		awaitClosed()
+	}
+
+	t.Log("closing the websocket does not end it")
+	grant()
+	a.call("execute_code", mark).succeeds()
+	awaitClosed()
+
+	t.Log("a restart does")
+	session.Restart()
+	a.call("execute_code", mark).waitingID()
+	l.says(0, words("approvals", "--json"), `"standing":[]`)
+
+	t.Log("also when a cell keeps the new kernel silent until the code would run")
+	grant()
+	session.Restart()
+	cell := session.Hold("", "")
+	if r := a.call("execute_code", args{"code": "marked = True", "timeout_seconds": 1}); !r.isError || strings.Contains(r.text, "KERNEL_BUSY") {
+		t.Errorf("the code was let through to wait for the kernel: %s", r.text)
+	}
+	cell.Release()
+	cell.Wait()
+	a.until("APPROVAL_REQUIRED", "execute_code", mark)
+	session.MustRun("assert 'marked' not in globals()")
+}

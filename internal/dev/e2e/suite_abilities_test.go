@@ -26,7 +26,7 @@ var abilities = []struct {
 	support [families]support
 	check   func(trial, support)
 }{
-	{"Looking leaves names, count, last value and random state alone", [...]support{yes, yes, yes, yes}, checkNoHarm},
+	{"Inspecting leaves names, count, last value and random state alone", [...]support{yes, yes, yes, yes}, checkNoHarm},
 	{"Code, output and errors", [...]support{yes, yes, yes, yes}, checkActivity},
 	{"Plots", [...]support{yes, yes, yes, yes}, checkPlots},
 	{"List variables", [...]support{yes, yes, yes, no}, checkListing},

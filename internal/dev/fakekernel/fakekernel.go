@@ -4,7 +4,6 @@ package fakekernel
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
@@ -85,6 +87,7 @@ func New(t testing.TB, options Options) *Fake {
 		return backend{f: f}
 	})
 	t.Cleanup(f.Kernel.Close)
+	f.welcome()
 	return f
 }
 
@@ -142,6 +145,15 @@ func (f *Fake) Restart() {
 	f.restarts, f.count, f.running = f.restarts+1, 0, nil
 	f.events.OnDisconnect()
 	f.events.OnRestart()
+	f.welcome()
+}
+
+// Reconnect replaces the connection by one on which the kernel has said nothing yet.
+func (f *Fake) Reconnect() { f.events.OnDisconnect() }
+
+func (f *Fake) welcome() {
+	header := kernelproto.Header{ID: fmt.Sprint("welcome-", f.restarts), Type: "iopub_welcome", Session: fmt.Sprint("session-", f.restarts)}
+	f.events.OnMessage(&kernelproto.Message{Channel: kernelproto.IOPub, Header: header, Content: []byte("{}"), Received: time.Now()})
 }
 
 // Disconnect stores the choice that `kerneltap disconnect` does.
@@ -180,7 +192,7 @@ func (f *Fake) finish(cell Cell) {
 }
 
 func (f *Fake) publish(kind string, content object) {
-	encoded, _ := json.Marshal(content) // strings, numbers and bytes
+	encoded, _ := json.Marshal(content, jsontext.AllowInvalidUTF8(true)) // strings, numbers and bytes
 	f.messages++
 	now := time.Now()
 	f.events.OnMessage(&kernelproto.Message{

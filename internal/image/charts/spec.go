@@ -54,6 +54,7 @@ func (o *omissions) String() string {
 // It refuses a chart that would be empty without what it links to.
 func prepareSpec(format string, data []byte, redact func(string) string) (prepared []byte, missing string, err error) {
 	var spec map[string]any
+	// Version 2 cannot keep a number's digits in an untyped value.
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(&spec); err != nil {

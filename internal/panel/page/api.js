@@ -1,6 +1,6 @@
 import { find, notify, setText } from "./dom.js";
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 const GONE = "The panel's server does not answer, so nothing here is current. Run “kerneltap panel” again, and open the address that it prints.";
 const REFUSED = "This page's token is missing or wrong. Open the whole address that “kerneltap panel” printed.";
 
@@ -34,7 +34,7 @@ export async function request(path, method = "GET") {
     headers: { Authorization: `Bearer ${sessionStorage.getItem("token") ?? ""}` },
     // Under "no-referrer", a browser may send "Origin: null" with a POST, which the server refuses.
     referrerPolicy: "same-origin",
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => null);
   reportLink(response === null ? GONE : response.status === 401 ? REFUSED : "");
   if (response?.ok) return response;

@@ -78,7 +78,7 @@ export async function followKernel({ element, route, show, clear, restMs, ages }
       last = { ...last, id: kernel?.id ?? "", path: "" };
     }
     if (!kernel) {
-      setText(note, selection.kernel ? "This kernel is disconnected. Connect it to look." : "Select a kernel.");
+      setText(note, selection.kernel ? "This kernel is disconnected. Connect it to inspect it." : "Select a kernel.");
       continue;
     }
     const path = kernelPath(kernel, route());

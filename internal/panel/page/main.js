@@ -3,6 +3,6 @@ import "./approvals.js";
 import "./kernels.js";
 import "./calls.js";
 import "./check.js";
-import "./timeline.js";
+import "./activity.js";
 import "./gallery.js";
 import "./variables.js";

@@ -6,13 +6,14 @@ package approvals
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
@@ -114,7 +115,7 @@ func (q *Queue) list(state State) []Request {
 		file := q.path(id, state)
 		var stored storedRequest
 		data, err := os.ReadFile(file)
-		if err != nil || formats.Approval.Check(file, data) != nil || json.Unmarshal(data, &stored) != nil || stored.ID != id {
+		if err != nil || formats.Approval.Check(file, data) != nil || json.Unmarshal(data, &stored, formats.Lenient) != nil || stored.ID != id {
 			continue
 		}
 		request := stored.Request
@@ -156,7 +157,7 @@ func (q *Queue) Add(request Request) (id string, err error) {
 		return waiting[i].ID, nil
 	}
 	if len(waiting) >= maxWaiting {
-		return "", fault.New(fault.Denied, "%d requests already wait for the user. Ask them to look at `kerneltap approvals`.", len(waiting))
+		return "", fault.New(fault.Denied, "%d requests already wait for the user. Ask them to run `kerneltap approvals`.", len(waiting))
 	}
 	if id, err = q.add(request, Waiting); err != nil {
 		return "", fault.New(fault.StoreError, "This call needs approval, and the request cannot be stored: %v. Make room or fix access there, or set KERNELTAP_STATE_DIR.", err)
@@ -168,7 +169,7 @@ func (q *Queue) add(request Request, state State) (string, error) {
 	var random [4]byte
 	_, _ = rand.Read(random[:]) // never fails
 	request.ID, request.Expires = hex.EncodeToString(random[:]), q.now().Add(Lifetime)
-	data, err := json.Marshal(storedRequest{formats.Approval.Version, request, request.Digest, request.StandingDigest, request.Life})
+	data, err := json.Marshal(storedRequest{formats.Approval.Version, request, request.Digest, request.StandingDigest, request.Life}, formats.Lenient)
 	if err != nil {
 		return "", err
 	}
@@ -219,14 +220,14 @@ func (q *Queue) Answered(request Request) {
 }
 
 // Prune withdraws what was asked or approved for a kernel's life that has ended.
-func (q *Queue) Prune(ended func(Life) bool) {
-	for _, state := range []State{Waiting, Approved, standing} {
-		q.remove(state, func(request Request) bool {
-			if state != standing { // another process may still make the call
-				request.Life.Witness = 0
-			}
-			return request.Life.ConnectionFile != "" && ended(request.Life)
-		})
+func (q *Queue) Prune(ended func(Life) bool) { q.prune(ended, Waiting, Approved, standing) }
+
+// PruneStanding is Prune for the standing approvals alone.
+func (q *Queue) PruneStanding(ended func(Life) bool) { q.prune(ended, standing) }
+
+func (q *Queue) prune(ended func(Life) bool, states ...State) {
+	for _, state := range states {
+		q.remove(state, func(request Request) bool { return request.Life.ConnectionFile != "" && ended(request.Life) })
 	}
 }
 

@@ -3,11 +3,12 @@ package calllog
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/kerneltap/kerneltap/internal/base/filelock"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
@@ -55,10 +56,8 @@ func Open() (*Log, error) {
 
 // Add appends an entry in one write, so that the lines of two processes do not mix.
 func (l *Log) Add(entry Entry) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(storedEntry{formats.Call.Version, entry}); err != nil {
+	data, err := json.Marshal(storedEntry{formats.Call.Version, entry}, formats.Lenient, json.Deterministic(true))
+	if err != nil {
 		return err
 	}
 	if info, err := os.Stat(l.path); err != nil {
@@ -71,7 +70,7 @@ func (l *Log) Add(entry Entry) error {
 		return err
 	}
 	defer file.Close()
-	data := line.Bytes()
+	data = append(data, '\n')
 	if endsInMidLine(file) {
 		data = append([]byte("\n"), data...)
 	}
@@ -116,7 +115,7 @@ func (l *Log) Recent(limit int) []Entry {
 	entries := []Entry{}
 	for _, line := range lines[max(len(lines)-limit-1, 0):] {
 		var entry Entry
-		if formats.Call.Check("", line) == nil && json.Unmarshal(line, &entry) == nil {
+		if formats.Call.Check("", line) == nil && json.Unmarshal(line, &entry, formats.Lenient) == nil {
 			entries = append(entries, entry)
 		}
 	}

@@ -5,12 +5,13 @@ package choices
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
@@ -36,8 +37,8 @@ type storedChoice struct {
 	// KeyHash tells this kernel from a later one that is given the same file name.
 	KeyHash   string `json:"keyHash"`
 	Connected bool   `json:"connected"`
-	// Disconnects outlasts a later connect, for those who did not look in between.
-	Disconnects int `json:"disconnects,omitempty"`
+	// Disconnects outlasts a later connect, for a process that did not read the file in between.
+	Disconnects int `json:"disconnects,omitzero"`
 }
 
 // Store is the folder of all entries. The nil Store is empty, and cannot be written.
@@ -135,7 +136,7 @@ func (e Entry) read() (stored storedChoice, err error) {
 	if newer := formats.Choice.Check(path, data); newer != nil {
 		return stored, fmt.Errorf("%w: %w", errNewer, newer)
 	}
-	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Format < 1 {
+	if err != nil || json.Unmarshal(data, &stored, formats.Lenient) != nil || stored.Format < 1 {
 		return storedChoice{}, errDamaged
 	}
 	return stored, nil
@@ -155,7 +156,7 @@ func (e Entry) isOfAnotherKernel(stored storedChoice) bool {
 	return current != "" && stored.KeyHash != "" && current != stored.KeyHash
 }
 
-// Read returns Choice and Disconnects from one look at the file.
+// Read returns Choice and Disconnects from one read of the file.
 func (e Entry) Read() (choice Choice, disconnects int) {
 	stored, err := e.read()
 	switch {

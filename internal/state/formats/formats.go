@@ -4,9 +4,11 @@ package formats
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 )
@@ -28,15 +30,18 @@ var (
 	Evidence       = Format{1, "schemaVersion"}
 )
 
+// Lenient lets a stray byte or a repeated name cost a stored file no more than that one value.
+var Lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // Settings is the version of the settings files, which are YAML.
 const Settings = 1
 
 // Check fails for data of a newer version. It reads nothing else, since all else may have changed.
 // Damage is for the caller to find.
 func (f Format) Check(name string, data []byte) error {
-	var members map[string]json.RawMessage
+	var members map[string]jsontext.Value
 	var found int
-	if json.NewDecoder(bytes.NewReader(data)).Decode(&members) != nil || json.Unmarshal(members[f.Field], &found) != nil || found <= f.Version {
+	if json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(data), Lenient), &members) != nil || json.Unmarshal(members[f.Field], &found) != nil || found <= f.Version {
 		return nil
 	}
 	return fault.New(fault.Unsupported, "%s", Newer(name, found, f.Version))

@@ -6,14 +6,17 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Follow loads the settings, and returns a function that gives them as the files are at that moment.
-// The workspace stays the first one. While a file is invalid the last valid settings hold, so that a
-// slip loosens nothing. check finds what Load cannot, and warn gets each problem once.
+// The workspace stays the first one. While a file is invalid its last valid content holds, so that a
+// slip loosens nothing, and the other file is still followed.
+// check finds what Load cannot, and warn gets each problem once.
 func Follow(opts Options, check func(Settings) error, warn func(string)) (current func() Settings, err error) {
 	f := &follower{opts: opts, check: check, warn: warn}
-	if err := f.load(); err != nil {
+	if err := f.load(nil); err != nil {
 		return nil, err
 	}
 	f.opts.Workspace = f.last.Workspace
@@ -33,7 +36,8 @@ type follower struct {
 
 	mu       sync.Mutex
 	last     Settings
-	contents []string // of the files at the last load; their times are too coarse to go by
+	contents []string            // of the files at the last load; their times are too coarse to go by
+	trees    map[bool]*yaml.Node // as in loader
 	problem  string
 }
 
@@ -46,18 +50,31 @@ func (f *follower) current() Settings {
 	}
 	if !slices.Equal(contents, f.contents) {
 		f.contents = contents
-		if err := f.load(); err == nil {
-			f.problem = ""
-		} else if err.Error() != f.problem {
-			f.problem = err.Error()
-			f.warn(f.problem + "; the last valid settings stay in force")
-		}
+		f.reload()
 	}
 	return f.last
 }
 
-func (f *follower) load() error {
-	loaded, err := Load(f.opts)
+func (f *follower) reload() {
+	err := f.load(nil)
+	if err == nil {
+		f.problem = ""
+		return
+	}
+	if err.Error() != f.problem {
+		f.problem = err.Error()
+		f.warn(f.problem + "; that file's last valid settings stay in force")
+	}
+	for _, own := range []bool{false, true} {
+		if f.load(map[bool]*yaml.Node{own: f.trees[own]}) == nil {
+			return
+		}
+	}
+}
+
+func (f *follower) load(pinned map[bool]*yaml.Node) error {
+	l := newLoader(pinned)
+	loaded, err := l.load(f.opts)
 	if err == nil {
 		err = f.check(loaded)
 	}
@@ -70,7 +87,7 @@ func (f *follower) load() error {
 		}
 	}
 	loaded.WorkspaceImplicit = loaded.WorkspaceImplicit || f.last.WorkspaceImplicit
-	f.last = loaded
+	f.last, f.trees = loaded, l.trees
 	return nil
 }
 

@@ -29,8 +29,11 @@ func TestFollow(t *testing.T) {
 		{userFile, "security: {blocked: [b]}", "b", 0}, // the same size, and perhaps the same time
 		{workspaceFile, "security: {blocked: [c]}", "bc", 0},
 		{workspaceFile, "security: {blocked: [", "bc", 1},
-		{workspaceFile, "", "b", 1},
-		{userFile, "security: {blokced: []}", "b", 2},
+		{userFile, "security: {blocked: [d]}", "dc", 1}, // a broken file does not hold the other back
+		{workspaceFile, "", "d", 1},
+		{userFile, "security: {blokced: []}", "d", 2},
+		{workspaceFile, "security: {blocked: [e]}", "de", 2},
+		{workspaceFile, "", "d", 2},
 		{userFile, "workspaceRoot: /", "", 2},
 	} {
 		save(step.file, step.text)

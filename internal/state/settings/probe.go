@@ -10,7 +10,7 @@ import (
 const (
 	ProbeLive = "live" // answers in mid-cell
 	ProbeIdle = "idle" // patches nothing, and asks only between cells
-	ProbeOff  = "off"  // only listens
+	ProbeOff  = "off"  // only receives output
 )
 
 var probesByStrictness = []string{ProbeLive, ProbeIdle, ProbeOff}

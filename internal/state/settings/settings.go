@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // WorkspaceFileName is the name of the settings file in a workspace.
@@ -37,6 +39,8 @@ type Settings struct {
 type loader struct {
 	Settings
 	workspaceRoot *value // resolved only if no flag overrides it
+	// pinned stands in for a file, and trees is what was used. Both are by whether the file is the user's own.
+	pinned, trees map[bool]*yaml.Node
 }
 
 // topLevel lists a file's keys. Each has its defaults, checks and merge rule in its own source file.
@@ -51,7 +55,15 @@ var topLevel = keys{
 
 // Load reads the user's file, settles the workspace, and then reads the workspace's file.
 func Load(opts Options) (Settings, error) {
-	l := &loader{Settings: Settings{Probe: ProbeLive, Notebook: defaultNotebook(), Security: defaultSecurity()}}
+	return newLoader(nil).load(opts)
+}
+
+func newLoader(pinned map[bool]*yaml.Node) *loader {
+	defaults := Settings{Probe: ProbeLive, Notebook: defaultNotebook(), Security: defaultSecurity()}
+	return &loader{Settings: defaults, pinned: pinned, trees: map[bool]*yaml.Node{}}
+}
+
+func (l *loader) load(opts Options) (Settings, error) {
 	if err := l.readUserFile(opts.ConfigFile); err != nil {
 		return Settings{}, err
 	}
@@ -106,7 +118,8 @@ func (l *loader) readWorkspaceFile() (err error) {
 // readOptional reads a file that need not exist, and returns its path if it did.
 func (l *loader) readOptional(src source) (string, error) {
 	info, err := os.Stat(src.path)
-	switch {
+	switch _, pinned := l.pinned[src.trusted]; {
+	case pinned:
 	case isAbsent(err):
 		l.warnOfOtherSpelling(src.path)
 		return "", nil
@@ -123,9 +136,12 @@ func (l *loader) warnOfOtherSpelling(path string) {
 	}
 }
 
-func (l *loader) read(src source) error {
-	root, err := parseFile(src.path)
-	if err != nil || root == nil {
+func (l *loader) read(src source) (err error) {
+	root, pinned := l.pinned[src.trusted]
+	if !pinned {
+		root, err = parseFile(src.path)
+	}
+	if l.trees[src.trusted] = root; err != nil || root == nil {
 		return err
 	}
 	file := newValue(src, "", root)

@@ -34,7 +34,7 @@ var Tools = []*tool.Tool{
 	saved.Read,
 }
 
-// NewRegistry returns a Registry of Tools that listens to the kernels of a workspace. Close it when done.
+// NewRegistry returns a Registry of Tools that attaches to the kernels of a workspace. Close it when done.
 func NewRegistry(current func() settings.Settings, workspace catalog.Workspace, options tool.Options) (*tool.Registry, error) {
 	store, _ := choices.Open() // without a state directory, no kernel is connected
 	return tool.NewRegistry(Tools, tool.Dependencies{

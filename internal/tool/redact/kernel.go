@@ -43,7 +43,7 @@ func (k *Kernel) Notebook() string { return k.redactor.Text(k.raw.Notebook()) }
 // Language returns the kernel's language in lower case, or "".
 func (k *Kernel) Language() string { return k.raw.Info().Language }
 
-// Attached returns when listening began.
+// Attached returns when receiving began.
 func (k *Kernel) Attached() time.Time { return k.raw.Attached }
 
 // Summary returns the state of the kernel's activity in a few numbers.

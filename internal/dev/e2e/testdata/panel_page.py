@@ -62,16 +62,16 @@ async def check_charts(page: Page, kernel: AsyncKernelClient) -> None:
 
 async def check_updates_keep_the_place(page: Page, kernel: AsyncKernelClient) -> None:
     # The cell may first come from the kernel's history, in a row that is then replaced.
-    await expect(page.locator("#timeline .facts")).to_have_text([re.compile("^1 plot")])
-    await page.locator("#timeline .code").select_text()
+    await expect(page.locator("#activity .facts")).to_have_text([re.compile("^1 plot")])
+    await page.locator("#activity .code").select_text()
     focused = page.locator("#kernels .select[aria-pressed=true]")
     await focused.focus()
     await run(kernel, "later = 6 * 7")
-    await expect(page.locator("#timeline")).to_contain_text("later = 6 * 7")
+    await expect(page.locator("#activity")).to_contain_text("later = 6 * 7")
     await expect(page.locator("#variables")).to_contain_text("42")
     await expect(focused).to_be_focused()
     selected = await page.evaluate("getSelection().toString()")
-    assert "PIL.Image.new" in selected, (selected, await page.locator("#timeline").inner_text())
+    assert "PIL.Image.new" in selected, (selected, await page.locator("#activity").inner_text())
 
 
 async def check_a_hidden_page_reads_no_kernel(page: Page, kernel: AsyncKernelClient) -> None:
@@ -100,7 +100,7 @@ async def check_markup_stays_text(page: Page, kernel: AsyncKernelClient) -> None
         f"display({{'image/svg+xml': {SVG!r}}}, raw=True)",
     )
     await expect(page.locator("#variables")).to_contain_text(SCRIPT)
-    await expect(page.locator("#timeline .output").first).to_contain_text(SCRIPT)
+    await expect(page.locator("#activity .output").first).to_contain_text(SCRIPT)
     await expect(page.locator("#kernels")).to_contain_text("<script>alert(1)<b>.ipynb")
 
     await expect(page.locator("#gallery img").first).to_have_js_property("naturalWidth", 40)
@@ -137,7 +137,7 @@ async def check_approvals(page: Page, kernel: AsyncKernelClient, agent: Client) 
     await approve.press("Enter")
     await expect(page.locator("#approvals")).to_be_hidden()
     await call(agent, "execute_code", {"code": code}, "43")
-    await expect(page.locator("#timeline [data-by=agent]")).to_contain_text(SCRIPT)
+    await expect(page.locator("#activity [data-by=agent]")).to_contain_text(SCRIPT)
     await expect(page.locator("#variables")).to_contain_text("by the agent")
     await expect(page.locator("#calls li").first).to_contain_text("approved")
 

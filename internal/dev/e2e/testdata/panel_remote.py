@@ -19,7 +19,7 @@ def main(_binary: str, browser_path: str, url: str) -> None:
         asked: list[str] = []
         page.on("request", lambda sent: asked.append(sent.url) if "/check?" in sent.url else None)
         page.goto(url)
-        expected = {"#variables": "progress", "#check": "never saved", "#timeline": "progress"}
+        expected = {"#variables": "progress", "#check": "never saved", "#activity": "progress"}
         for section, text in expected.items():
             expect(page.locator(section)).to_contain_text(text)
         # Recovering the history is a change, which the page rightly follows up.

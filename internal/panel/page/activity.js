@@ -8,7 +8,7 @@ import { followKernel } from "./follow.js";
  */
 
 const PAGE = 20;
-const element = find("#timeline");
+const element = find("#activity");
 const list = find("ol", element);
 const earlier = find("button", element);
 let limit = PAGE;
@@ -60,4 +60,4 @@ function clear() {
   limit = PAGE;
 }
 
-followKernel({ element, route: () => `timeline?limit=${limit}`, show, clear, restMs: 500 });
+followKernel({ element, route: () => `activity?limit=${limit}`, show, clear, restMs: 500 });
