@@ -8,6 +8,9 @@ type Cell struct {
 	Source  string
 	Count   int // the n of In[n]; 0 when unknown
 	Outputs []Output
+	// ID is the cell's id in the file. A cell without a valid one of its own gets one that is
+	// derived from its text, and so changes with it.
+	ID string
 }
 
 // Output is a saved output, as text.
@@ -24,8 +27,12 @@ func (n *Notebook) Len() int {
 
 // Cell decodes the cell with a number from 1 to Len. It panics for any other.
 func (n *Notebook) Cell(number int) Cell {
+	if !n.hasIDs {
+		n.document.DeriveIDs(n.redact)
+		n.hasIDs = true
+	}
 	stored := &n.document.Cells[number-1]
-	cell := Cell{Type: stored.Type, Source: n.redact(stored.Source), Count: stored.Count}
+	cell := Cell{ID: stored.ID, Type: stored.Type, Source: n.redact(stored.Source), Count: stored.Count}
 	for _, output := range stored.Outputs {
 		text := n.redact(termtext.Clean(output.Text()))
 		cell.Outputs = append(cell.Outputs, Output{Type: output.Type, Text: text, MIMETypes: output.MIMETypes()})

@@ -28,6 +28,7 @@ type Notebook struct {
 	document *ipynb.Document
 	lines    map[int][]string // the redacted source of the cells that were asked for
 	redactor *redact.Redactor // made when first needed
+	hasIDs   bool
 }
 
 // Parse reads a notebook. The Notebook refers to data, which must not change while it is in use.

@@ -2,7 +2,6 @@
 package nbfile
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/paths"
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/notebook"
 )
@@ -145,15 +145,10 @@ func AnalyzeText(config settings.Settings, text string) (notebook.Analysis, erro
 // Parse is notebook.Parse with an error that has its code.
 func Parse(data []byte) (*notebook.Notebook, error) {
 	parsed, err := notebook.Parse(data)
-	switch {
-	case err == nil:
-		return parsed, nil
-	case errors.Is(err, notebook.ErrInvalidJSON):
-		return nil, fault.Of(err, fault.InvalidJSON)
-	case errors.Is(err, notebook.ErrTooLarge):
-		return nil, fault.Of(err, fault.TooLarge)
+	if err != nil {
+		return nil, ipynb.Coded(err)
 	}
-	return nil, fault.Of(err, fault.NotNotebook)
+	return parsed, nil
 }
 
 func (o *Opener) treeOf(dir string) tree {

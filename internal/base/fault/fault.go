@@ -27,6 +27,7 @@ const (
 	Unsupported      Code = "UNSUPPORTED"       // The probe is off, this kernel or value cannot do that, or a newer release wrote the file
 	Denied           Code = "DENIED"            // The user refused the call, or the policy forbids it
 	ApprovalRequired Code = "APPROVAL_REQUIRED" // The call waits for the user; repeat it once they approve
+	Conflict         Code = "CONFLICT"          // The notebook is not as the caller last saw it, or cannot safely be written now
 )
 
 // Error is a failure with a code. Its message names the cause and the next step.

@@ -28,8 +28,8 @@ func RedactCut(text string) string {
 	if !hasTrigger(text) {
 		return text
 	}
-	text = redactNested(replace(text, joined(inColumns(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
-	return replace(text, findCut(text))
+	text = redactNested(Replace(text, joined(inColumns(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
+	return Replace(text, findCut(text))
 }
 
 // RedactOutput is RedactCut for text whose middle may have given way to a line that counts it.
@@ -73,7 +73,7 @@ func RedactWithin(before, stretch, after string) string {
 			inside = append(inside, Match{Start: start, End: end})
 		}
 	}
-	return replace(stretch, inside)
+	return Replace(stretch, inside)
 }
 
 func hasTrigger(text string) bool {
@@ -162,11 +162,12 @@ func redactKeyEnd(tail string) string {
 	if end <= 0 || strings.Contains(head[:end], "-----BEGIN ") || !strings.Contains(sample(tail[end:]), "PRIVATE KEY") {
 		return tail
 	}
-	return replace(tail, []Match{{End: end}})
+	return Replace(tail, []Match{{End: end}})
 }
 
 // replace puts Redacted in the place of each match, and keeps every line break.
-func replace(text string, found []Match) string {
+// Replace puts Redacted, and the line breaks that it held, in the place of each match.
+func Replace(text string, found []Match) string {
 	if len(found) == 0 {
 		return text
 	}

@@ -20,7 +20,7 @@ func RedactValue(name, text string) string {
 	case someKey:
 		return RedactCut(RedactWithin(name+" = ", text, ""))
 	}
-	return RedactCut(replace(text, valuesIn(name, text)))
+	return RedactCut(Replace(text, valuesIn(name, text)))
 }
 
 // valuesIn finds the strings and generated words in a value whose name marks it as a credential.

@@ -25,7 +25,7 @@ func redactNested(text string) string {
 			found = append(found, Match{Start: start + m.Start, End: start + m.End})
 		}
 	}
-	return replace(text, found)
+	return Replace(text, found)
 }
 
 // nameBefore returns the name in a final `'name': ` or `name=`.

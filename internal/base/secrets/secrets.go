@@ -23,9 +23,14 @@ func Find(text string) []Match {
 	return scan(text, false)
 }
 
+// Suspects returns what Redact replaces, in order and without overlaps.
+func Suspects(text string) []Match {
+	return scan(text, true)
+}
+
 // Redact replaces all that Find finds, and what merely may be a credential. It keeps every line break.
 func Redact(text string) string {
-	return replace(text, scan(text, true))
+	return Replace(text, Suspects(text))
 }
 
 // appendMatch keeps the list ordered, and joins what overlaps. A name is seen before the pattern

@@ -77,5 +77,5 @@ func RedactPrinted(name, code, output string) string {
 			}
 		}
 	}
-	return replace(output, found)
+	return Replace(output, found)
 }

@@ -2,6 +2,9 @@ package ipynb
 
 import "fmt"
 
+// RepeatedKey is the Detail of a Defect that readers settle in different ways.
+const RepeatedKey = "a repeated key"
+
 // defects keeps each kind of defect once, with its first place.
 type defects struct {
 	list     []Defect
@@ -55,7 +58,7 @@ func (r *reader) findTopDefects(format int) {
 }
 
 func (r *reader) findCellDefects(format int) {
-	ids := make(map[string]bool)
+	ids := make(map[string]*Cell)
 	for i := range r.cells {
 		cell, notes := &r.cells[i], &r.notes[i]
 		check := func(wrong bool, detail string) {
@@ -89,8 +92,12 @@ func (r *reader) findCellDefects(format int) {
 		case !validID(notes.id):
 			check(true, "a cell id that is not valid")
 		default:
-			check(ids[notes.id], "a repeated cell id")
-			ids[notes.id] = true
+			first, repeated := ids[notes.id]
+			if check(repeated, "a repeated cell id"); repeated {
+				first.ID = ""
+			} else {
+				cell.ID, ids[notes.id] = notes.id, cell
+			}
 		}
 	}
 }

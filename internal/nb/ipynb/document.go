@@ -11,6 +11,7 @@ const (
 // Document is a notebook of any format, in the terms of format 4.
 type Document struct {
 	Format int // the major version in the file
+	Minor  int
 	Kernel Kernel
 	// Language is the best reading of the metadata, in lower case, and "python" if it names none.
 	Language string
@@ -30,6 +31,8 @@ type Kernel struct {
 // Cell is one cell.
 type Cell struct {
 	Number int // from 1, among all cells
+	// ID is the file's own, if that is valid and no other cell has it; else "" until DeriveIDs.
+	ID     string
 	Type   string
 	Source string // valid UTF-8, with "\n" as the only line ending
 	// The rest is set for code cells only.

@@ -1,7 +1,12 @@
 package ipynb
 
 import (
+	"cmp"
+	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/base/richtext"
 )
 
 // The values of Output.Type. An output of a newer format keeps its own.
@@ -171,7 +176,28 @@ func (o Output) Text() string {
 	if !best.isText {
 		return withoutEncodedData(strings.ToValidUTF8(string(o.data[best.start:best.end]), "\uFFFD"))
 	}
-	return withoutEncodedData(best.decode(o.data))
+	text := best.decode(o.data)
+	if best.name == "text/plain" && richtext.IsPlaceholder(strings.TrimSpace(text)) && !slices.ContainsFunc(o.MIMETypes(), isImage) {
+		text = cmp.Or(richtext.FromHTML(o.find("text/html")), text)
+	}
+	return withoutEncodedData(text)
+}
+
+func isImage(mime string) bool { return strings.HasPrefix(mime, "image/") }
+
+// Bundle returns a result's or display's data as a kernel sends it, with each list of lines joined.
+func (o Output) Bundle() map[string]json.RawMessage {
+	bundle := map[string]json.RawMessage{}
+	for p := range o.parts {
+		value := o.data[p.start:p.end]
+		if p.isText && !strings.HasSuffix(p.name, "json") {
+			value, _ = json.Marshal(p.decode(o.data))
+		}
+		if strings.Contains(p.name, "/") {
+			bundle[p.name] = value
+		}
+	}
+	return bundle
 }
 
 // readability ranks the formats of one output; 0 is not for reading.

@@ -126,7 +126,7 @@ func (r *reader) members(read func(key []byte)) bool {
 		key := r.name()
 		for _, other := range earlier[:n] {
 			if bytes.Equal(key, other) {
-				r.defects.add("a repeated key", r.cell, offset)
+				r.defects.add(RepeatedKey, r.cell, offset)
 			}
 		}
 		if n < len(earlier) {
@@ -257,6 +257,7 @@ func (r *reader) finish(doc *Document) error {
 			doc.Format = 3
 		}
 	}
+	doc.Minor = r.minor
 	r.metadata.describe(doc, &r.defects)
 	doc.Cells = r.cells
 	for i := range doc.Cells {

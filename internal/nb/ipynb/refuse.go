@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/base/fault"
 )
 
 // The causes of a refusal.
@@ -31,6 +33,17 @@ func (r *refusal) Unwrap() error { return r.cause }
 
 func refuse(cause error, format string, args ...any) error {
 	return &refusal{cause, fmt.Sprintf(format, args...)}
+}
+
+// Coded gives an error of Read its code.
+func Coded(err error) error {
+	switch {
+	case errors.Is(err, ErrInvalidJSON):
+		return fault.Of(err, fault.InvalidJSON)
+	case errors.Is(err, ErrTooLarge):
+		return fault.Of(err, fault.TooLarge)
+	}
+	return fault.Of(err, fault.NotNotebook)
 }
 
 var signatures = [...]struct{ prefix, message string }{

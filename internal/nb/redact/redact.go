@@ -16,7 +16,8 @@ const maxFieldChars = 200
 // Redactor also hides a notebook's credentials where they recur with no name or pattern to
 // give them away, as in the output of print(password).
 type Redactor struct {
-	known *strings.Replacer // nil when there are none
+	known  *strings.Replacer // nil when there are none
+	values []string          // those of known, longest first
 }
 
 // New returns a Redactor for the notebook in which these credentials were found.
@@ -31,7 +32,7 @@ func New(found rules.Credentials) *Redactor {
 	for _, value := range values {
 		pairs = append(pairs, value, secrets.Redacted)
 	}
-	return &Redactor{strings.NewReplacer(pairs...)}
+	return &Redactor{strings.NewReplacer(pairs...), values}
 }
 
 // recognisable leaves out a plain word or short number: redacting its innocent uses would spell it out.
@@ -48,6 +49,32 @@ func (r *Redactor) Text(text string) string {
 		return r.known.Replace(text)
 	}
 	return text
+}
+
+// Recurring returns the credentials that are hidden wherever they occur.
+func (r *Redactor) Recurring() []string { return r.values }
+
+// Hidden returns the places in a text that Text hides, in order.
+func (r *Redactor) Hidden(text string) (hidden []secrets.Match) {
+	done := 0
+	for _, match := range secrets.Suspects(text) {
+		hidden = append(r.appendRecurring(hidden, text[:match.Start], done), match)
+		done = match.End
+	}
+	return r.appendRecurring(hidden, text, done)
+}
+
+func (r *Redactor) appendRecurring(hidden []secrets.Match, text string, from int) []secrets.Match {
+	if r.known == nil || r.known.Replace(text[from:]) == text[from:] {
+		return hidden
+	}
+	for ; from < len(text); from++ {
+		if i := slices.IndexFunc(r.values, func(value string) bool { return strings.HasPrefix(text[from:], value) }); i >= 0 {
+			hidden = append(hidden, secrets.Match{Start: from, End: from + len(r.values[i])})
+			from += len(r.values[i]) - 1
+		}
+	}
+	return hidden
 }
 
 // Field returns one short line. It redacts before it cuts, since half a credential no longer looks like one.

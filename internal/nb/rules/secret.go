@@ -21,7 +21,18 @@ var _ = register(Rule{
 // Credentials is what a notebook gives away. Its Values must be redacted even where the rule is ignored.
 type Credentials struct {
 	Values   []string
-	findings []Finding
+	findings []Finding // one for each value
+}
+
+// InOutputs returns the Values that were found in saved outputs, by the number of their cell.
+func (c Credentials) InOutputs() map[int][]string {
+	values := map[int][]string{}
+	for i, finding := range c.findings {
+		if finding.Offset > 0 {
+			values[finding.Cell] = append(values[finding.Cell], c.Values[i])
+		}
+	}
+	return values
 }
 
 // FindCredentials searches every cell and text output.

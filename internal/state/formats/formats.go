@@ -27,6 +27,7 @@ var (
 	Approval       = Format{1, "format"}
 	Call           = Format{1, "format"}
 	Kernelspec     = Format{1, "format"}
+	Undo           = Format{1, "format"}
 	Evidence       = Format{1, "schemaVersion"}
 )
 
