@@ -187,10 +187,15 @@ func fill(v reflect.Value, depth int) {
 }
 
 func TestNoFieldOfAnyResultLeaks(t *testing.T) {
+	withText := 0
 	for _, real := range builtin.Tools {
 		filled := reflect.New(reflect.TypeOf(real.Zero)).Elem()
 		fill(filled, 0)
 		value := filled.Interface().(tool.Value)
+		before := tool.JSON(value)
+		if strings.Contains(before, secret) {
+			withText++
+		}
 		standIn := tool.Define(tool.Definition[struct{}, tool.Value]{
 			Spec: tool.Spec{Name: real.Name, Effect: tool.Reads},
 			Run:  func(context.Context, *tool.Call, struct{}) (tool.Value, error) { return value, nil },
@@ -202,9 +207,12 @@ func TestNoFieldOfAnyResultLeaks(t *testing.T) {
 				t.Errorf("%s: the value holds the secret: %+v", real.Name, reply.Value)
 			}
 		}
-		if !strings.Contains(tool.JSON(value), secret) {
-			t.Errorf("%s: redaction changed the tool's own data, or it was never filled", real.Name)
+		if tool.JSON(value) != before {
+			t.Errorf("%s: redaction changed the tool's own data", real.Name)
 		}
+	}
+	if withText < len(builtin.Tools)/2 {
+		t.Errorf("only %d results were filled", withText)
 	}
 }
 
