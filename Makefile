@@ -51,7 +51,7 @@ test: .tools/current/.stamp
 
 # Slow tests, ipykernel 6 on Python 3.9, Jupyter Server 2.14, other kernels, JupyterHub, gateways, torch,
 # installs of the package, and JupyterLab in the system's Chromium. Needs micromamba.
-FULL_ENVS := current legacy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/gateway*)))
+FULL_ENVS := current legacy newest lazy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/gateway*)))
 test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 	@test -f "$(DEFERRED)" || $(MAKE) test
 	@: >bin/test/reached
@@ -60,8 +60,9 @@ test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 	@! sort -u bin/test/reached | comm -13 - "$(DEFERRED)" | sed 's/^/in no tier: /' | grep .
 
 # pytest fails when it finds nothing to run, so a torch that does not import cannot pass.
+# This is also the one Python 3.12, whose frames have a layout of their own.
 test-torch: .tools/torch/.stamp
-	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py
+	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py test_frames.py
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
 soak: .tools/current/.stamp

@@ -300,3 +300,30 @@ func TestEnteringAcrossCellBoundaries(t *testing.T) {
 		want(t, "patches", patches(kernel), "[]")
 	})
 }
+
+func TestGeventLeavesTheControlChannelFree(t *testing.T) {
+	t.Parallel()
+	kernel := startKernel(t, kerneltest.Lazy(t))
+	kernel.MustRun(`
+from gevent import monkey; monkey.patch_all()
+def spin():
+    while True: pass
+class Loop:
+    def __repr__(self):
+        global state; state = 'looping'
+        try: spin()
+        finally: state = 'stopped'
+loop = Loop()`)
+	l := attach(t, kernel, live)
+	l.list(t)
+	value, err := l.Value(brief(t), inspect.ValueRequest{Name: "loop"})
+	want(t, "error", err, nil)
+	wantIn(t, "notes", fmt.Sprint(value.Notes), "in time")
+	kerneltest.Eventually(t, "the loop to be stopped", func() bool { return l.previews(t)["state"] == "'stopped'" })
+
+	cell := kernel.Start("def wait(n):\n    print('waiting', flush=True)\n    while state: pass\nwait(1)")
+	kerneltest.Eventually(t, "the cell's frames", func() bool { return strings.Contains(places(l.stack(t, nil)), "1 wait In[2]:3") })
+	_, err = l.client.Request(patient(t), kernelproto.Control, "interrupt_request", struct{}{})
+	want(t, "interrupt's error", err, nil)
+	want(t, "cell's error", cell.Wait().ErrorName, "KeyboardInterrupt")
+}

@@ -16,6 +16,10 @@ func TestProbeSuite(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		runPytest(t, env)
 	})
+	t.Run("newest", func(t *testing.T) {
+		t.Parallel()
+		runPytest(t, kerneltest.Newest(t), "test_frames.py")
+	})
 }
 
 func runPytest(t *testing.T, env kerneltest.Env, files ...string) {

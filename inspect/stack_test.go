@@ -19,7 +19,7 @@ func places(stack inspect.Stack) string {
 
 func TestStack(t *testing.T) {
 	t.Parallel()
-	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
+	check := func(t *testing.T, env kerneltest.Env) {
 		kernel := startKernel(t, env)
 		l := attach(t, kernel, live)
 		want(t, "frames of a new kernel", places(l.stack(t, nil)), "")
@@ -100,7 +100,82 @@ train()`)
 			want(t, "output", cell.Wait().Stdout, "freed\nafter 1\n")
 		})
 
+		t.Run("an edit at the debugger's prompt", func(t *testing.T) {
+			cell := kernel.Start("def tune():\n    lr = 0.1\n    __import__('pdb').set_trace()\n    pass\n    return lr\ntune()")
+			cell.Input("lr = 0.001")
+			cell.WaitInputRequest()
+			want(t, "lr", previewsOf(l.stack(t, new(1)).Frames[1].Locals)["lr"], "0.001")
+			want(t, "lr by name", l.value(t, inspect.ValueRequest{Name: "lr"}).Repr, "0.001")
+			cell.Input("continue")
+			want(t, "result", cell.Wait().Value, "0.001")
+		})
+
+		t.Run("a cell that has since succeeded", func(t *testing.T) {
+			const code = "def half(n): return n / divisor\nhalf(1)"
+			failed := kernel.Run(code).Count
+			kernel.MustRun("divisor = 2")
+			stack := l.stack(t, nil)
+			want(t, "counts", fmt.Sprint(stack.ErrorCount, stack.SucceededCount, stack.CellsSince), fmt.Sprint(failed, 0, 1))
+			kernel.MustRun(code)
+			stack = l.stack(t, nil)
+			want(t, "frames", places(stack), fmt.Sprintf("0 <module> In[%d]:2, 1 half In[%[1]d]:1", failed))
+			want(t, "counts", fmt.Sprint(stack.ErrorCount, stack.SucceededCount, stack.CellsSince), fmt.Sprint(failed, failed+2, 2))
+			kernel.Run("del divisor")
+			kernel.Run(code)
+			stack = l.stack(t, nil)
+			want(t, "counts once it fails again", fmt.Sprint(stack.ErrorCount, stack.SucceededCount), fmt.Sprint(failed+4, 0))
+			failed = kernel.Run("1 +").Count
+			want(t, "the cell of a syntax error", l.stack(t, nil).ErrorCount, failed)
+		})
+
+		t.Run("the user's module and a cause", func(t *testing.T) {
+			kernel.MustRun("%%writefile prices.py\ndef rate(table, scale):\n    return table['eur']")
+			kernel.Run(`
+import prices
+def convert(amount):
+    try: prices.rate({'usd': 1}, 10)
+    except KeyError as e: raise RuntimeError('no rate') from e
+convert(5)`)
+			stack := l.stack(t, nil)
+			if len(stack.Causes) != 1 || len(stack.Causes[0].Frames) != 2 {
+				t.Fatalf("causes = %+v", stack.Causes)
+			}
+			cause := stack.Causes[0]
+			want(t, "cause", cause.Relation+" "+cause.Error, "cause KeyError: 'eur'")
+			want(t, "its locals", previewsOf(cause.Frames[1].Locals)["table"], "{'usd': 1}")
+			want(t, "locals that were listed already", len(cause.Frames[0].Locals), 0)
+			want(t, "by frame", l.value(t, inspect.ValueRequest{Name: "scale", Frame: &cause.Frames[1].Number}).Repr, "10")
+			local := l.value(t, inspect.ValueRequest{Name: "table['usd']"})
+			wantIn(t, "by name", local.Repr+fmt.Sprint(local.Notes), "1[table is no global, but a local in frame 3 (rate)")
+			global := l.value(t, inspect.ValueRequest{Name: "scale"})
+			wantIn(t, "a global of that name", global.Repr+fmt.Sprint(global.Notes), "2[This is the global. There is another scale in frame 3")
+
+			kernel.Run("prices.rate({}, 3)")
+			want(t, "the module's locals", previewsOf(l.stack(t, nil).Frames[1].Locals)["scale"], "3")
+			kernel.Run("try: 1 / 0\nexcept Exception: raise ValueError from None")
+			want(t, "suppressed causes", len(l.stack(t, nil).Causes), 0)
+		})
+
+		t.Run("a group", func(t *testing.T) {
+			kernel.Run(`
+if __import__('sys').version_info < (3, 11): from exceptiongroup import ExceptionGroup
+def attempt(n):
+    try:
+        try: {}[n]
+        except KeyError: n / 0
+    except Exception as e: return e
+raise ExceptionGroup('all', [attempt(n) for n in range(4)])`)
+			stack := l.stack(t, nil)
+			var found []string
+			for _, c := range stack.Causes {
+				found = append(found, fmt.Sprint(c.Number, " ", c.Relation, " of ", c.Of, " ", previewsOf(c.Frames[0].Locals)["n"]))
+			}
+			want(t, "causes", strings.Join(found, ", "), "1 member of 0 0, 2 member of 0 1, 3 member of 0 2, 4 member of 0 3, 5 context of 1 , 8 context of 4 ")
+			want(t, "omitted", stack.OmittedCauses, 2)
+		})
+
 		for name, code := range map[string]string{
+			"a hook that takes *args": "import sys; sys.setprofile(lambda *args: sys.setprofile(None) or input()); len('')",
 			"a loop over locals()":    "for key in locals(): input()",
 			"a shared dict of locals": "held = __import__('sys')._getframe().f_locals; input(); assert held['a'] == 1",
 			"a profile function":      "import sys; sys.setprofile(lambda frame, event, arg: sys.setprofile(None) or input()); len('')",
@@ -108,11 +183,16 @@ train()`)
 			t.Run(name, func(t *testing.T) {
 				cell := kernel.Start("def f(a):\n    " + code + "\n    return a\nf(1)")
 				cell.WaitInputRequest()
-				want(t, "function", l.stack(t, new(1)).Frames[1].Function, "f")
+				want(t, "a", previewsOf(l.stack(t, new(1)).Frames[1].Locals)["a"], "1")
 				cell.Input("")
 				result := cell.Wait()
 				want(t, "result", result.Value+result.ErrorValue, "1")
 			})
 		}
+	}
+	kerneltest.EachEnv(t, check)
+	t.Run("newest", func(t *testing.T) {
+		t.Parallel()
+		check(t, kerneltest.Newest(t))
 	})
 }

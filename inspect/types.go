@@ -91,6 +91,24 @@ type Stack struct {
 	Error         string  `json:"error,omitempty"` // "Type: message", when these are the last error's frames
 	Frames        []Frame `json:"frames"`          // outermost first, from the cell's own frame
 	OmittedFrames int     `json:"omittedFrames,omitzero"`
+
+	ErrorCount     int `json:"errorCount,omitzero"`     // execution count of the run that failed, if known
+	SucceededCount int `json:"succeededCount,omitzero"` // of a later run of that cell, which succeeded
+	CellsSince     int `json:"cellsSince,omitzero"`     // cells run after the one that failed
+
+	Causes        []Cause `json:"causes,omitempty"` // nearest first
+	OmittedCauses int     `json:"omittedCauses,omitzero"`
+}
+
+// Cause is an error behind the last error, or behind another Cause.
+type Cause struct {
+	Number int `json:"cause"` // from 1
+	Of     int `json:"of"`    // the Number of the error that it is behind; 0 is the last error
+	// Relation is "cause" after raise from, "context" for an error that was being handled, or "member" of a group.
+	Relation      string  `json:"relation"`
+	Error         string  `json:"error"`
+	Frames        []Frame `json:"frames"` // numbered on from the Stack's
+	OmittedFrames int     `json:"omittedFrames,omitzero"`
 }
 
 // Frame is one call on a Stack.
@@ -102,6 +120,7 @@ type Frame struct {
 	Source        string     `json:"source"`
 	Locals        []Variable `json:"locals,omitempty"`
 	OmittedLocals int        `json:"omittedLocals,omitzero"`
+	Note          string     `json:"note,omitempty"` // why its locals could not be read
 }
 
 // EnvironmentRequest searches the installed packages when Filter is set; else the imported ones are listed.

@@ -10,6 +10,7 @@ import builtins
 import contextlib
 import json
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any
@@ -57,6 +58,44 @@ class Package:
         for member in fromlist:
             self.load(member)
         return self.root
+
+
+def unpatched(module: str, name: str) -> Any:
+    """Return a function of `_thread` or `time` as it was before gevent or eventlet replaced it."""
+    saved = getattr(sys.modules.get("gevent.monkey"), "saved", {}).get(module, {})
+    original = sys.modules.get(f"__original_module_{module}") or sys.modules[module]  # eventlet's
+    return saved.get(name) or getattr(original, name)
+
+
+class _SystemThread:
+    """What the probe needs of a Thread, where that class would start a greenlet."""
+
+    def __init__(self, target: Callable[[], None]) -> None:
+        self.ident: int | None = None
+        self._target: Callable[[], None] | None = target
+
+    def start(self) -> None:
+        self.ident = unpatched("_thread", "start_new_thread")(self._run, ())
+
+    def is_alive(self) -> bool:
+        return self._target is not None
+
+    def _run(self) -> None:
+        self.ident = unpatched("_thread", "get_ident")()
+        try:
+            if self._target is not None:
+                self._target()
+        finally:
+            self._target = None
+
+
+def daemon(target: Callable[[], None]) -> threading.Thread | _SystemThread:
+    """Return a thread to start. A greenlet would run on the control thread, and could hold it."""
+    if unpatched("_thread", "get_ident") is not threading.get_ident:
+        return _SystemThread(target)
+    thread = threading.Thread(target=target, name=NAME, daemon=True)
+    vars(thread)["pydev_do_not_trace"] = True  # keep going at the debugger's breakpoints
+    return thread
 
 
 def state_of(shell: Any) -> dict[str, Any]:

@@ -1,19 +1,22 @@
-"""Find the frames of the running cell or the last error, and read their locals without harm."""
+"""Find the frames of the running cell or the last error."""
 
 from __future__ import annotations
 
 import asyncio
-import inspect
 import itertools
 import sys
 import threading
-import time
 from collections.abc import Iterable, Iterator
-from types import CoroutineType, FrameType, GeneratorType
+from types import CoroutineType, FrameType, GeneratorType, TracebackType
 from typing import Any, NamedTuple
 
+from .boot import unpatched
+from .frames import read_locals
+from .origins import is_own_file
+from .static import stored
+
 _MACHINERY = ("IPython", "ipykernel")
-_LOCALS_ARE_SNAPSHOTS = sys.version_info < (3, 13)
+_SHELL = "IPython.core.interactiveshell"
 
 
 class Call(NamedTuple):
@@ -21,6 +24,7 @@ class Call(NamedTuple):
 
     frame: FrameType
     line: int
+    at_prompt: bool = False  # pdb has stopped here
 
 
 class Trace(NamedTuple):
@@ -28,6 +32,8 @@ class Trace(NamedTuple):
 
     calls: list[Call]
     error: BaseException | None
+    count: int | None = None  # of the cell that failed
+    cell_id: str = ""
 
 
 def cell_is_running(shell: Any) -> bool:
@@ -35,15 +41,23 @@ def cell_is_running(shell: Any) -> bool:
     return bool(getattr(shell.display_trap, "_nested_level", 0) > 0)
 
 
-def cell_number(shell: Any, frame: FrameType) -> int | None:
-    """Return the execution count of the cell that holds a frame's code."""
+def cell_number(shell: Any, frame: FrameType, newest: int | None = None) -> int | None:
+    """Return the execution count of the cell that holds a frame's code, as of the count newest.
+
+    Cells with the same code share one file, which IPython knows by the last of their counts.
+    """
     number: int | None = getattr(shell.compile, "_filename_map", {}).get(frame.f_code.co_filename)
-    return number
+    inputs = getattr(shell.history_manager, "input_hist_raw", ())
+    if number is None or newest is None or not newest < number < len(inputs):
+        return number
+    return next((n for n in range(newest, 0, -1) if inputs[n] == inputs[number]), number)
 
 
 def is_users(shell: Any, frame: FrameType) -> bool:
-    """Tell whether a frame's code is from a cell, a cell magic's body or a script under %run."""
-    return frame.f_globals is shell.user_global_ns or _module(frame) == "__main__"
+    """Tell whether a frame's code is from a cell, a script or a module that is not installed."""
+    if frame.f_globals is shell.user_global_ns or _module(frame) == "__main__":
+        return True
+    return is_own_file(frame.f_code.co_filename) and not _is_machinery(frame)
 
 
 def current_trace(shell: Any) -> Trace:
@@ -53,21 +67,36 @@ def current_trace(shell: Any) -> Trace:
             return last_error(shell)
         for stack in itertools.chain(_thread_stacks(), _task_stacks(shell)):
             from_cell = itertools.dropwhile(lambda call: not _runs_cell(call.frame), stack)
-            calls = _without_machinery(shell, from_cell)
+            calls = without_machinery(shell, from_cell)
             if calls:
                 return Trace(calls, None)
-        time.sleep(0.002)  # the cell is between two statements
+        unpatched("time", "sleep")(0.002)  # the cell is between two statements
     return Trace([], None)
 
 
 def last_error(shell: Any) -> Trace:
     """Return the frames of the last error that reached the user."""
+    calls = calls_in(getattr(sys, "last_traceback", None))
+    trace = Trace(without_machinery(shell, calls), getattr(sys, "last_value", None))
+    # IPython's own frame, which the traceback keeps, still has the record of that very run.
+    for frame in _outward(calls[0].frame if calls else None):
+        if frame.f_code.co_name in ("run_code", "run_cell_async") and _module(frame) == _SHELL:
+            values = read_locals(frame)
+            result = None if isinstance(values, str) else values.get("result")
+            count, info = stored(result, "execution_count"), stored(result, "info")
+            if type(count) is int and stored(info, "store_history") is True:
+                cell_id = stored(info, "cell_id")
+                return trace._replace(count=count, cell_id=cell_id if type(cell_id) is str else "")
+    return trace
+
+
+def calls_in(traceback: TracebackType | None) -> list[Call]:
+    """Return a traceback's calls, outermost first."""
     calls = []
-    traceback = getattr(sys, "last_traceback", None)
     while traceback is not None:
         calls.append(Call(traceback.tb_frame, traceback.tb_lineno or 0))
         traceback = traceback.tb_next
-    return Trace(_without_machinery(shell, calls), getattr(sys, "last_value", None))
+    return calls
 
 
 def _module(frame: FrameType) -> str:
@@ -76,16 +105,20 @@ def _module(frame: FrameType) -> str:
 
 
 def _runs_cell(frame: FrameType) -> bool:
-    return frame.f_code.co_name == "run_code" and _module(frame) == "IPython.core.interactiveshell"
+    return frame.f_code.co_name == "run_code" and _module(frame) == _SHELL
 
 
-def _without_machinery(shell: Any, calls: Iterable[Call]) -> list[Call]:
+def _is_machinery(frame: FrameType) -> bool:
+    return _module(frame).partition(".")[0] in _MACHINERY
+
+
+def without_machinery(shell: Any, calls: Iterable[Call], *, hidden: bool = True) -> list[Call]:
     """Drop the kernel's frames and what they call, until they call the user's code again."""
-    kept, hidden = [], True
+    kept = []
     for call in calls:
         if is_users(shell, call.frame):
             hidden = False
-        elif _module(call.frame).partition(".")[0] in _MACHINERY:
+        elif _is_machinery(call.frame):
             hidden = True
         if not hidden:
             kept.append(call)
@@ -100,13 +133,14 @@ def _outward(frame: FrameType | None) -> Iterator[FrameType]:
 
 def _thread_stacks() -> Iterator[list[Call]]:
     """Yield each thread's calls, the main thread's first: a subshell runs its cells on another."""
-    main = threading.main_thread().ident
+    main, own = threading.main_thread().ident, unpatched("_thread", "get_ident")()
     for thread in sorted(sys._current_frames(), key=lambda thread: thread != main):
-        if thread != threading.get_ident():
-            yield [
-                Call(frame, frame.f_lineno or 0)
-                for frame in _outward(sys._current_frames().get(thread))
-            ][::-1]
+        if thread != own:
+            calls, at_prompt = [], False
+            for frame in _outward(sys._current_frames().get(thread)):
+                calls.append(Call(frame, frame.f_lineno or 0, at_prompt))
+                at_prompt = frame.f_code.co_name == "trace_dispatch" and _module(frame) == "bdb"
+            yield calls[::-1]
 
 
 def _task_stacks(shell: Any) -> Iterator[list[Call]]:
@@ -128,46 +162,3 @@ def _task_stacks(shell: Any) -> Iterator[list[Call]]:
             if frame is not None:
                 calls.append(Call(frame, frame.f_lineno or 0))
         yield calls
-
-
-def local_names(frame: FrameType) -> set[str]:
-    """Return the names that a function's frame may bind."""
-    code = frame.f_code
-    return {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
-
-
-def read_locals(frame: FrameType, *, running: bool) -> dict[str, Any] | None:
-    """Return a copy of a frame's locals, or None where reading them could break the code in it.
-
-    Before Python 3.13, f_locals refreshes a dict that the frame keeps, the same one that locals()
-    returns. That would break a loop over locals(), and keep alive what the function later deletes.
-    """
-    code = frame.f_code
-    if not code.co_flags & inspect.CO_OPTIMIZED:
-        namespace = frame.f_locals
-        return dict.copy(namespace) if issubclass(type(namespace), dict) else None
-    if not (running and _LOCALS_ARE_SNAPSHOTS):
-        return dict(frame.f_locals)
-    if {"locals", "vars"} & set(code.co_names):
-        return None
-    box = [frame.f_locals]
-    values = box[0].copy()
-    if values.keys() <= local_names(frame) and not _is_traced(frame):
-        _clear_if_unshared(box)
-    return values
-
-
-def _is_traced(frame: FrameType) -> bool:
-    """When a trace or profile function returns, Python writes the dict back into the variables."""
-    return frame.f_trace is not None or any(
-        "event" in other.f_code.co_varnames[1 : other.f_code.co_argcount] and other.f_back is frame
-        for top in sys._current_frames().values()
-        for other in _outward(top)
-    )
-
-
-def _clear_if_unshared(box: list[dict[str, Any]]) -> None:
-    # Its references: the frame, the box, `compress` and the argument. The check and the clearing
-    # are chained in C, so that no other thread can take the dict between them.
-    unshared = map((4).__eq__, map(sys.getrefcount, box))
-    list(map(dict.clear, itertools.compress(box, unshared)))

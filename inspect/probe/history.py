@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .calls import cell_is_running, cell_number, last_error
+from .calls import cell_is_running, last_error
 from .preview import preview, type_name
 from .text import cut
 
@@ -84,8 +84,7 @@ def _result(manager: Any, count: int) -> str:
 
 def _last_error_by_count(shell: Any) -> dict[int, dict[str, str]]:
     """IPython 8 keeps no errors by cell, but the last one can be traced to its cell."""
-    calls, error = last_error(shell)
-    count = cell_number(shell, calls[0].frame) if calls else None
+    _, error, count, _ = last_error(shell)
     if count is None or error is None:
         return {}
     arguments = vars(BaseException)["args"].__get__(error)[:5]

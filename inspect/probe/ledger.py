@@ -76,7 +76,7 @@ def _last_failure(shell: Any) -> tuple[int | None, int]:
     """
     if hasattr(shell.history_manager, "exceptions"):
         return None, 0
-    calls, _ = last_error(shell)
+    calls = last_error(shell).calls
     count = cell_number(shell, calls[0].frame) if calls else None
     if count is None:
         return None, 0

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from .boot import NAME, begin, failure, leave, state_of
+from .boot import NAME, begin, daemon, failure, leave, state_of, unpatched
 
 Message = dict[str, Any]
 
@@ -48,7 +48,7 @@ class Hook:
         self.retired = False
         self.hushed: Message | None = None  # the control request whose `busy` was held back
         self.executing: set[int] = set()  # threads between an execute_request's `busy` and `idle`
-        self.status_lock = threading.RLock()
+        self.status_lock = unpatched("_thread", "RLock")()
         self.stock_status = self.kernel._publish_status
         self.stock_handlers = dict(self.kernel.control_handlers)
         self.handlers = {"debug_request": self._debug, "execute_request": self._execute}
@@ -128,10 +128,8 @@ class Hook:
                 stream.io_loop.add_callback(reply, begun())
 
         # The control thread must stay free for the user's interrupt.
-        thread = threading.Thread(target=wait, name=NAME, daemon=True)
-        vars(thread)["pydev_do_not_trace"] = True  # keep going at the debugger's breakpoints
         try:
-            thread.start()
+            daemon(wait).start()
         except RuntimeError as error:
             reply(failure("INTERNAL", str(error)))
         return None
@@ -218,7 +216,7 @@ def _undo_request(shell: Any) -> None:
 def _kernel_frames(module: str, function: str) -> Iterator[FrameType]:
     """Yield the calls of one of the kernel's own functions that are under way on other threads."""
     for thread, top in sys._current_frames().items():
-        frame = None if thread == threading.get_ident() else top
+        frame = None if thread == unpatched("_thread", "get_ident")() else top
         while frame is not None:
             if frame.f_code.co_name == function and frame.f_globals.get("__name__") == module:
                 yield frame

@@ -19,7 +19,8 @@ from .guard import describe_work, post_guard
 from .history import read_history
 from .ledger import read_ledger
 from .listing import list_variables
-from .stack import describe_stack, frame_scopes
+from .paths import parse
+from .stack import describe_stack, find_scopes, frame_scopes
 from .value import inspect_value
 from .worker import Worker
 
@@ -36,8 +37,10 @@ def _variables(shell: Any, request: Fields, _partial: Fields) -> Fields:
 
 def _value(shell: Any, request: Fields, partial: Fields) -> Fields:
     frame = request.get("frame")
-    scopes = [shell.user_ns] if frame is None else frame_scopes(shell, frame)
-    return inspect_value(scopes, request, partial)
+    if frame is not None:
+        return inspect_value(frame_scopes(shell, frame), request, partial)
+    scopes, notes = find_scopes(shell, parse(request.get("name") or "")[0])
+    return inspect_value(scopes, request, partial, notes)
 
 
 def _draw(shell: Any, request: Fields, _partial: Fields) -> Fields:

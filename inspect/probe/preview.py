@@ -119,3 +119,12 @@ def type_name(value: object) -> str:
 def describe(name: str, value: Any) -> dict[str, Any]:
     """Return a Variable without its fingerprint."""
     return {"name": line(name, 200), "type": kind_of(value).label, "preview": preview(value)}
+
+
+def error_line(error: BaseException, limit: int) -> str:
+    """Return "Type: message"."""
+    try:
+        message = cut(str(error), limit)
+    except Exception:
+        message = ""
+    return f"{type_name(error)}: {message}" if message else type_name(error)

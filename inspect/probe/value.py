@@ -19,12 +19,19 @@ _LIMIT = 10_000
 _HEAD_ROOM = 4000
 _HEAD_ROWS = 10
 _HEAD_VALUES = 20
+_ROWS_ARE_LATE = "Its rows were not read in time. Ask for fewer columns."
 
 
 def inspect_value(
-    scopes: Sequence[Mapping[Any, Any]], request: Mapping[str, Any], partial: dict[str, Any]
+    scopes: Sequence[Mapping[Any, Any]],
+    request: Mapping[str, Any],
+    partial: dict[str, Any],
+    on_name: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Return a Value. Before any slow step, partial holds one that is fit to send."""
+    """Return a Value. Before any slow step, partial holds one that is fit to send.
+
+    on_name holds notes on where the name was found.
+    """
     offset, limit = request.get("offset") or 0, request.get("limit") or 0
     if offset < 0 or limit < 0:
         message = f"offset is {offset} and limit is {limit}. Neither may be negative."
@@ -41,7 +48,7 @@ def inspect_value(
         # Even its schema is off limits: Polars finds it by calling the query's Python functions.
         notes = ["A lazy frame is never computed. Its columns and rows are known once collected."]
     elif wants_page or wants_stats or has_rows(kind):
-        partial.update(answer, notes=["Its rows were not read in time. Ask for fewer columns."])
+        partial.update(answer, notes=[*on_name, _ROWS_ARE_LATE])
         try:
             inner = containers.contents(value)
             if wants_page or wants_stats:
@@ -55,10 +62,10 @@ def inspect_value(
             notes = [f"No rows were read: {reason}."]
     else:
         answer["value"] = cut(Walker().show(value, _LIMIT), _LIMIT)
-        partial.update(answer, notes=["__repr__ did not finish in time."])
+        partial.update(answer, notes=[*on_name, "__repr__ did not finish in time."])
         notes = _add_repr(answer, value)
-    if notes:
-        answer["notes"] = list(dict.fromkeys(notes))
+    if on_name or notes:
+        answer["notes"] = list(dict.fromkeys([*on_name, *notes]))
     return answer
 
 

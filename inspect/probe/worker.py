@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import sys
-import threading
-import time
 from collections.abc import Callable
 
+from .boot import daemon, unpatched
 from .errors import Deadline
 
 # Code that swallows the first Deadline gets more of them.
@@ -22,20 +21,22 @@ class Worker:
     def __init__(self, job: Callable[[], str]) -> None:
         self.answer: str | None = None
         self._job = job
-        self._ended = threading.Event()
+        self._ended = False
+        self._working = unpatched("_thread", "allocate_lock")()
+        self._working.acquire()
         # Held to end the job and to raise in it, so that a reused thread id is never hit.
-        self._lock = threading.Lock()
+        self._lock = unpatched("_thread", "allocate_lock")()
         # xeus-python tells by the context which request a print belongs to.
         inherits = "xeus_python_shell" in sys.modules
         context = contextvars.copy_context() if inherits else contextvars.Context()
-        self.thread = _daemon(lambda: context.run(self._run))
+        self.thread = daemon(lambda: context.run(self._run))
 
     def finish_within(self, seconds: float) -> bool:
         """Wait for the job. If it is late or the wait is interrupted, start stopping it."""
         with contextlib.suppress(KeyboardInterrupt):
-            if self._ended.wait(seconds):
+            if self._working.acquire(timeout=max(seconds, 0)):
                 return True
-        _daemon(self._stop).start()
+        daemon(self._stop).start()
         return False
 
     def _run(self) -> None:
@@ -51,7 +52,9 @@ class Worker:
 
     def _end(self) -> None:
         with self._lock:
-            self._ended.set()
+            self._ended = True
+            if self._working.locked():
+                self._working.release()
 
     def _stop(self) -> None:
         with contextlib.suppress(Exception):
@@ -61,13 +64,7 @@ class Worker:
             raise_in = prototype(("PyThreadState_SetAsyncExc", ctypes.pythonapi))
             for _ in range(_STOP_ATTEMPTS):
                 with self._lock:
-                    if self._ended.is_set() or not self.thread.is_alive():
+                    if self._ended or not self.thread.is_alive():
                         return
                     raise_in(self.thread.ident, Deadline)
-                time.sleep(_STOP_INTERVAL)
-
-
-def _daemon(target: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=target, name="kerneltap", daemon=True)
-    vars(thread)["pydev_do_not_trace"] = True  # keep going at the debugger's breakpoints
-    return thread
+                unpatched("time", "sleep")(_STOP_INTERVAL)

@@ -35,6 +35,18 @@ func Legacy(t testing.TB) Env {
 	return fullEnv(t, "legacy")
 }
 
+// Newest returns the environment with the newest Python, ipykernel and NumPy.
+func Newest(t testing.TB) Env {
+	t.Helper()
+	return fullEnv(t, "newest")
+}
+
+// Lazy returns the environment with database, out-of-core and gevent libraries, on ipykernel 6.
+func Lazy(t testing.TB) Env {
+	t.Helper()
+	return fullEnv(t, "lazy")
+}
+
 // EachEnv runs test as a parallel subtest on Current and on Legacy.
 func EachEnv(t *testing.T, test func(t *testing.T, env Env)) {
 	t.Helper()

@@ -37,12 +37,15 @@ func getStack(ctx context.Context, c *tool.Call, arguments stackArguments) (Stac
 	return Stack{stack, ageOf(c, stack.Answer), arguments.Frame}, err
 }
 
-// Text gives the frames, and then their locals.
+// Text gives the frames and their locals, and then those of each cause.
 func (s Stack) Text(to tool.Audience) string {
 	stack, text := s.Stack, s.Age.begin()
 	switch {
 	case stack.Error != "":
 		text.Line("Last error: " + stack.Error)
+		if since := sinceError(stack); since != "" {
+			text.Line(since)
+		}
 	case len(stack.Frames) > 0:
 		text.Line("A cell is running, innermost call last:")
 	case stack.CellRunning:
@@ -50,20 +53,64 @@ func (s Stack) Text(to tool.Audience) string {
 	default:
 		text.Line("No cell is running, and the kernel holds no error.")
 	}
-	if shown := text.Fill(len(stack.Frames), func(i int) string { return frameText(stack.Frames, i) }); shown < len(stack.Frames) {
-		text.Linef("... and %s: pass %s for one.", termtext.Count(len(stack.Frames)-shown, "more frame"), to.Hint("frame", "N"))
+	s.writeFrames(text, to, stack.Frames)
+	all, omitted := slices.Clone(stack.Frames), stack.OmittedCauses
+	for _, cause := range stack.Causes {
+		if text.Fill(1, func(int) string { return causeTitle(cause, len(stack.Causes) > 1) }) == 0 {
+			omitted++
+			continue
+		}
+		s.writeFrames(text, to, cause.Frames)
+		all = append(all, cause.Frames...)
 	}
-	for i, frame := range stack.Frames {
+	if omitted > 0 {
+		text.Linef("... and %s behind these.", termtext.Count(omitted, "more error"))
+	}
+	if s.Chosen == nil && slices.ContainsFunc(all, func(f inspect.Frame) bool { return len(f.Locals) == 0 && f.OmittedLocals > 0 && f.Note == "" }) {
+		text.Linef("For another frame's locals, pass %s.", to.Hint("frame", "N"))
+	}
+	return text.String()
+}
+
+// sinceError keeps an old error from passing for the present state.
+func sinceError(stack inspect.Stack) string {
+	switch {
+	case stack.SucceededCount > 0:
+		return fmt.Sprintf("It was raised in In[%d]. That cell has since succeeded, as In[%d].", stack.ErrorCount, stack.SucceededCount)
+	case stack.CellsSince > 0:
+		return fmt.Sprintf("It was raised in In[%d], and %s ran after it.", stack.ErrorCount, termtext.Count(stack.CellsSince, "cell"))
+	case stack.ErrorCount > 0 && len(stack.Frames) == 0:
+		return fmt.Sprintf("It was raised in In[%d].", stack.ErrorCount)
+	}
+	return ""
+}
+
+func causeTitle(cause inspect.Cause, numbered bool) string {
+	subject, label := "The last error", ""
+	if cause.Of > 0 {
+		subject = fmt.Sprint("Error ", cause.Of)
+	}
+	if numbered {
+		label = fmt.Sprint(" error ", cause.Number)
+	}
+	verb := map[string]string{"cause": "was caused by", "context": "was raised while handling", "member": "is a group that holds"}[cause.Relation]
+	return fmt.Sprintf("%s %s%s: %s", subject, verb, label, cause.Error)
+}
+
+func (s Stack) writeFrames(text *page.Builder, to tool.Audience, frames []inspect.Frame) {
+	if shown := text.Fill(len(frames), func(i int) string { return frameText(frames, i) }); shown < len(frames) {
+		text.Linef("... and %s: pass %s for one.", termtext.Count(len(frames)-shown, "more frame"), to.Hint("frame", "N"))
+	}
+	for i, frame := range frames {
 		chosen := s.Chosen != nil && *s.Chosen == frame.Number
 		// Of a recursion, the innermost call stands for the others.
-		recurs := slices.ContainsFunc(stack.Frames[i+1:], func(inner inspect.Frame) bool {
+		recurs := slices.ContainsFunc(frames[i+1:], func(inner inspect.Frame) bool {
 			return inner.Function == frame.Function && inner.File == frame.File
 		})
 		if chosen || !recurs {
 			writeLocals(text, frame)
 		}
 	}
-	return text.String()
 }
 
 func frameText(frames []inspect.Frame, i int) string {
@@ -80,6 +127,9 @@ func frameText(frames []inspect.Frame, i int) string {
 }
 
 func writeLocals(text *page.Builder, frame inspect.Frame) {
+	if frame.Note != "" {
+		text.Linef("The locals of #%d are not read: %s.", frame.Number, frame.Note)
+	}
 	if len(frame.Locals) == 0 {
 		return
 	}

@@ -73,7 +73,17 @@ func TestGetStack(t *testing.T) {
 		{Function: "load", File: "In[3]", Line: 2, Source: "d['a']", Locals: []inspect.Variable{{Name: "password", Type: "str", Preview: "'correct horse'"}}},
 	}}
 	s.Kernel.Stack.AsOf = time.Now().Add(-time.Hour)
-	s.Call(GetStack, nil).Has("its answer from 1h", "Last error: KeyError", "#0 In[3] line 2, in load: d['a']", "Locals of #0").Lacks("horse")
+	s.Call(GetStack, nil).Has("its answer from 1h", "Last error: KeyError", "#0 In[3] line 2, in load: d['a']", "Locals of #0").Lacks("horse", "raised in")
+
+	stack := &s.Kernel.Stack
+	stack.ErrorCount, stack.CellsSince = 3, 2
+	s.Call(GetStack, nil).Has("raised in In[3], and 2 cells ran after it")
+	stack.SucceededCount = 5
+	stack.Causes = []inspect.Cause{{Number: 1, Relation: "cause", Error: "OSError: password='correct horse'", Frames: []inspect.Frame{
+		{Number: 1, Function: "read", Locals: stack.Frames[0].Locals}, {Number: 2, OmittedLocals: 3}, {Number: 3, Note: "why"},
+	}}}
+	s.Call(GetStack, nil).Has("has since succeeded, as In[5]", "The last error was caused by: OSError", "Locals of #1",
+		"#3 are not read: why.", "pass frame=N").Lacks("horse")
 }
 
 func TestGetEnvironment(t *testing.T) {

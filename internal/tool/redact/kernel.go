@@ -66,7 +66,7 @@ func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspe
 	r := k.redactor
 	stack, err := k.raw.Stack(ctx, request)
 	stack.Error = r.Text(termtext.Clean(stack.Error))
-	stack.Frames = each(stack.Frames, func(frame inspect.Frame) inspect.Frame {
+	redactFrame := func(frame inspect.Frame) inspect.Frame {
 		frame.Function, frame.File, frame.Source = r.Text(frame.Function), r.Text(frame.File), r.Text(frame.Source)
 		frame.Locals = each(frame.Locals, func(local inspect.Variable) inspect.Variable {
 			if local.Fingerprint = ""; !r.Off {
@@ -75,6 +75,11 @@ func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspe
 			return local
 		})
 		return frame
+	}
+	stack.Frames = each(stack.Frames, redactFrame)
+	stack.Causes = each(stack.Causes, func(cause inspect.Cause) inspect.Cause {
+		cause.Error, cause.Frames = r.Text(termtext.Clean(cause.Error)), each(cause.Frames, redactFrame)
+		return cause
 	})
 	return stack, err
 }
