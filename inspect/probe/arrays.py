@@ -149,7 +149,8 @@ def column(array: Any, mask: Any = None) -> Column:
 
     numbers = array.dtype.kind in "biuf" and array.itemsize <= 8
     scan = (lambda: _scan(array)) if numbers and mask is None and is_cheap(array) else None
-    return Column(dtype_name(array.dtype), read, array.itemsize > _WIDEST_ITEM // 16, scan)
+    slow, size = array.itemsize > _WIDEST_ITEM // 16, array.itemsize
+    return Column(dtype_name(array.dtype), read, slow, scan, weigh=lambda a, b: (b - a) * size)
 
 
 def _scan(array: Any) -> Iterator[Totals]:

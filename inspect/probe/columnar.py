@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from . import traits
 from .grid import Column, Grid, Verbatim, checksum, series_preview, single, table_preview
 from .kinds import Kind, Shower
 from .scalars import Preview
@@ -68,7 +69,7 @@ def _polars_column(series: Any) -> Column:
         return values
 
     dtype = name if name in ("Enum", "Categorical") else str(series.dtype)
-    return Column(dtype, read, slow=not name.startswith(_POLARS_PLAIN))
+    return traits.of_polars(Column(dtype, read, slow=not name.startswith(_POLARS_PLAIN)), series)
 
 
 def polars_grid(value: Any, kind: Kind) -> Grid:
@@ -121,9 +122,9 @@ def _arrow_text(array: Any, position: int) -> Any:
     if hasattr(item, "chunks"):
         item = next(chunk for chunk in item.chunks if len(chunk))
     if hasattr(item, "dictionary"):
-        return _arrow_column(item.dictionary.slice(item.indices[0].as_py(), 1)).read(0, 1)[0]
+        return _arrow_cells(item.dictionary.slice(item.indices[0].as_py(), 1)).read(0, 1)[0]
     if str(item.type).startswith("struct"):
-        return {f.name: _arrow_column(x).read(0, 1)[0] for f, x in zip(item.type, item.flatten())}
+        return {f.name: _arrow_cells(x).read(0, 1)[0] for f, x in zip(item.type, item.flatten())}
     return Verbatim(item.to_string(skip_new_lines=True).strip()[1:-1].strip())
 
 
@@ -136,6 +137,10 @@ def _arrow_lines(array: Any) -> list[Any]:
 
 
 def _arrow_column(array: Any) -> Column:
+    return traits.of_arrow(_arrow_cells(array), array)
+
+
+def _arrow_cells(array: Any) -> Column:
     dtype = _arrow_dtype(array)
     if _is_arrow_plain(dtype):
         return Column(dtype, lambda start, stop: array.slice(start, stop - start).to_pylist())

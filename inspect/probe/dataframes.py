@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from . import arrays
+from . import arrays, traits
 from .grid import Column, Grid, Verbatim, checksum, series_preview, single, table_preview
 from .kinds import Kind, Shower, kind_of
 from .scalars import Preview, is_safe_zone
@@ -194,8 +194,16 @@ def column_values(held: Any, position: int) -> Any:
 def _column(values: Any) -> Column:
     if arrays.is_array(values):
         return arrays.column(values)
-    quick = class_name(type(values)) in ("ArrowStringArray", "StringArray", "Categorical")
-    return Column(_dtype(values), lambda start, stop: _read(values, start, stop), slow=not quick)
+    name = class_name(type(values))
+    quick = name in ("ArrowStringArray", "StringArray", "Categorical")
+    column = Column(_dtype(values), lambda start, stop: _read(values, start, stop), slow=not quick)
+    if not _is_pandas(values):
+        return column
+    if name == "Categorical" and _is_cheap(values):
+        return traits.of_categorical(column, values, lambda a, b: labels(values.categories, a, b))
+    if name in ("FloatingArray", "ArrowExtensionArray"):
+        column = column._replace(nan_is_null=False)
+    return traits.weighed(column, _arrow(values)) if name.startswith("Arrow") else column
 
 
 def _with_index(table: Grid, index: Any) -> Grid:
@@ -227,6 +235,8 @@ def index_grid(value: Any, kind: Kind) -> Grid:
     """Lay out an Index."""
     if not kind.genuine:
         raise TypeError("the index is of a class that pandas does not provide")
+    if class_name(type(value)) not in ("RangeIndex", "MultiIndex"):
+        return single(len(value), _column(value._data))
     return single(len(value), Column(_index_dtype(value), lambda a, b: labels(value, a, b), True))
 
 

@@ -36,6 +36,10 @@ class Column(NamedTuple):
     read: Reader
     slow: bool = False  # each value is costly, so statistics take few
     scan: Callable[[], Iterator[Totals]] | None = None  # every row, in native code
+    keys: Reader | None = None  # what to count and compare, where the values shown would mislead
+    categories: Reader | None = None  # set if they have an order
+    weigh: Callable[[int, int], int] | None = None  # the bytes that reading these rows would copy
+    nan_is_null: bool = True
 
 
 class Grid(NamedTuple):

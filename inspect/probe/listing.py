@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from .text import matches
 
 _MOST = 2000
 _IPYTHON_NAMES = frozenset(("In", "Out", "exit", "quit"))
+_BOOKKEEPING = re.compile(r"_i?\d+|_i{1,3}|_[iod]h|__\w+__")
 
 
 def names_in(scope: Mapping[Any, Any]) -> list[str]:
@@ -34,7 +36,7 @@ def list_variables(
 ) -> dict[str, Any]:
     """Return rows of name, type, preview and fingerprint, which encode twice as fast as objects.
 
-    A name in hidden is left out while it holds that very object.
+    A name in hidden is left out while it holds that very object. A private one needs a filter.
     """
     pattern, offset = request.get("filter") or "", request.get("offset") or 0
     if offset < 0:
@@ -42,10 +44,8 @@ def list_variables(
     names = [
         name
         for name in names_in(namespace)
-        if name[:1] != "_"
-        and name not in _IPYTHON_NAMES
+        if (_is_asked_for(name, pattern) if pattern else _is_public(name))
         and (name not in hidden or value_in(hidden, name) is not value_in(namespace, name))
-        and (not pattern or matches(name, pattern))
     ]
     names.sort()
     total, rows, is_plain = len(names), [], type(namespace) is dict
@@ -57,6 +57,18 @@ def list_variables(
             continue
         rows.append(_row(name, value))
     return {"rows": rows, "total": total}
+
+
+def _is_public(name: str) -> bool:
+    return name[:1] != "_" and name not in _IPYTHON_NAMES
+
+
+def _is_asked_for(name: str, pattern: str) -> bool:
+    if name == pattern:
+        return True
+    return (
+        matches(name, pattern) and name not in _IPYTHON_NAMES and not _BOOKKEEPING.fullmatch(name)
+    )
 
 
 def _row(name: str, value: Any) -> tuple[str, str, str, str]:

@@ -15,6 +15,7 @@ from .layouts import choose_columns, heading
 from .paging import MOST_COLUMNS, left_out
 from .preview import source
 from .scalars import is_safe_zone
+from .text import cut
 
 _HEADER = ["column", "dtype", "nulls", "distinct", "min", "max", "mean", "most frequent"]
 _CELLS = 400_000  # about a fifth of a second
@@ -23,9 +24,12 @@ _SCANNED_CELLS = 100_000_000
 _SCAN_SECONDS = 0.8
 _SLOW_COST = 10
 _RUNS = 50
-_CELL = 30
+_TEXT_CELL, _CELL = 30, 50
 _OTHER = object()
-_LONGEST_TEXT = 1000
+_KEPT_TEXT = 40
+_SAMPLE_BYTES = 256 << 20  # read in all, a piece at a time
+_PIECE_BYTES = 4 << 20
+_CATEGORIES = 12
 _COMPARABLE = frozenset(
     ("date", "datetime", "timestamp", "time", "timedelta", "decimal", "pandas scalar")
 )
@@ -36,14 +40,15 @@ def stats(table: Grid, wanted: Sequence[str], room: int) -> tuple[dict[str, Any]
     positions = choose_columns(table, wanted, MOST_COLUMNS)[:MOST_COLUMNS]
     columns = [table.column(i) for i in positions]
     cost = sum(_SLOW_COST if _is_slow(column, table.length) else 1 for column in columns)
-    runs = _runs(table, min(_MOST_ROWS, _CELLS // max(cost, 1)))
+    weight = sum(column.weigh(0, table.length) for column in columns if column.weigh)
+    affordable = max(_SAMPLE_BYTES * table.length // max(weight, 1), _RUNS)
+    runs = _runs(table, min(_MOST_ROWS, _CELLS // max(cost, 1), affordable))
     taken = sum(stop - start for start, stop in runs)
     scans = _scan(columns, table.length) if taken < table.length else {}
     rows: list[list[str]] = []
     widths = [len(title) for title in _HEADER]
     for position, column in zip(positions, columns):
-        values = [value for start, stop in runs for value in column.read(start, stop)]
-        row = [heading(table.labels(position, position + 1)[0]), *_summary(values, column.dtype)]
+        row = [heading(table.labels(position, position + 1)[0]), *_summary(column, runs)]
         if len(rows) in scans:
             row[2], row[4:7] = _exact(scans[len(rows)], table.length, column.dtype)
         widths = [max(width, len(text)) for width, text in zip(widths, row)]
@@ -104,31 +109,67 @@ def _runs(table: Grid, size: int) -> list[tuple[int, int]]:
     return [(start, start + run) for start in starts]
 
 
-def _sort_out(values: list[Any]) -> tuple[list[Any], int, int]:
-    """Return the values that are safe to hash and compare, and the counts of nulls and others."""
-    usable, nulls, others = [], 0, 0
-    for value in values:
-        cls = type(value)
-        if cls is float:
-            if value == value:
-                usable.append(value)
-            else:
-                nulls += 1
-        elif cls is int or cls is bool or cls is Verbatim:
-            usable.append(value)
-        elif cls is str or cls is bytes:
-            usable.append(value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT])
-        elif value is None:
-            nulls += 1
-        else:
-            value = _unbox(value)
+class _Tally:
+    """Counts of a column's values. Of a long text it keeps only the start and a hash."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self.counts: Counter[Any] = Counter()
+        self.rows: dict[Any, int] = {}  # where each of the column's keys was found
+        self.types: Counter[str] = Counter()
+        self.nulls = self.nans = self.others = 0
+
+    def read(self, runs: list[tuple[int, int]]) -> None:
+        """Take in pieces whose size follows from the column's own figure, and the last piece's."""
+        column, step = self.column, 16
+        for start, stop in runs:
+            while start < stop:
+                end = min(start + step, stop)
+                size = column.weigh(start, end) if column.weigh else 0
+                if size <= _PIECE_BYTES:
+                    size = self._add((column.keys or column.read)(start, end), start)
+                elif end > start + 1:
+                    step = (end - start) // 2
+                    continue
+                else:
+                    self.others += 1
+                start, step = end, max((end - start) * _PIECE_BYTES // (2 * size + 1), 1)
+
+    def _add(self, values: list[Any], start: int) -> int:
+        """Count values, and return the length of their text."""
+        if not self.column.dtype and sum(self.types.values()) < 1000:
+            self.types.update(kind_of(x).label for x in values[:1000] if x is not None)
+        usable, size = [], 0
+        for row, value in enumerate(values, start):
+            cls = type(value)
+            if cls is str or cls is bytes:
+                size += len(value)
+                if len(value) > _KEPT_TEXT:
+                    mark = f"{hash(value):x}"
+                    value = value[:_KEPT_TEXT] + (mark if cls is str else mark.encode())
+            elif cls is Verbatim:
+                value = _OTHER if "..." in value else value  # its library left a part out
+            elif cls is not int and cls is not float and cls is not bool and value is not None:
+                value = _unbox(value)
             if value is None:
-                nulls += 1
+                self.nulls += 1
             elif value is _OTHER:
-                others += 1
+                self.others += 1
+            elif cls is float and value != value:
+                self.nans += 1
             else:
                 usable.append(value)
-    return usable, nulls, others
+                if self.column.keys:
+                    self.rows[value] = row
+        self.counts.update(usable)
+        return size
+
+    def show(self, value: Any) -> str:
+        """Return a counted value as a page has it."""
+        if self.column.keys:
+            (value,) = self.column.read(self.rows[value], self.rows[value] + 1)
+        is_text = type(value) is str or type(value) is bytes
+        return source(narrow(value, self.column.dtype), _TEXT_CELL if is_text else _CELL)
 
 
 def _unbox(value: Any) -> Any:
@@ -136,7 +177,7 @@ def _unbox(value: Any) -> Any:
     if kind.name == "pandas null":
         return None
     if kind.name == "enum":
-        return Verbatim(source(value))
+        return Verbatim(source(value, 1000))
     if not kind.genuine:
         return _OTHER
     if kind.name == "decimal":
@@ -153,32 +194,38 @@ def _unbox(value: Any) -> Any:
     return value if safe else _OTHER
 
 
-def _summary(values: list[Any], dtype: str) -> list[str]:
-    usable, nulls, others = _sort_out(values)
-
-    def show(value: Any) -> str:
-        return source(narrow(value, dtype), _CELL)
-
-    if not dtype:
-        names = Counter(kind_of(x).label for x in values[:1000] if x is not None)
-        title = " | ".join(name for name, _ in names.most_common(3))
-    else:
-        title = dtype
-    row = [source(Verbatim(title), 40), str(nulls), "", "", "", "", ""]
-    if others or not usable:  # figures about only some of the values would mislead
+def _summary(column: Column, runs: list[tuple[int, int]]) -> list[str]:
+    tally = _Tally(column)
+    tally.read(runs)
+    counts, show = tally.counts, tally.show
+    nulls, nans = (tally.nulls + tally.nans, 0) if column.nan_is_null else (tally.nulls, tally.nans)
+    title = column.dtype or " | ".join(name for name, _ in tally.types.most_common(3))
+    row = [source(Verbatim(title), 40) + _order(column), str(nulls), "", "", "", "", ""]
+    if tally.others or not (counts or nans):  # figures about only some of the values would mislead
         return row
-    counts = Counter(usable)
-    row[2] = str(len(counts))
+    row[2] = str(len(counts) + bool(nans))
     classes = {type(value) for value in counts}
     numeric = classes <= {int, float, bool}
-    if numeric or len(classes) == 1:
+    if (numeric or len(classes) == 1) and Verbatim not in classes:  # its text has another order
         with suppress(TypeError, ValueError):  # say, times with and without a zone
             row[3:5] = show(min(counts)), show(max(counts))
-    if numeric or kind_of(usable[0]).name == "decimal":
-        row[5] = _mean(usable, len(usable))
+    if nans:
+        row[5] = "nan"
+    elif (numeric and not column.keys) or all(kind_of(x).name == "decimal" for x in counts):
+        numbers = list(counts.elements())
+        row[5] = _mean(numbers, len(numbers))
     top = [(value, times) for value, times in counts.most_common(3) if times > 1]
     row[6] = ", ".join(f"{show(value)} ({times})" for value, times in top)
     return row
+
+
+def _order(column: Column) -> str:
+    if column.categories is None:
+        return ""
+    names = [source(name, _TEXT_CELL) for name in column.categories(0, _CATEGORIES + 1)]
+    if len(names) > _CATEGORIES:
+        names[-1] = "..."
+    return cut(": " + " < ".join(names), 100) if names else ""
 
 
 def _mean(numbers: list[Any], count: int) -> str:

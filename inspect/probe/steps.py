@@ -100,9 +100,43 @@ def _attribute(value: Any, step: Step) -> Any:
             if error.code != "NOT_FOUND":
                 raise
     hint = suggest(name, names)
-    if not hint and class_attribute(type(value), "__getattr__") is not MISSING:
-        hint = " Its __getattr__ was not called."
+    hook = _attribute_hook(value, kind)
+    if hook:
+        raise ProbeError(
+            "UNSUPPORTED",
+            f"{step.parent} stores no '{line(name, 100)}'. Reading it would run its {hook},"
+            f" and looking runs no such code.{_wrapped_hint(value, step) or hint}",
+        )
     raise ProbeError("NOT_FOUND", f"{step.parent} has no attribute '{line(name, 100)}'.{hint}")
+
+
+def _attribute_hook(value: Any, kind: Kind) -> str:
+    """Return the method by which a value may have attributes that it does not store."""
+    cls = type(value)
+    lookup = class_attribute(cls, "__getattribute__")
+    is_proxy = kind.name in ("object", "method") and lookup is not object.__getattribute__
+    if is_proxy or type(lookup) is FunctionType:
+        return "__getattribute__"
+    fallback = class_attribute(cls, "__getattr__")
+    if kind.name in ("pandas frame", "torch module"):  # what their own finds has been tried
+        is_own = fallback is class_attribute(kind.base, "__getattr__")
+        return "" if is_own else "__getattr__"
+    if kind.name == "module" and fallback is MISSING:
+        fallback = stored(value, "__getattr__")
+    return "" if fallback is MISSING else "__getattr__"
+
+
+def _wrapped_hint(value: Any, step: Step) -> str:
+    """Point to the same name in what a wrapper holds, as statsmodels' results do."""
+    for holder, inner in head(dict.items(instance_dict(value)), 50):
+        if type(holder) is not str or not holder.isidentifier():
+            continue
+        path = f"{step.parent}.{line(holder, 100)}"
+        if type(inner) is dict and step.key in [k for k in head(inner, 1000) if type(k) is str]:
+            return f" It may come from {path}[{source(step.key)}], which can be inspected."
+        if stored(inner, step.key) is not MISSING:
+            return f" It may come from {path}.{line(step.key, 100)}, which can be inspected."
+    return ""
 
 
 def _has_keys_as_attributes(value: Any, kind: Kind) -> bool:

@@ -7,7 +7,10 @@ list_variables <- function(request, deadline) {
   offset <- request[["offset"]]
   if (offset < 0) refuse("INVALID_INPUT", "offset is ", whole(offset), ". Give 0 or more.")
   names <- names_in(globalenv())
-  if (nzchar(request[["filter"]])) names <- names[matches(names, request[["filter"]])]
+  if (nzchar(request[["filter"]])) { # only a filter finds a private name
+    names <- in_order(setdiff(ls(envir = globalenv(), all.names = TRUE, sorted = FALSE), ".Random.seed"))
+    names <- names[matches(names, request[["filter"]])]
+  }
   wanted <- names[positions(length(names), offset, most_variables)]
   fields <- matrix("", 4, length(wanted), dimnames = list(c("name", "type", "preview", "fingerprint"), NULL))
   fields["name", ] <- line(wanted, 1000)

@@ -22,7 +22,7 @@ def test_table(library, maker):
     assert cells(table) == ROWS
     assert cells(table, offset=2, columns=["s"]) == [["None"]]
     assert look(table, "['s'][0]")["value"] == "'x'"
-    assert figures(table)["n"]["nulls"] == "2"
+    assert figures(table)["n"]["nulls"] == "1"  # neither library takes NaN for null
     assert figures(table)["s"]["most frequent"] == "'x' (2)"
 
 

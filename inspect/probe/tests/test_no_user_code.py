@@ -82,7 +82,7 @@ def test_properties_that_shadow_state_do_not_run():
     assert shown(Hidden()) == "<Hidden object>"
     assert shown(Colour.RED) == "<Colour.RED: 1>"
     assert refusal(record, ".a").code == "UNSUPPORTED"
-    assert refusal(Hidden(), ".b").code == "NOT_FOUND"
+    assert refusal(Hidden(), ".b").code == "UNSUPPORTED"
     assert calls == []
 
 

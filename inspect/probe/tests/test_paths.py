@@ -2,11 +2,14 @@ import ast
 import collections
 import functools
 import random
+import threading
 import types
 import warnings
+import weakref
 
 import pytest
 from probe.errors import ProbeError
+from probe.listing import list_variables
 from probe.paths import parse
 from probe.value import inspect_value
 from support import look, refusal
@@ -176,3 +179,41 @@ def test_near_matches():
 def test_scopes_are_searched_in_order():
     scopes = [{"a": None}, {"a": 2, "b": 3}]
     assert [inspect_value(scopes, {"name": n}, {})["value"] for n in "ab"] == ["None", "3"]
+
+
+def test_a_wrapper_is_not_said_to_lack_what_it_forwards():
+    class Results:
+        def __init__(self):
+            self.params = [1.5]
+
+    class Wrapper:  # as statsmodels has it
+        def __init__(self):
+            self._results = Results()
+
+        def __getattribute__(self, name):
+            raise AssertionError(name)
+
+    error = refusal(Wrapper(), ".params")
+    assert error.code == "UNSUPPORTED"
+    assert "would run its __getattribute__" in error.message
+    assert "v._results.params" in error.message
+    assert look(Wrapper(), "._results.params")["value"] == "[1.5]"
+
+    lazy, results = types.ModuleType("lazy"), Results()
+    lazy.__getattr__ = lambda name: 1
+    for value in (lazy, weakref.proxy(results), threading.local()):
+        assert "would run its __getattr" in refusal(value, ".params").message
+    for value in (results, [], types.ModuleType("plain"), Results):
+        assert "has no attribute" in refusal(value, ".other").message
+
+
+def test_a_filter_finds_private_names():
+    namespace = {"_tmp": 3, "tmp": 4, "_i1": "", "_12": 0, "__name__": "", "_": 1, "exit": 2}
+
+    def names(pattern):
+        return [row[0] for row in list_variables(namespace, {"_": 1}, {"filter": pattern})["rows"]]
+
+    assert names("") == ["tmp"]
+    assert names("_tmp") == names("_") == names("_*") == ["_tmp"]
+    assert names("tmp") == ["_tmp", "tmp"]
+    assert names("exit") == ["exit"]

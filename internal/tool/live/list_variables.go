@@ -158,6 +158,9 @@ func compare(listing inspect.Listing, filter string, before map[string]string) (
 
 // matchesFilter follows the probe's rule, for names that the kernel no longer has.
 func matchesFilter(name, filter string) bool {
+	if filter == "" {
+		return !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") // only a filter lists these
+	}
 	name, filter = strings.ToLower(name), strings.ToLower(filter)
 	matched, _ := path.Match(strings.ReplaceAll(filter, "[!", "[^"), name)
 	return matched || strings.Contains(name, filter)
