@@ -25,7 +25,17 @@ func (k *Kernel) answered(answer inspect.Answer, err error) error {
 	if err == nil {
 		k.tracker.update(func(known *evidence) { known.onAnswer(answer) })
 	}
+	if err == nil && answer.CellRunning && answer.AsOf.IsZero() {
+		k.waitForBusy()
+	}
 	return k.explain(err)
+}
+
+// waitForBusy lets IOPub catch up with an answer that overtook a cell's "busy", so that the state agrees with it.
+func (k *Kernel) waitForBusy() {
+	ctx, cancel := context.WithTimeout(context.Background(), 300*time.Millisecond)
+	defer cancel()
+	_ = k.backend.Wait(ctx, func(status kernelproto.Status) bool { return status.State != kernelproto.Idle })
 }
 
 // Variables lists the user's variables.

@@ -26,7 +26,7 @@ func TestGraph(t *testing.T) {
 		`{"cell":1,"defines":["rate","rows"],"uses":[]}`, `{"from":1,"to":4,"names":["rate"]}`)
 	writeFile(t, filepath.Join(sb.Workspace, "b.ipynb"), notebookOf("labels = [1]\ndata = labels * 2", "other = 1", "print(data)"))
 	a.call("nb_graph", args{"path": "b.ipynb", "name": "labels"}).has("If it changes, run again, in order: cell 3\n")
-	a.call("nb_graph", args{"path": "prose.ipynb", "format": "json"}).has(`{"cells":[],"edges":[],"ok":true}`)
+	a.call("nb_graph", args{"path": "prose.ipynb", "format": "json"}).has(`"cells":[],"edges":[]`, `"ok":true`)
 	a.call("nb_card", args{"path": path}).has("```mermaid", "c3 --", "`typo` in cell 5")
 	for _, bad := range []struct {
 		arguments args

@@ -59,6 +59,7 @@ func TestAStandingApprovalAndChangedSettings(t *testing.T) {
 		}
 	}
 	kernel.ran("0")
+	writeFile(t, filepath.Join(sb.Workspace, "kerneltap.yaml"), "") // or the last disconnect would fail
 }
 
 func TestAStandingApprovalEndsWithARestartBehindAClosedWebsocket(t *testing.T) {
