@@ -29,6 +29,7 @@ func Rules() []Rule {
 // "kerneltap: ignore" or "kerneltap: ignore[code, ...]" silences findings on its line.
 func (n *Notebook) Analyze(options Options) Analysis {
 	prepared := rules.Prepare(n.document, options.Project.folderOf(options.Path))
+	defer prepared.Release()
 	n.redactor = redact.New(prepared.Credentials)
 	kernel, field := n.document.Kernel, n.redactor.Field
 	analysis := Analysis{

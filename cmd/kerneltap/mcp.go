@@ -25,6 +25,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			frugal.GiveWay()
+			go frugal.PaceCollector(command.Context())
 			options.Workspace, options.ConfigFile = a.options.Workspace, a.options.ConfigFile
 			options.Logger = slog.New(slog.NewTextHandler(a.stderr, nil))
 			if command.Flags().Changed("execute") {

@@ -1,4 +1,3 @@
-// Package frugal makes a process that listens to kernels give way to them.
 package frugal
 
 import (

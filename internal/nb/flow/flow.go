@@ -3,6 +3,7 @@
 package flow
 
 import (
+	"github.com/kerneltap/kerneltap/internal/nb/arena"
 	"github.com/kerneltap/kerneltap/internal/nb/scope"
 )
 
@@ -101,9 +102,33 @@ func (w *Write) Makers() []*Write {
 
 // Trace returns a Step for each cell. supplied reports whether a name needs no definition.
 func Trace(cells []scope.Cell, supplied func(name string) bool) []Step {
-	t := newTracer(supplied)
+	return new(Memory).Trace(cells, supplied)
+}
+
+// Memory holds the steps that are traced with it. Its zero value is ready to use.
+type Memory struct {
+	steps      arena.Of[Step]
+	writes     arena.Of[Write]
+	readLists  arena.Of[Read]
+	writeLists arena.Of[*Write]
+}
+
+// Reset ends the use of those steps.
+func (m *Memory) Reset() {
+	m.steps.Reset()
+	m.writes.Reset()
+	m.readLists.Reset()
+	m.writeLists.Reset()
+}
+
+// Trace is the function of that name, with steps that are valid until Reset.
+func (m *Memory) Trace(cells []scope.Cell, supplied func(name string) bool) []Step {
+	if len(cells) == 0 {
+		return []Step{}
+	}
+	t := newTracer(supplied, m)
 	defer t.release()
-	steps := make([]Step, len(cells))
+	steps := m.steps.Take(len(cells))
 	for i := range cells {
 		t.run(i, cells[i].Effects, &steps[i])
 	}

@@ -3,6 +3,7 @@ package flow
 import (
 	"sync"
 
+	"github.com/kerneltap/kerneltap/internal/nb/arena"
 	"github.com/kerneltap/kerneltap/internal/nb/scope"
 )
 
@@ -37,6 +38,9 @@ type tracer struct {
 	reads                 []Read
 	writes                []*Write
 	calls
+
+	variableStore arena.Of[variable]
+	memory        *Memory
 }
 
 // pooledVariables is enough for most notebooks, and keeps a huge one's tables from living on.
@@ -46,9 +50,9 @@ var tracers = sync.Pool{New: func() any {
 	return &tracer{variables: make(map[string]*variable, pooledVariables)}
 }}
 
-func newTracer(supplied func(string) bool) *tracer {
+func newTracer(supplied func(string) bool, memory *Memory) *tracer {
 	t := tracers.Get().(*tracer)
-	t.supplied, t.budget = supplied, firstBudget
+	t.supplied, t.budget, t.memory = supplied, firstBudget, memory
 	return t
 }
 
@@ -56,7 +60,8 @@ func newTracer(supplied func(string) bool) *tracer {
 func (t *tracer) release() {
 	if len(t.variables) <= pooledVariables && t.wiped == nil {
 		clear(t.variables)
-		*t = tracer{variables: t.variables, reads: t.reads, writes: t.writes}
+		t.variableStore.Reset()
+		*t = tracer{variables: t.variables, variableStore: t.variableStore, reads: t.reads, writes: t.writes}
 		tracers.Put(t)
 	}
 }
@@ -79,7 +84,7 @@ func (t *tracer) run(cell int, effects []scope.Effect, step *Step) {
 	for i := range effects {
 		t.apply(effects, i, place{line: effects[i].Line})
 	}
-	step.Reads, step.Writes = append([]Read(nil), t.reads...), append([]*Write(nil), t.writes...)
+	step.Reads, step.Writes = t.memory.readLists.Clone(t.reads), t.memory.writeLists.Clone(t.writes)
 }
 
 func (t *tracer) apply(effects []scope.Effect, i int, at place) {
@@ -110,7 +115,8 @@ func (t *tracer) apply(effects []scope.Effect, i int, at place) {
 func (t *tracer) variable(name string) *variable {
 	v := t.variables[name]
 	if v == nil {
-		v = &variable{name: name, supplied: t.supplied(name), latest: t.wiped[name]}
+		v = &t.variableStore.Take(1)[0]
+		v.name, v.supplied, v.latest = name, t.supplied(name), t.wiped[name]
 		t.variables[name] = v
 	}
 	return v
@@ -245,7 +251,8 @@ func (t *tracer) changeAliases(v *variable, effect *scope.Effect, at place) {
 
 // write records a write that builds on the one before it.
 func (t *tracer) write(v *variable, effect *scope.Effect, kind scope.Kind, at place) *Write {
-	w := &Write{Name: v.name, Via: at.via, From: effect.From, Previous: v.latest, Cell: t.cell, Line: at.line, Kind: kind, Certainty: at.certainty}
+	w := &t.memory.writes.Take(1)[0]
+	*w = Write{Name: v.name, Via: at.via, From: effect.From, Previous: v.latest, Cell: t.cell, Line: at.line, Kind: kind, Certainty: at.certainty}
 	if before := v.latest; before != nil {
 		w.Definition, w.floor, w.Imported, w.Code = before.Definition, before.floor, before.Imported, before.Code
 	}

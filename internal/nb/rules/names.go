@@ -27,13 +27,13 @@ type missingName struct {
 // Flow returns a step for each of Code, or nil if the notebook is not Python.
 func (n *Notebook) Flow() []flow.Step {
 	if n.names.steps == nil && n.Language == "python" {
-		cells := make([]scope.Cell, len(n.Code))
+		cells := n.memory.scopes.Take(len(n.Code))
 		for i := range n.Code {
 			cells[i] = n.Code[i].Scope
 		}
 		// Format 3 keeps no version, and is from the time of Python 2.
 		python2 := n.Format < 4 || strings.HasPrefix(n.Kernel.Version, "2") || n.Kernel.Name == "python2"
-		n.names.steps = flow.Trace(cells, func(name string) bool {
+		n.names.steps = n.memory.flow.Trace(cells, func(name string) bool {
 			return scope.Supplied(name, n.Platform) || python2 && scope.SuppliedByPython2(name)
 		})
 		n.names.missing = findMissing(n.Code, n.names.steps)

@@ -3,8 +3,11 @@ package rules
 import (
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/kerneltap/kerneltap/internal/nb/arena"
 	"github.com/kerneltap/kerneltap/internal/nb/facts"
+	"github.com/kerneltap/kerneltap/internal/nb/flow"
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 	"github.com/kerneltap/kerneltap/internal/nb/lang/julia"
 	"github.com/kerneltap/kerneltap/internal/nb/lang/python"
@@ -13,6 +16,27 @@ import (
 	"github.com/kerneltap/kerneltap/internal/nb/project"
 	"github.com/kerneltap/kerneltap/internal/nb/scope"
 )
+
+// memory is what a Notebook can pass on to the next.
+type memory struct {
+	code   arena.Of[CodeCell]
+	scopes arena.Of[scope.Cell]
+	cells  scope.Memory
+	flow   flow.Memory
+}
+
+var memories = sync.Pool{New: func() any { return new(memory) }}
+
+// Release lets the next Notebook reuse the memory of this one's Code and Flow. Of those, only
+// strings stay valid. Calling it is optional.
+func (n *Notebook) Release() {
+	n.memory.code.Reset()
+	n.memory.scopes.Reset()
+	n.memory.cells.Reset()
+	n.memory.flow.Reset()
+	memories.Put(n.memory)
+	*n = Notebook{}
+}
 
 // Prepare reads a document's code and works out what several rules share.
 // The folder is nil for a notebook given as text.
@@ -23,11 +47,12 @@ func Prepare(doc *ipynb.Document, folder *project.Folder) *Notebook {
 			codeCells++
 		}
 	}
-	n := &Notebook{Document: doc, Folder: folder, Code: make([]CodeCell, 0, codeCells)}
+	n := &Notebook{Document: doc, Folder: folder, memory: memories.Get().(*memory)}
+	n.Code = n.memory.code.Take(codeCells)[:0]
 	lazyAnnotations := doc.Language == "python" && postponesAnnotations(doc.Kernel.Version)
 	for i := range doc.Cells {
 		if cell := &doc.Cells[i]; cell.Type == ipynb.Code {
-			code := readCodeCell(doc, cell)
+			code := readCodeCell(doc, cell, &n.memory.cells)
 			if lazyAnnotations {
 				code.Scope.PostponeAnnotations()
 			}
@@ -51,16 +76,16 @@ func postponesAnnotations(version string) bool {
 	return python3 && number >= 14
 }
 
-func readCodeCell(doc *ipynb.Document, cell *ipynb.Cell) CodeCell {
+func readCodeCell(doc *ipynb.Document, cell *ipynb.Cell, memory *scope.Memory) CodeCell {
 	code, source := CodeCell{Cell: cell}, strings.TrimSpace(cell.Source)
 	// On Databricks a first line such as %python or %sh overrules the notebook's language.
 	if doc.Platform == "databricks" && strings.HasPrefix(source, "%") {
-		code.Scope, code.Facts = scope.ReadWithFacts(cell.Source, python.Databricks)
+		code.Scope, code.Facts = scope.ReadWithFacts(cell.Source, python.Databricks, memory)
 		return code
 	}
 	switch cell.Language {
 	case "python":
-		code.Scope, code.Facts = scope.ReadWithFacts(cell.Source, python.IPython)
+		code.Scope, code.Facts = scope.ReadWithFacts(cell.Source, python.IPython, memory)
 	case "r":
 		code.Facts = rlang.Read(cell.Source)
 	case "julia":

@@ -56,7 +56,8 @@ type Notebook struct {
 
 	Credentials Credentials
 
-	names names
+	names  names
+	memory *memory
 }
 
 // CodeCell is a code cell and what its code says.

@@ -90,7 +90,7 @@ func (p *parser) export(events []event) []Effect {
 	if len(events) == 0 {
 		return nil
 	}
-	effects := make([]Effect, 0, len(events))
+	effects := p.memory.effects.Take(len(events))[:0]
 	var sources []string
 	first, next := 0, 0 // where the statement starts in sources, and the first event not yet in them
 	for i := range events {
@@ -112,7 +112,7 @@ func (p *parser) export(events []event) []Effect {
 		for ; next < i; next++ {
 			if events[next].kind == Use {
 				if sources == nil {
-					sources = make([]string, 0, len(events)-next-1)
+					sources = p.memory.names.Take(len(events) - next - 1)[:0]
 				}
 				sources = append(sources, events[next].name)
 			}

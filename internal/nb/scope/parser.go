@@ -17,6 +17,7 @@ const maxDepth = 400
 type parser struct {
 	source   string
 	dialect  python.Dialect
+	memory   *Memory
 	tokens   []token // ends with two of symbol end, so that looking one ahead is safe
 	brackets []int
 	pos      int

@@ -125,7 +125,7 @@ func checkInvariants(t *testing.T, source string) {
 	for _, dialect := range []python.Dialect{python.IPython, python.Databricks} {
 		cell := Read(source, dialect)
 		walk(cell.Effects)
-		if shared, _ := ReadWithFacts(source, dialect); !reflect.DeepEqual(cell, shared) {
+		if shared, _ := ReadWithFacts(source, dialect, new(Memory)); !reflect.DeepEqual(cell, shared) {
 			t.Fatalf("%q gives %+v alone and %+v with its facts", source, cell, shared)
 		}
 	}
@@ -170,7 +170,7 @@ func benchmark(b *testing.B, sources []string) {
 	for name, read := range map[string]func(string){
 		"facts":  func(source string) { python.Read(source) },
 		"scopes": func(source string) { Read(source, python.IPython) },
-		"both":   func(source string) { ReadWithFacts(source, python.IPython) },
+		"both":   func(source string) { ReadWithFacts(source, python.IPython, new(Memory)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(size))

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/kerneltap/kerneltap/internal/nb/arena"
 	"github.com/kerneltap/kerneltap/internal/nb/facts"
 	"github.com/kerneltap/kerneltap/internal/nb/lang/python"
 )
@@ -16,9 +17,23 @@ var (
 	scanners = sync.Pool{New: func() any { return new(python.Scanner) }}
 )
 
+// Memory holds the lists of the cells that are read with it. Its zero value is ready to use.
+type Memory struct {
+	Facts   facts.Memory
+	effects arena.Of[Effect]
+	names   arena.Of[string]
+}
+
+// Reset ends the use of those cells.
+func (m *Memory) Reset() {
+	m.Facts.Reset()
+	m.effects.Reset()
+	m.names.Reset()
+}
+
 // Read returns what a cell does.
 func Read(source string, dialect python.Dialect) Cell {
-	p, scanner := newParser(source, dialect), scanners.Get().(*python.Scanner)
+	p, scanner := newParser(source, dialect, new(Memory)), scanners.Get().(*python.Scanner)
 	scanner.Reset(source, dialect)
 	for line := scanner.Next(); len(line) > 0; line = scanner.Next() {
 		p.take(line)
@@ -30,9 +45,9 @@ func Read(source string, dialect python.Dialect) Cell {
 }
 
 // ReadWithFacts is Read and python.Read in one pass of the tokenizer.
-func ReadWithFacts(source string, dialect python.Dialect) (Cell, facts.Cell) {
-	p := newParser(source, dialect)
-	found := python.ReadSharing(source, dialect, p.take)
+func ReadWithFacts(source string, dialect python.Dialect, memory *Memory) (Cell, facts.Cell) {
+	p := newParser(source, dialect, memory)
+	found := python.ReadSharing(source, dialect, &memory.Facts, p.take)
 	return p.finish(), found
 }
 
@@ -41,10 +56,10 @@ func Unknown(cause string) Cell {
 	return Cell{Effects: []Effect{{Kind: Open, Name: cause, Line: 1}}}
 }
 
-func newParser(source string, dialect python.Dialect) *parser {
+func newParser(source string, dialect python.Dialect, memory *Memory) *parser {
 	p := parsers.Get().(*parser)
 	*p = parser{
-		source: source, dialect: dialect, discarded: -1, frame: frame{returned: -1, jumped: -1},
+		source: source, dialect: dialect, memory: memory, discarded: -1, frame: frame{returned: -1, jumped: -1},
 		tokens: p.tokens[:0], brackets: p.brackets, events: p.events[:0], parameters: p.parameters[:0], names: p.names,
 	}
 	return p

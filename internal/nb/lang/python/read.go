@@ -34,12 +34,12 @@ var readers = sync.Pool{New: func() any { return new(reader) }}
 
 // Read returns the facts of a cell. Names in them are as the cell spells them.
 func Read(source string) facts.Cell {
-	return ReadSharing(source, IPython, func([]Token) {})
+	return ReadSharing(source, IPython, new(facts.Memory), func([]Token) {})
 }
 
 // ReadSharing is Read in any dialect. It shows each line of tokens to share, which must not keep or
 // change it, so that one pass of the Scanner serves two readers.
-func ReadSharing(source string, dialect Dialect, share func(line []Token)) facts.Cell {
+func ReadSharing(source string, dialect Dialect, memory *facts.Memory, share func(line []Token)) facts.Cell {
 	r := readers.Get().(*reader)
 	r.scanner.Reset(source, dialect)
 	r.source, r.cell = source, facts.Cell{Language: "python"}
@@ -51,18 +51,12 @@ func ReadSharing(source string, dialect Dialect, share func(line []Token)) facts
 	}
 
 	cell := r.cell
-	cell.Calls, cell.Strings, cell.Assignments = clone(r.calls), clone(r.literals), clone(r.assignments)
-	for i := range cell.Calls {
-		cell.Calls[i].Arguments = clone(cell.Calls[i].Arguments)
-	}
+	memory.Keep(&cell, r.calls, r.literals, r.assignments)
 	if cap(r.scanner.tokens) <= maxPooledTokens && len(source) <= 16*maxPooledTokens {
 		readers.Put(r)
 	}
 	return cell
 }
-
-// clone copies a pooled buffer. Unlike slices.Clone, it returns nil for an empty one.
-func clone[T any](buffer []T) []T { return append([]T(nil), buffer...) }
 
 // code takes a line's layout, comments and magics, and returns what is left. A magic or shell
 // line that gives an assignment its value stays, as that value.

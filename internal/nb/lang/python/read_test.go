@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/kerneltap/kerneltap/internal/nb/facts"
 )
 
 func summary(source string) string {
@@ -90,7 +92,7 @@ func checkInvariants(t *testing.T, source string) {
 		}
 	}
 	Read(source)
-	ReadSharing(source, Databricks, func([]Token) {})
+	ReadSharing(source, Databricks, new(facts.Memory), func([]Token) {})
 }
 
 func TestAnyTextKeepsItsPlaces(t *testing.T) {
