@@ -71,8 +71,8 @@ func (f *Finder) Scan(ctx context.Context) []Kernel {
 	return kernels
 }
 
-// refresh brings files, processes and servers up to date, and returns the requests under way.
-func (f *Finder) refresh(ctx context.Context) []*request {
+// refreshLocal brings files, processes and servers up to date.
+func (f *Finder) refreshLocal() {
 	processes := f.table.refresh()
 	connectionPaths, serverPaths := f.listDirs()
 	f.refreshFiles(connectionPaths, processes)
@@ -83,7 +83,11 @@ func (f *Finder) refresh(ctx context.Context) []*request {
 		}
 	}
 	f.refreshServers(serverPaths, processes)
+}
 
+// refresh also asks the servers, and returns the requests under way.
+func (f *Finder) refresh(ctx context.Context) []*request {
+	f.refreshLocal()
 	var requests []*request
 	if len(f.files) > 0 && ctx.Err() == nil {
 		for _, s := range f.servers {

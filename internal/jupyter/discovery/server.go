@@ -41,6 +41,8 @@ type localServer struct {
 	client  *server.Client  // nil unless it is alive and may be asked
 	reason  debuglog.Reason // why it is asked or not
 
+	passwordOnly bool // it is alive, and has no token
+
 	mu       sync.Mutex // requests finish on their own goroutines
 	pending  *request
 	sessions []server.Session
@@ -94,12 +96,13 @@ func (f *Finder) refreshServers(paths []string, processes map[int]*process) {
 // checkAlive lets the server be asked only while its own process holds its port.
 // Otherwise its token would go to whoever has the port now.
 func (s *localServer) checkAlive(p *process) {
+	address, ok := localAddress(s.info)
+	s.passwordOnly = p != nil && s.info.Password && s.info.Token == "" && ok && p.wrote(s.version.ModTime(), address.endpoint)
 	if p == nil || s.info.Password && s.info.Token == "" { // each refusal is a warning in its log
 		s.reason.Log("server not asked: it is not running, or takes only a password", "file", s.path)
 		s.client = nil
 		return
 	}
-	address, ok := localAddress(s.info)
 	if !ok || !p.wrote(s.version.ModTime(), address.endpoint) {
 		s.reason.Log("server not asked: its address is not local, or its process does not listen there", "file", s.path)
 		s.client = nil

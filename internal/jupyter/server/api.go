@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -63,7 +64,11 @@ func (s *Client) Kernels(ctx context.Context) ([]Kernel, error) {
 func (s *Client) Interrupt(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+kernelPath(id)+"/interrupt", http.NoBody)
+	return s.post(ctx, kernelPath(id)+"/interrupt", nil)
+}
+
+func (s *Client) post(ctx context.Context, path string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return ErrNotURL
 	}

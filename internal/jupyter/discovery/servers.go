@@ -1,0 +1,55 @@
+package discovery
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/kerneltap/kerneltap/internal/base/paths"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
+)
+
+// Server is a running Jupyter server of this user.
+type Server struct {
+	Root string // the folder that it serves, with symlinks resolved
+	// Client is the same from call to call. It is nil if the server takes only a password.
+	Client *server.Client
+
+	sessions []server.Session
+}
+
+// Servers returns the running servers, and sends them nothing.
+func (f *Finder) Servers() []Server {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.refreshLocal()
+	var servers []Server
+	for _, s := range sortedValues(f.servers) {
+		if root := s.info.root(); filepath.IsAbs(root) && (s.client != nil || s.passwordOnly) {
+			s.mu.Lock()
+			servers = append(servers, Server{canonical(root), s.client, s.sessions})
+			s.mu.Unlock()
+		}
+	}
+	return servers
+}
+
+// FileAt returns the file that a path of the server's API names, with symlinks resolved.
+func (s Server) FileAt(apiPath string) string {
+	return canonical(filepath.Join(s.Root, server.APIPath(apiPath)))
+}
+
+// PathsOf returns the names that a file has in the server's API: none if it does not serve the file.
+// A name that leads through a symlink is known only from a session that the last Scan saw.
+func (s Server) PathsOf(file string) []string {
+	var names []string
+	file = canonical(file)
+	if relative, inside := paths.Within(s.Root, file); inside {
+		names = append(names, filepath.ToSlash(relative))
+	}
+	for _, session := range s.sessions {
+		if name := server.APIPath(session.Path); !slices.Contains(names, name) && s.FileAt(name) == file {
+			names = append(names, name)
+		}
+	}
+	return names
+}
