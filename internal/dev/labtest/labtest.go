@@ -28,6 +28,10 @@ func Start(t testing.TB, sb *kerneltest.Sandbox, env kerneltest.Env, args ...str
 	browser := StartBrowser(t, sb)
 	_, err := lab.Install(sb.DataDir)
 	must(t, err)
+	// Beside the data directory is the sandbox's configuration. The offer of Jupyter's news would cover part of the page.
+	config := filepath.Join(filepath.Dir(sb.DataDir), "jupyter", "labconfig")
+	must(t, os.MkdirAll(config, 0o700))
+	must(t, os.WriteFile(filepath.Join(config, "page_config.json"), []byte(`{"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": true}}`), 0o600))
 	return &Lab{sb.StartServer(t, env, append(args, ServerFlags...)...), browser}
 }
 
