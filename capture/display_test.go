@@ -17,6 +17,7 @@ func TestUpdates(t *testing.T) {
 	f.print(p, "after\n")
 	f.show(p, picture("other"))
 	red := f.Images()[0]
+	f.idle(p)
 
 	q := f.begin(cell("b"), 2, "b")
 	f.showAs(q, "update_display_data", "plot", picture("blue"))

@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +15,6 @@ const (
 	executeRequest = "execute_request"
 	// maxCodeRead bounds the work on a cell's source, most of which is cut anyway.
 	maxCodeRead = 16 << 20
-	// gapNote keeps the output on either side of a lost connection from reading as one piece.
-	gapNote = "[listening was interrupted: output may be missing here]"
 )
 
 // add reports whether the message may have changed what readers see.
@@ -90,6 +89,9 @@ func (s *state) status(m *kernelproto.Message, status string) bool {
 	if r == nil || r.Idle {
 		return false
 	}
+	if r.Status == StatusLost {
+		s.markGap(r, disconnectNote)
+	}
 	r.Idle, s.Life.Settled = true, true
 	r.finish()
 	if !r.Partial && !r.Recovered {
@@ -106,7 +108,7 @@ func (s *state) start(m *kernelproto.Message, content rawJSON) bool {
 	r := newRun(m)
 	r.Code = code
 	s.Life.Quiet = slices.DeleteFunc(s.Life.Quiet, func(q request) bool { return q.ID == r.Request })
-	s.endOvertaken(r)
+	s.endOvertaken(m)
 	if r.By == ByPerson {
 		// An agent's run takes no number: the one that a kernel announces for it is a user's.
 		r.Count, s.LastPersonRun = content.get("execution_count").count(), r.Started
@@ -130,16 +132,6 @@ func newRun(m *kernelproto.Message) *run {
 	return r
 }
 
-// endOvertaken ends runs whose idle went missing: a shell runs one request at a time.
-func (s *state) endOvertaken(next *run) {
-	s.Life.Settled = s.Life.Settled || next.Shell == ""
-	for _, r := range s.currentRuns() {
-		if r.Status == StatusRunning && r.Shell == next.Shell {
-			r.finish()
-		}
-	}
-}
-
 // hidden reports whether a message is the output of a probe, or of a silent or empty request.
 func (s *state) hidden(m *kernelproto.Message) bool {
 	if m.Parent.Type != executeRequest {
@@ -158,11 +150,7 @@ func (s *state) hidden(m *kernelproto.Message) bool {
 // runFor returns the run that a message's output belongs to, and makes one if need be.
 func (s *state) runFor(m *kernelproto.Message) *run {
 	if r := s.runOfRequest(m); r != nil {
-		if r.Status == StatusLost && !s.Life.Settled {
-			r.Status = StatusRunning
-			r.Text.show("", "", outputText(gapNote))
-			s.measure(r)
-		}
+		s.resume(r)
 		return r
 	}
 	if m.Parent.Type != executeRequest || m.Parent.ID == "" || s.quietRequest(m) != nil {
@@ -172,7 +160,7 @@ func (s *state) runFor(m *kernelproto.Message) *run {
 		return r
 	}
 	r := newRun(m)
-	r.Partial = true
+	r.Partial, r.Incomplete = true, s.Life.InGap
 	if s.Life.Settled {
 		r.finish()
 	}
@@ -190,13 +178,20 @@ func (s *state) backgroundRun(m *kernelproto.Message) *run {
 
 func (s *state) stream(m *kernelproto.Message, content rawJSON) bool {
 	text := content.get("text")
-	if len(text) <= len(`""`) || s.hidden(m) {
+	if len(text) <= len(`""`) || s.hidden(m) || isCommWarning(m, text) {
 		return false
 	}
 	at := s.open(m)
 	at.run.Text.stream(at.widget, content.get("name").text(nameBytes) == "stderr", text)
 	s.measure(at.run)
 	return true
+}
+
+// commWarning matches what a kernel logs when a page addresses widgets that a restart took away. No notebook shows it.
+var commWarning = regexp.MustCompile(`^(\s*(\[\w+\] \w+ \| |WARNING:\w+:)?No such comm( target registered)?: \S+)+\s*$`)
+
+func isCommWarning(m *kernelproto.Message, text rawJSON) bool {
+	return m.Parent.Type != executeRequest && bytes.Contains(text, []byte("No such comm")) && commWarning.MatchString(text.text(len(text)))
 }
 
 func (s *state) fail(m *kernelproto.Message, content rawJSON) bool {
@@ -221,7 +216,7 @@ func (s *state) fail(m *kernelproto.Message, content rawJSON) bool {
 		r.Text.show(at.widget, "", outputText(cmp.Or(failure.Traceback, failure.Name+": "+failure.Value)))
 	} else {
 		r.Error = failure
-		if r.Status == StatusOK {
+		if r.Status == StatusOK || r.Status == StatusUnknown {
 			r.finish()
 		}
 	}

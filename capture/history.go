@@ -42,7 +42,7 @@ func (h *History) Disconnected() { h.update((*state).disconnect) }
 
 // Recover adds cells that the kernel remembers but that ran unobserved. It reads their Count, Code,
 // Output, Result, Error and Status. A cell that was observed is not added again, and one whose start
-// was missed gets its code and count. Calling it again with the same cells changes nothing.
+// was missed gets its code and count, as one with an unknown status gets its outcome. Calling it again with the same cells changes nothing.
 func (h *History) Recover(cells []Run) {
 	h.update(func(s *state) bool { return s.recoverCells(cells) })
 }

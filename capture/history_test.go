@@ -79,7 +79,7 @@ func TestMissingIdleAndSubshells(t *testing.T) {
 	f.wantRuns(t, "1|a|running|", "2|sub|running|")
 	f.begin(cell("b"), 3, "b")
 	f.print(a, "late")
-	f.wantRuns(t, "1|a|ok|late", "2|sub|running|", "3|b|running|")
+	f.wantRuns(t, "1|a|unknown|"+gapNote+"\nlate", "2|sub|running|", "3|b|running|")
 }
 
 func TestStrayOutputSharesOneRun(t *testing.T) {
@@ -115,11 +115,11 @@ func TestDisconnectAndRestart(t *testing.T) {
 	f.Disconnected()
 	f.wantRuns(t, "1|a|lost|")
 	f.print(p, "back")
-	f.wantRuns(t, "1|a|running|"+gapNote+"\nback")
+	f.wantRuns(t, "1|a|running|"+disconnectNote+"\nback")
 
 	f.Restarted()
 	f.showAs(f.begin(cell("b"), 1, "b"), "update_display_data", "d", picture("new"))
-	f.wantRuns(t, "1|a|lost|"+gapNote+"\nback", "1|b|running|")
+	f.wantRuns(t, "1|a|lost|"+disconnectNote+"\nback", "1|b|running|")
 	f.wantImages(t, "old new")
 	runs, images := f.Runs(), f.Images()
 	equal(t, []bool{runs[0].BeforeRestart, runs[1].BeforeRestart, images[0].BeforeRestart, images[1].BeforeRestart}, []bool{true, false, true, false})

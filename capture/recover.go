@@ -32,7 +32,10 @@ func (s *state) recoverCells(given []Run) bool {
 			changed = s.refresh(r, cell) || changed
 		case r.Partial && r.Code == "":
 			s.complete(r, cell)
+			s.settle(r, cell)
 			changed = true
+		default:
+			changed = s.settle(r, cell) || changed
 		}
 	}
 	return changed
@@ -63,17 +66,32 @@ func (s *state) refresh(r *run, cell Run) bool {
 	before, output := r.storedRun, r.Text.String()
 	r.Text.Parts = []part{{Text: outputText(cell.Output)}}
 	r.Result = field(cell.Result)
-	if e := cell.Error; e != nil {
-		r.Error = &storedError{Name: field(e.Name), Value: field(e.Value), Traceback: field(e.Traceback)}
-	}
+	r.Error, r.Incomplete = cmp.Or(errorOf(cell), r.Error), false
 	r.finish()
 	// The kernel's answer may be older than the end that we have seen since.
-	if cell.Status == StatusError || cell.Status == StatusRunning && !s.Life.Settled {
+	if cell.Status == StatusError || cell.Status == StatusUnknown && r.Error == nil || cell.Status == StatusRunning && !s.Life.Settled {
 		r.Status = cell.Status
 	}
 	s.measure(r)
 	return r.Status != before.Status || r.Result != before.Result || r.Text.String() != output ||
 		(r.Error == nil) != (before.Error == nil)
+}
+
+func errorOf(cell Run) *storedError {
+	if e := cell.Error; e != nil {
+		return &storedError{Name: field(e.Name), Value: field(e.Value), Traceback: field(e.Traceback)}
+	}
+	return nil
+}
+
+// settle gives a run whose outcome was lost the one that the kernel remembers.
+func (s *state) settle(r *run, cell Run) bool {
+	if r.Status != StatusUnknown || cell.Status == "" || cell.Status == StatusUnknown || cell.Status == StatusRunning && r.Idle {
+		return false
+	}
+	r.Status, r.Error, r.Result = cell.Status, errorOf(cell), cmp.Or(r.Result, field(cell.Result))
+	s.measure(r)
+	return true
 }
 
 // matchPartial finds the cell that was under way when we began to listen. Other output

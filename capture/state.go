@@ -34,6 +34,8 @@ type life struct {
 	// Settled is set once a cell was seen to start or end: no run from before we listened is still going.
 	Settled   bool `msgpack:"settled"`
 	Forgotten int  `msgpack:"forgotten"` // the highest count among dropped runs
+	// InGap is set from a loss of messages until the next cell is seen to start.
+	InGap bool `msgpack:"in_gap,omitempty"`
 }
 
 type request struct {
@@ -188,7 +190,7 @@ func (s *state) disconnect() bool {
 			r.Status, changed = StatusLost, true
 		}
 	}
-	s.Life.Settled, s.Life.Captures = false, nil
+	s.loseTrack()
 	return changed
 }
 
@@ -205,9 +207,13 @@ func (s *state) restart() bool {
 }
 
 func (r *run) finish() {
-	r.Status = StatusOK
-	if r.Error != nil {
+	switch {
+	case r.Error != nil:
 		r.Status = StatusError
+	case r.Incomplete: // its error may be what is missing
+		r.Status = StatusUnknown
+	default:
+		r.Status = StatusOK
 	}
 }
 

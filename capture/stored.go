@@ -19,6 +19,7 @@ type storedRun struct {
 	Recovered     bool          `msgpack:"recovered"`
 	Partial       bool          `msgpack:"partial"`
 	Background    bool          `msgpack:"background"`
+	Incomplete    bool          `msgpack:"incomplete,omitempty"`
 }
 
 type storedError struct {
@@ -51,6 +52,7 @@ func (r *run) export() Run {
 		ID: r.ID, Seq: r.Seq, Count: r.Count, Code: r.Code, By: r.By, Status: r.Status,
 		Started: r.Started, Duration: r.Duration, Output: r.Text.String(), Result: r.Result,
 		BeforeRestart: r.BeforeRestart, Recovered: r.Recovered, Partial: r.Partial, Background: r.Background,
+		Incomplete: r.Incomplete, Subshell: r.Shell != "",
 	}
 	if r.Error != nil {
 		exported.Error = new(Error(*r.Error))

@@ -23,7 +23,8 @@ const (
 	StatusRunning = "running"
 	StatusOK      = "ok"
 	StatusError   = "error"
-	StatusLost    = "lost" // the kernel restarted or went out of reach before the run ended
+	StatusLost    = "lost"    // the kernel restarted or went out of reach before the run ended
+	StatusUnknown = "unknown" // the messages that would tell were lost, or the kernel does not remember
 )
 
 // Run is one execution of code. Its text is valid UTF-8 without terminal escapes.
@@ -48,6 +49,8 @@ type Run struct {
 	Recovered     bool // it comes from the kernel's own history, which has no images
 	Partial       bool // its start was not seen, so early output may be missing
 	Background    bool // not a cell, but output of widget callbacks or threads that belongs to none
+	Incomplete    bool // messages were lost while it ran; a line in Output says where
+	Subshell      bool // it ran beside the main shell, where no interrupt reaches it
 }
 
 // Error is the exception that ended a run.

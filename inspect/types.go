@@ -166,4 +166,6 @@ type PastCell struct {
 	ErrorValue string `json:"errorValue,omitempty"`
 	Traceback  string `json:"traceback,omitempty"`
 	Running    bool   `json:"running,omitzero"`
+	// OutcomeUnknown is true if the cell may have failed with an error that the kernel no longer has.
+	OutcomeUnknown bool `json:"outcomeUnknown,omitzero"`
 }

@@ -34,6 +34,9 @@ type Options struct {
 	AllowRemote bool
 	// OnTooLarge is called in place of OnMessage for a message that is skipped for its size.
 	OnTooLarge func()
+	// OnGap is called where IOPub messages were or may have been lost: dropped by the kernel while the
+	// Client was behind, left out by a server's rate limit, or unreadable.
+	OnGap func()
 
 	_ struct{} // fields must be named, so that more can be added
 }
@@ -45,9 +48,11 @@ type Client struct {
 	stop    context.CancelFunc
 	stopped chan struct{}
 
-	events            sync.Mutex // orders the calls to Options' functions, and guards the next two
+	events            sync.Mutex // orders the calls to Options' functions, and guards the next four
 	kernelSession     string
 	sessionConnection int // the connection on which kernelSession was seen
+	backlog           backlog
+	tailTimer         *time.Timer // nil unless the backlog is being watched
 
 	mu       sync.Mutex
 	status   Status
@@ -197,7 +202,7 @@ func (c *Client) endConnection(ctx context.Context, next State, spared string) {
 		c.options.OnDisconnect()
 	}
 	c.update(func() {
-		c.link, c.status.State, c.status.Subscribed = nil, next, false
+		c.link, c.status.State, c.status.Subscribed, c.status.Behind = nil, next, false, false
 		for id, call := range c.calls {
 			if id != spared {
 				close(call.done)
@@ -217,6 +222,7 @@ func (c *Client) receive(m *Message) {
 		c.answer(m)
 		return
 	}
+	c.watchBacklog(m)
 	if m = normalize(m); m == nil {
 		return
 	}
@@ -224,7 +230,7 @@ func (c *Client) receive(m *Message) {
 		c.options.OnMessage(m)
 	}
 	c.update(func() {
-		c.status.Subscribed = true
+		c.status.Subscribed, c.status.Behind = true, c.backlog.full
 		c.activity.observe(m)
 	})
 }
@@ -257,10 +263,13 @@ func (c *Client) noteRestart() {
 }
 
 func (c *Client) drop(cause error) {
-	if errors.Is(cause, zmtp.ErrTooLarge) && c.options.OnTooLarge != nil {
-		c.events.Lock()
-		defer c.events.Unlock()
+	c.events.Lock()
+	defer c.events.Unlock()
+	switch tooLarge := errors.Is(cause, zmtp.ErrTooLarge); {
+	case tooLarge && c.options.OnTooLarge != nil:
 		c.options.OnTooLarge()
+	case !tooLarge && !errors.Is(cause, errReplyTooLarge):
+		c.noteGap()
 	}
 	c.update(func() {
 		c.status.Dropped++

@@ -30,6 +30,11 @@ type Status struct {
 	// RateLimited counts the times that a Jupyter Server said that it was leaving output out.
 	// It does not say how much.
 	RateLimited int
+	// Behind is true while the Client reads messages that had queued up for it.
+	Behind bool
+	// Overruns counts the times that it was so far behind that the kernel may have dropped some.
+	// State is then Attached, until the kernel shows again whether a cell is running.
+	Overruns int
 }
 
 var (

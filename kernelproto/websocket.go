@@ -122,6 +122,9 @@ func (r *wsRoute) listen(ctx context.Context, end context.CancelCauseFunc, conn 
 		switch r.process.classify(m) {
 		case rateLimited:
 			r.client.update(func() { r.client.status.RateLimited++ })
+			r.client.events.Lock()
+			r.client.noteGap()
+			r.client.events.Unlock()
 			fallthrough
 		case relayed:
 			m.Header.Session = "" // the server's, which must not pass for a new kernel's

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any
 
 from .calls import cell_is_running, last_error
@@ -23,6 +24,10 @@ def read_history(shell: Any) -> dict[str, Any]:
         len(inputs) - 1, 0
     )  # the list starts with a filler, so an index is an execution count
     errors = manager.exceptions if hasattr(manager, "exceptions") else _last_error_by_count(shell)
+    # Where only the last error is kept, any cell before it may have failed too.
+    known_from = 0
+    if not hasattr(manager, "exceptions") and getattr(sys, "last_value", None) is not None:
+        known_from = max(errors, default=total + (not shell.last_execution_succeeded))
 
     cells: list[dict[str, Any]] = []
     size = 0
@@ -46,6 +51,7 @@ def read_history(shell: Any) -> dict[str, Any]:
                 "count": count,
                 **texts,
                 "running": count == total and is_running(shell, inputs[count]),
+                "outcomeUnknown": count < known_from and not texts["result"],
             }
         )
     return {"cells": cells[::-1], "total": total}

@@ -115,7 +115,11 @@ class Hook:
 
         def reply(answer: str) -> None:
             content = {"success": True, "payload": [{"source": NAME, "answer": answer}]}
-            self.kernel.session.send(stream, "debug_reply", content, request, ident=identity)
+            # An id of the kernel's would leave a hole in its numbering, which reads as a loss.
+            session, asked = self.kernel.session, request["header"]
+            own = {"msg_id": f"re-{asked['msg_id']}", "msg_type": "debug_reply"}
+            header = {**asked, **own, "session": session.session}
+            session.send(stream, "debug_reply", content, request, ident=identity, header=header)
 
         begun = begin(self.shell, self.state, call, request["header"])
         if isinstance(begun, str):

@@ -49,11 +49,11 @@ type Kernel struct {
 	namedSession atomic.Bool
 	afterRestart func(connectionFile string)
 
-	mu          sync.Mutex
-	info        catalog.KernelInfo // as last seen running
-	workspace   catalog.Workspace
-	probe       inspect.Mode
-	recoveredOn int // the connection whose history has been recovered; 0 for none
+	mu        sync.Mutex
+	info      catalog.KernelInfo // as last seen running
+	workspace catalog.Workspace
+	probe     inspect.Mode
+	recovered gaps // as they were when the history was last recovered
 }
 
 // Attach starts receiving from a kernel, and returns at once.
@@ -73,7 +73,7 @@ func New(info catalog.KernelInfo, options Options, dial Dialer) *Kernel {
 	k.joiner = recorder.Join(k.entry, k.History)
 	k.backend = dial(k, kernelproto.Options{
 		OnMessage: k.onMessage, OnDisconnect: k.onDisconnect, OnRestart: k.onRestart, OnTooLarge: k.joiner.OnTooLarge,
-		AllowRemote: options.AllowRemote,
+		OnGap: k.joiner.OnGap, AllowRemote: options.AllowRemote,
 	})
 	k.Configure(options.Workspace, options.Probe)
 	return k

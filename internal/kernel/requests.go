@@ -23,7 +23,11 @@ func (k *Kernel) requests() Requests {
 // answered passes the outcome of a probe request to the tracker, and explains a failure.
 func (k *Kernel) answered(answer inspect.Answer, err error) error {
 	if err == nil {
-		k.tracker.update(func(known *evidence) { known.onAnswer(answer) })
+		overruns := k.Status().Overruns
+		k.tracker.update(func(known *evidence) {
+			known.onAnswer(answer)
+			known.overruns = overruns
+		})
 	}
 	if err == nil && answer.CellRunning && answer.AsOf.IsZero() {
 		k.waitForBusy()

@@ -16,7 +16,8 @@ const Unreachable kernelproto.State = "unreachable"
 // evidence is what has been learnt of a kernel's state other than from IOPub and its server.
 type evidence struct {
 	// probed is the state by the probe's last answer on this connection, or empty.
-	probed kernelproto.State
+	probed   kernelproto.State
+	overruns int // the connection's count at that answer
 	// unresponsive means that a request went unanswered, and that nothing has arrived since.
 	// A cell that takes the GIL at once keeps even its own "busy" from getting out.
 	unresponsive bool
@@ -91,7 +92,11 @@ func (e *evidence) onAnswer(answer inspect.Answer) {
 func (k *Kernel) State() kernelproto.State {
 	report := k.backend.Report()
 	report.State = k.Info().ServerState // discovery knows it for a local kernel too
-	return stateOf(k.Status().State, k.tracker.get(), report)
+	status, known := k.Status(), k.tracker.get()
+	if known.overruns != status.Overruns {
+		known.probed = ""
+	}
+	return stateOf(status.State, known, report)
 }
 
 // Lost reports whether the kernel is dead or restarting.

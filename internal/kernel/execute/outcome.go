@@ -47,6 +47,9 @@ func (r *Runner) outcome(sent *request, code string) Outcome {
 		}
 	}
 	if !answered {
+		if outcome.Run.Status == capture.StatusUnknown { // replies are never dropped
+			outcome.Run.Status = capture.StatusRunning
+		}
 		return outcome
 	}
 	run := &outcome.Run

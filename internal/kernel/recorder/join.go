@@ -69,6 +69,9 @@ func (j *Joiner) OnRestart() { j.receiveEvent(journal.KindRestart) }
 // OnTooLarge takes the place of a live message that was skipped for its size.
 func (j *Joiner) OnTooLarge() { j.receiveEvent(journal.KindTooLarge) }
 
+// OnGap takes the place of live messages that were lost.
+func (j *Joiner) OnGap() { j.receiveEvent(journal.KindGap) }
+
 func (j *Joiner) receiveEvent(kind journal.Kind) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

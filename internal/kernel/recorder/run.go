@@ -95,6 +95,7 @@ func (r *recording) record(parent context.Context) (err error) {
 		OnMessage: r.onMessage, OnDisconnect: r.onDisconnect, OnRestart: r.onRestart,
 		AllowRemote: true, // the user connected this file
 		OnTooLarge:  func() { r.writer.Add(journal.Record{Kind: journal.KindTooLarge}) },
+		OnGap:       func() { r.writer.Add(journal.Record{Kind: journal.KindGap}) },
 	}
 	client := remote.Attach(r.entry.ConnectionFile, options)
 	ctx, end := context.WithCancelCause(parent)

@@ -81,6 +81,9 @@ func getActivity(ctx context.Context, c *tool.Call, arguments activityArguments)
 		}
 		activity.Notes = append(activity.Notes, fmt.Sprintf("Runs from before %s may be missing. %s", start, kernel.Classify(recoveryErr).Message))
 	}
+	if recoveryErr != nil && c.Kernel.Status().Overruns > 0 {
+		activity.Notes = append(activity.Notes, "kerneltap fell behind the kernel's output, so later runs may be missing too.")
+	}
 	if activity.DroppedRuns > 0 && !activity.Whole {
 		activity.Notes = append(activity.Notes, termtext.Count(activity.DroppedRuns, "older run")+" dropped to bound memory.")
 	}
@@ -171,7 +174,7 @@ func (a Activity) writeRuns(text *page.Builder, to tool.Audience) {
 		text.Linef("... and %d more: pass %s.", more, to.Hint("since", shown[len(shown)-1].ID))
 	}
 	if slices.ContainsFunc(shown, func(run Run) bool { return run.Recovered }) {
-		text.Line("Recovered runs are from the kernel's own history, from before kerneltap attached: their plots are missing, and some output may be.")
+		text.Line("Recovered runs are from the kernel's own history, from before kerneltap attached or while it was behind: their plots are missing, and some output may be.")
 	}
 }
 

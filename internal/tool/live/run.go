@@ -34,6 +34,7 @@ type Run struct {
 	Recovered     bool      `json:"recovered,omitzero"`
 	Partial       bool      `json:"partial,omitzero"`
 	Background    bool      `json:"background,omitzero"`
+	Incomplete    bool      `json:"incomplete,omitzero"`
 }
 
 // RunError is the exception that ended a Run.
@@ -47,7 +48,7 @@ func runOf(run capture.Run) Run {
 	data := Run{
 		ID: run.ID, Count: run.Count, By: run.By, Status: run.Status, Started: run.Started, Seconds: run.Duration.Seconds(),
 		Code: run.Code, Output: run.Output, Result: run.Result, Images: run.ImageIDs,
-		BeforeRestart: run.BeforeRestart, Recovered: run.Recovered, Partial: run.Partial, Background: run.Background,
+		BeforeRestart: run.BeforeRestart, Recovered: run.Recovered, Partial: run.Partial, Background: run.Background, Incomplete: run.Incomplete,
 	}
 	if run.Error != nil {
 		data.Error = &RunError{run.Error.Name, run.Error.Value, run.Error.Traceback}
@@ -77,6 +78,8 @@ func (r Run) heading() string {
 	switch {
 	case r.Background:
 		facts = []string{"output of a widget or thread"}
+	case r.Status == capture.StatusUnknown:
+		facts[1] = "outcome unknown"
 	case r.Status == capture.StatusRunning && !r.Started.IsZero() && !r.Partial:
 		facts[1] += " for " + termtext.Duration(time.Since(r.Started))
 	case r.Seconds > 0:
@@ -87,6 +90,9 @@ func (r Run) heading() string {
 	}
 	if r.Partial {
 		facts = append(facts, "start not seen")
+	}
+	if r.Incomplete {
+		facts = append(facts, "some output may be missing")
 	}
 	if r.BeforeRestart {
 		facts = append(facts, "before the restart")

@@ -36,6 +36,8 @@ func (p *Position) Apply(record Record, history *capture.History) error {
 		history.Disconnected()
 	case KindTooLarge:
 		history.NoteTooLarge()
+	case KindGap:
+		history.NoteGap()
 	case KindRestart:
 		history.Restarted()
 		p.Session = ""

@@ -20,6 +20,7 @@ const (
 	KindDisconnect Kind = "disconnect"
 	KindRestart    Kind = "restart"
 	KindTooLarge   Kind = "too_large" // stands for a message that was skipped for its size
+	KindGap        Kind = "gap"       // messages were lost here
 )
 
 // Record is one entry of a journal. The msgpack names in this package are the stored format.
