@@ -53,7 +53,8 @@ func echoed(outputs []ipynb.Output, redactor *redact.Redactor) (values []string)
 	for _, output := range outputs {
 		search.Each(output, func(text string, _ int) {
 			for _, match := range redactor.Hidden(text) {
-				if value := text[match.Start:match.End]; match.Kind == "" && !slices.Contains(values, value) {
+				value := text[match.Start:match.End]
+				if match.Kind == "" && slices.Contains(redactor.Recurring(), value) && !slices.Contains(values, value) {
 					values = append(values, strings.Clone(value))
 				}
 			}

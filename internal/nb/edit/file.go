@@ -79,11 +79,11 @@ func (f *file) members(at int) (*container, error) {
 
 // finish reads the result back, so that no mistake of ours reaches a disk.
 func (f *file) finish() (edited []byte, cells []ipynb.Cell, err error) {
-	list := []byte("[]")
-	if len(f.cells) > 0 {
-		list = f.list.bytes()
+	if list := &f.top.items[f.top.index("cells")].value; len(f.cells) > 0 {
+		*list = f.list.bytes()
+	} else if len(split(*list).items) > 0 {
+		*list = []byte("[]")
 	}
-	f.top.items[f.top.index("cells")].value = list
 	edited = f.top.bytes()
 	doc, _, err := read(edited)
 	if err != nil {

@@ -54,7 +54,7 @@ func (r *Redactor) Text(text string) string {
 // Recurring returns the credentials that are hidden wherever they occur.
 func (r *Redactor) Recurring() []string { return r.values }
 
-// Hidden returns the places in a text that Text hides, in order.
+// Hidden returns the places in a text that Text hides, in order. One that only recurs has no Kind.
 func (r *Redactor) Hidden(text string) (hidden []secrets.Match) {
 	done := 0
 	for _, match := range secrets.Suspects(text) {
