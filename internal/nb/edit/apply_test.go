@@ -102,6 +102,8 @@ func TestCellsKeepTheirOwnForm(t *testing.T) {
 			`{"cell_type":"code","execution_count":null,"metadata":{},"outputs":[],"source":[]}`},
 		"untouched lines": {`{"cell_type":"raw","source":["\ud800\/\r\n","b\r","c"]}`, swap("", "c", "d\ne"),
 			`{"cell_type":"raw","source":["\ud800\/\r\n","b\r","d\r\n","e"]}`},
+		"a repeat in an output": {`{"cell_type":"code","source":"a","outputs":[{"output_type":"stream","output_type":"stream"}]}`, whole("", "b"),
+			`{"cell_type":"code","source":"b","outputs":[{"output_type":"stream","output_type":"stream"}]}`},
 		"no source": {`{"cell_type":"raw"}`, whole("", "a\t\x01"), `{"cell_type":"raw","source":["a\t\u0001"]}`},
 	} {
 		t.Run(name, func(t *testing.T) {

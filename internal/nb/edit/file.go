@@ -25,7 +25,6 @@ func open(data []byte) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	const resave = "Open it in JupyterLab and save it"
 	text := bytes.TrimPrefix(data, []byte(byteOrderMark))
 	switch {
 	case doc.Format < 4:
@@ -37,13 +36,15 @@ func open(data []byte) (*file, error) {
 	}
 	f := &file{top: split(text), hasIDs: doc.Minor >= 5}
 	f.top.head = string(data[:len(data)-len(text)]) + f.top.head
-	switch {
-	case repeatsKey(f.top) || slices.ContainsFunc(doc.Defects, func(d ipynb.Defect) bool { return d.Detail == ipynb.RepeatedKey }):
-		return nil, unsafeToEdit("its JSON has a repeated key, as after a bad merge", "Remove the wrong one; `kerneltap audit` gives the place")
-	case f.top.get("worksheets") != nil || f.top.get("cells") == nil:
-		return nil, unsafeToEdit(`it has "worksheets", which format 4 does not`, resave)
+	if f.top.get("worksheets") != nil || f.top.get("cells") == nil {
+		return nil, unsafeToEdit(`it has "worksheets", which format 4 does not`, "Remove them in a text editor")
 	}
 	f.list = split(f.top.get("cells"))
+	// Deeper repeats, as Databricks writes in outputs, are in nothing that an edit reads or rewrites.
+	repeats := slices.ContainsFunc(doc.Defects, func(d ipynb.Defect) bool { return d.Detail == ipynb.RepeatedKey })
+	if repeatsKey(f.top) || repeats && slices.ContainsFunc(f.list.items, func(cell item) bool { return begins(cell.value, '{') && repeatsKey(split(cell.value)) }) {
+		return nil, unsafeToEdit("its JSON has a repeated key, as after a bad merge", "Remove the wrong one; `kerneltap audit` gives the place")
+	}
 	f.style = styleOf(data, f.top, f.list, doc.Cells)
 	for _, cell := range doc.Cells {
 		f.cells = append(f.cells, Cell{ID: cell.ID, Type: cell.Type, Source: cell.Source})
