@@ -12,6 +12,7 @@ from typing import Any
 
 from .boot import state_of
 from .calls import cell_is_running
+from .credentials import find_credentials
 from .drawing import draw
 from .environment import describe_environment
 from .errors import ProbeError
@@ -57,6 +58,7 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "stack": lambda shell, request, _: describe_stack(shell, request),
     "environment": lambda _, request, partial: describe_environment(request, partial),
     "history": lambda shell, *_: read_history(shell),
+    "credentials": lambda shell, *_: find_credentials(shell),
     "ledger": lambda shell, *_: read_ledger(shell),
     "guard": lambda shell, request, _: post_guard(shell, state_of(shell), request),
     "work": lambda shell, *_: describe_work(state_of(shell)),

@@ -46,6 +46,7 @@ type Requests interface {
 	Environment(context.Context, inspect.EnvironmentRequest) (inspect.Environment, error)
 	History(context.Context) (inspect.History, error)
 	Draw(ctx context.Context, name string) (capture.Image, error)
+	Credentials(context.Context) ([]Held, inspect.Answer, error)
 	Ledger(context.Context) (statecheck.Kernel, inspect.Answer, error)
 
 	Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error)

@@ -54,6 +54,7 @@ type Kernel struct {
 	workspace catalog.Workspace
 	probe     inspect.Mode
 	recovered gaps // as they were when the history was last recovered
+	searched  searched
 }
 
 // Attach starts receiving from a kernel, and returns at once.

@@ -61,7 +61,7 @@ func (s *Session) newCall(ctx context.Context, caller Caller, t *Tool) *Call {
 	config := s.Settings()
 	s.Targets.SetProbe(inspect.Mode(config.Probe))
 	return &Call{
-		Settings: config, Audience: s.options.Audience, ReadOnly: s.options.ReadOnly, Redactor: redactorOf(config),
+		Settings: config, Audience: s.options.Audience, ReadOnly: s.options.ReadOnly, Redactor: s.redactorOf(config),
 		session: s, caller: caller, tool: t, unhurried: ctx, decision: decisionNone,
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
@@ -45,6 +46,7 @@ type Registry struct {
 	tools   []*Tool
 
 	charts    *charts.Renderer
+	known     secrets.Known
 	tickets   tickets
 	logFailed sync.Once
 }
@@ -70,12 +72,12 @@ func NewRegistry(tools []*Tool, dependencies Dependencies, options Options) (*Re
 	}
 	r := &Registry{Dependencies: dependencies, options: options}
 	r.tools = slices.DeleteFunc(slices.Clone(tools), func(t *Tool) bool { return options.ReadOnly && t.Effect != Reads && !t.OnlyAdds })
-	r.charts = charts.New(config.Workspace, func(text string) string { return redactorOf(r.Settings()).Whole(text) })
+	r.charts = charts.New(config.Workspace, func(text string) string { return r.redactorOf(r.Settings()).Whole(text) })
 	return r, nil
 }
 
-func redactorOf(config settings.Settings) redact.Redactor {
-	return redact.Redactor{Off: !config.Security.Redact}
+func (r *Registry) redactorOf(config settings.Settings) redact.Redactor {
+	return redact.Redactor{Off: !config.Security.Redact, Known: &r.known}
 }
 
 // Close detaches from kernels.
@@ -116,7 +118,7 @@ func (r *Registry) Draw(ctx context.Context, kernelID string, image capture.Imag
 			pid = target.LocalPID()
 		}
 	}
-	drawing, err := r.draw(ctx, redactorOf(r.Settings()), chart, pid)
+	drawing, err := r.draw(ctx, r.redactorOf(r.Settings()), chart, pid)
 	if err != nil && ctx.Err() == nil {
 		err = fault.New(fault.Unsupported, "Cannot draw the %s", err)
 	}

@@ -29,7 +29,7 @@ type seen struct{ runSeq, imageSeq uint64 }
 
 // PeekTargets summarises the targets without counting as a call.
 func (s *Session) PeekTargets(ctx context.Context) []TargetSummary {
-	return s.summarize(s.Targets.List(ctx), redactorOf(s.Settings()), false)
+	return s.summarize(s.Targets.List(ctx), s.redactorOf(s.Settings()), false)
 }
 
 func (s *Session) summarize(all []*kernel.Kernel, redactor redact.Redactor, markSeen bool) []TargetSummary {

@@ -8,7 +8,7 @@ const curveKeyLength = 40
 
 func nameDetectors() []detector {
 	var list []detector
-	for _, part := range [...]string{"key", "token", "secret", "pass", "pwd", "_pw", "pw ", "pw=", "pw:", "pw'", `pw"`, "credential"} {
+	for _, part := range [...]string{"key", "token", "secret", "pass", "pwd", "_pw", "pw ", "pw=", "pw:", "pw'", `pw"`, "cred", "auth", "cookie", "_pat", "pat=", "pat:"} {
 		list = append(list, detector{part, (*scanner).assignment})
 	}
 	return list
@@ -38,6 +38,9 @@ func (s *scanner) assignment(at int) {
 		end = s.run(end, dotted)
 	}
 	s.nameEnd = end
+	if s.doubtful {
+		s.printedSetting(start, end)
+	}
 	v, ok := s.assignedValue(start, end)
 	if !ok || v.start == v.end {
 		return
@@ -63,10 +66,11 @@ func (s *scanner) judge(at int, name string, m meaning, v value) {
 	if isReference(text) || isLocation(text) && (m != aPassword || strings.EqualFold(name, "pwd")) {
 		return
 	}
-	if isQuote(s.at(v.start-1)) && s.at(v.start-2) == ' ' && isWordToken(name, text) { // not an argument, as in login(token="...")
+	if isQuote(s.at(v.start-1)) && isWordToken(name, text) || isAuthMethod(name, text) {
 		return
 	}
-	sure := isSurelyKey(text)
+	_, word := lastWord(name)
+	sure := isSurelyKey(text) && !isLooseWord(word)
 	switch {
 	case strings.EqualFold(name, "pw"): // also a petal's or a pulse's width, so only a string is redacted, and none reported
 		if sure = false; !isQuote(s.at(v.start - 1)) {

@@ -51,10 +51,13 @@ func inColumns(text string) (found []Match) {
 		return nil
 	}
 	var headings []cell
-	next, misfits := 0, 0
+	next, misfits, inPairs := 0, 0, false
 	for line := range strings.Lines(text) {
 		offset := next
 		next += len(line)
+		if labels, _ := headingOf(line); labels != nil && !slices.ContainsFunc(labels, SensitiveName) || strings.TrimSpace(line) == "" {
+			inPairs = labels != nil // a name in its rows heads no column
+		}
 		if headings == nil && !hasTrigger(line) {
 			continue
 		}
@@ -69,7 +72,7 @@ func inColumns(text string) (found []Match) {
 		misfits = 0
 		labelled := len(cells) > 1 && cells[0].left == 0 && cells[0].isSensitiveLabel()
 		if headings == nil && !labelled {
-			if !strings.ContainsAny(line, "=:") && (len(cells) > 1 || strings.HasPrefix(line, " ")) {
+			if !inPairs && !strings.ContainsAny(line, "=:") && (len(cells) > 1 || strings.HasPrefix(line, " ")) {
 				if cells = slices.DeleteFunc(cells, func(c cell) bool { return !c.isSensitiveLabel() }); len(cells) > 0 {
 					headings = cells
 				}

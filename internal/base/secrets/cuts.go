@@ -28,7 +28,7 @@ func RedactCut(text string) string {
 	if !hasTrigger(text) {
 		return text
 	}
-	text = redactNested(Replace(text, joined(inColumns(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
+	text = redactNested(Replace(text, joined(inColumns(text), inRecords(text), inRTables(text), inRLists(text)))) // columns first, while they still line up
 	return Replace(text, findCut(text))
 }
 
@@ -67,13 +67,17 @@ func RedactOutput(text string) string {
 
 // RedactWithin redacts a stretch of a longer text, given what stands on either side of it.
 func RedactWithin(before, stretch, after string) string {
-	var inside []Match
-	for _, m := range findCut(before + stretch + after) {
-		if start, end := max(m.Start-len(before), 0), min(m.End-len(before), len(stretch)); start < end {
+	return Replace(stretch, within(findCut(before+stretch+after), len(before), len(stretch)))
+}
+
+// within returns the parts of matches that lie in a stretch, counted from its start.
+func within(found []Match, offset, length int) (inside []Match) {
+	for _, m := range found {
+		if start, end := max(m.Start-offset, 0), min(m.End-offset, length); start < end {
 			inside = append(inside, Match{Start: start, End: end})
 		}
 	}
-	return Replace(stretch, inside)
+	return inside
 }
 
 func hasTrigger(text string) bool {
@@ -165,7 +169,6 @@ func redactKeyEnd(tail string) string {
 	return Replace(tail, []Match{{End: end}})
 }
 
-// replace puts Redacted in the place of each match, and keeps every line break.
 // Replace puts Redacted, and the line breaks that it held, in the place of each match.
 func Replace(text string, found []Match) string {
 	if len(found) == 0 {

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -47,27 +46,45 @@ func valuesIn(name, text string) (found []Match) {
 
 // isHarmless reports whether a whole string is no credential in spite of its name.
 func isHarmless(name, value string) bool {
-	if value == "" || value == Redacted || isWordToken(name, value) {
+	if value == "" || value == Redacted || isWordToken(name, value) || isAuthMethod(name, value) {
 		return true
 	}
 	mayBePath := meaningOf(name) != aPassword || strings.EqualFold(name, "pwd")
 	return mayBePath && isLocation(value) && !strings.Contains(value, "://") && !looksRandom(value)
 }
 
-// isWordToken reports whether a plain `token` is a piece of language: one short word, or a mark. Nobody issues such keys.
+var (
+	// A word or a piece of one, in one case or capitalised; a short number; or a contract's public address.
+	languageToken = regexp.MustCompile(`^(?:\pL[^\PL\p{Lu}]*|\p{Lu}+)(?:[-'’_ .](?:\pL[^\PL\p{Lu}]*|\p{Lu}+))?$|^[\d.,]{0,5}$|^0x[[:xdigit:]]{40}$`)
+	unspeakable   = regexp.MustCompile(`(?i)[b-df-hj-np-tv-xz]{6}|q[b-df-hj-np-tv-xz]|secret|passw|letmein|qwerty`)
+)
+
+// isWordToken reports whether a token is a piece of language or a ticker. Nobody issues such keys.
 func isWordToken(name, value string) bool {
-	const longestMark, longestWord = 3, 5
-	if name != "token" {
+	const longestMark = 3
+	if !mayBeLanguage(name) {
 		return false
 	}
-	if utf8.RuneCountInString(value) <= longestMark {
-		return true
+	longest := 20
+	if name == strings.ToUpper(name) { // a setting
+		longest = 5
 	}
-	word := strings.Trim(value, " #Ġ▁<>[]|/.,")
-	_, first := utf8.DecodeRuneInString(word)
-	oneCase := word[first:] == strings.ToLower(word[first:]) || word == strings.ToUpper(word)
-	return oneCase && utf8.RuneCountInString(word) <= longestWord && !containsAny(strings.ToLower(word), "secret", "passw") &&
-		!strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+	word := strings.Trim(value, " #ĠĊ▁<>[]|/.,@-")
+	if strings.HasPrefix(word, "0x") {
+		return languageToken.MatchString(word)
+	}
+	return utf8.RuneCountInString(value) <= longestMark ||
+		utf8.RuneCountInString(word) <= longest && languageToken.MatchString(word) && !unspeakable.MatchString(word)
+}
+
+// isAuthMethod reports whether an `auth` says how to log in.
+func isAuthMethod(name, value string) bool {
+	switch strings.ToLower(value) {
+	case "none", "nosasl", "basic", "digest", "bearer", "token", "password", "ldap", "kerberos", "ntlm", "oauth", "oauth2", "sso", "iam", "custom":
+		_, word := lastWord(name)
+		return word == "auth"
+	}
+	return false
 }
 
 func isConstant(word string) bool {
@@ -98,7 +115,7 @@ func Strongest(labels ...string) string {
 	name, most := "", ordinary
 	for _, label := range labels {
 		label = strings.Trim(label, `'"`)
-		if m := meaningOf(label); m > most || m > someKey && name == "token" { // a plain token may be a word
+		if m := meaningOf(label); m > most || m > someKey && mayBeLanguage(name) {
 			name, most = label, m
 		}
 	}

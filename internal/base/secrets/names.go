@@ -64,18 +64,58 @@ func meaningOf(name string) meaning {
 		case "db", "database", "user", "admin", "root", "smtp", "mail", "email", "ftp", "ssh", "sql", "mysql", "pg", "postgres", "redis", "mongo", "proxy", "login":
 			return aPassword
 		}
-	case ends("secret"), word == "credential", word == "credentials":
+	case ends("secret"), word == "credential", word == "credentials", isLooseWord(word):
 		return aSecret
+	case word == "pat": // a personal access token, or else a pattern
+		if isIssuer(before) || name == "PAT" {
+			return aToken
+		}
+	case word == "apikeys", word == "keys" && (before == "api" || before == "secret" || before == "access" || before == "private"):
+		return aKey
+	case word == "tokens" && (before == "api" || before == "access" || before == "auth" || before == "oauth" || before == "refresh" || before == "bearer"):
+		return aToken
 	case ends("apikey"), ends("accesskey"), ends("secretkey"), ends("privatekey"), word == "appkey":
 		return aKey
 	case word == "authtoken", word == "accesstoken", word == "apitoken":
 		return aToken
+	case word == "token" && (strings.HasSuffix(rest, "2") || strings.HasSuffix(rest, "2_")) && before != "oauth": // id2token
 	case word == "token":
 		return meaningOfToken(before)
 	case word == "key":
 		return meaningOfKey(before)
 	}
 	return ordinary
+}
+
+// isLooseWord reports whether a word names something that holds credentials among other things.
+func isLooseWord(word string) bool {
+	switch word {
+	case "secrets", "passwords", "passwds", "pwds", "passphrases", "cred", "creds", "auth", "cookie", "cookies":
+		return true
+	}
+	return false
+}
+
+// isIssuer reports whether a word before "token" or "pat" says who issues it, or what it lets in.
+func isIssuer(word string) bool {
+	switch word {
+	case "github", "gh", "gitlab", "gl", "git", "azure", "ado", "devops", "databricks", "jira", "confluence", "bitbucket", "airtable", "tableau", "snowflake",
+		"hf", "huggingface", "hub", "slack", "telegram", "discord", "bot", "aws", "vault", "jupyter", "ngrok", "openai", "mapbox",
+		"api", "access", "auth", "oauth", "bearer", "refresh", "id", "session", "secret", "security", "private", "personal", "jwt", "csrf", "xsrf", "sas",
+		"app", "client", "admin", "user", "login", "service":
+		return true
+	}
+	return false
+}
+
+// mayBeLanguage reports whether a name is that of a token, with nothing to say that it is a credential.
+func mayBeLanguage(name string) bool {
+	rest, word := lastWord(name)
+	if word == "str" || word == "string" || word == "value" || word == "new" || word == "old" {
+		rest, word = lastWord(rest)
+	}
+	_, before := lastWord(rest)
+	return word == "token" && !isIssuer(before)
 }
 
 func meaningOfToken(before string) meaning {

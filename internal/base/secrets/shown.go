@@ -10,6 +10,7 @@ var (
 	bareValue     = regexp.MustCompile(`^(?:%env \w+|(?:(?:str|repr|os\.getenv|getenv)\()?[\w.]+(?:\[[^\]]*\]\]?|[.$@]\w+|\((?:['"][^)]*)?\)|, *\w+)*\)?|f['"].*['"])\s*(?:#.*)?$`)
 	namedInQuotes = regexp.MustCompile(`(?:\[|\bget(?:env)?\()\s*['"]([^'"]+)['"]|\{([\w.]+)|\$(\w+)`)
 	notShown      = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*|\w+=[\w.]+`)
+	libraryCall   = regexp.MustCompile(`\b(?:auth|creds|cookies)\.`) // only a part is shown, which has its own name
 	printedWord   = regexp.MustCompile(`\S+`)
 )
 
@@ -28,7 +29,7 @@ func Shown(code string) (printed, result string) {
 			continue
 		}
 		if call := printCall.FindStringSubmatch(line); call != nil {
-			if name := sensitiveIn(call[1]); name != "" && (printed == "" || printed == "token") {
+			if name := sensitiveIn(call[1]); name != "" && (printed == "" || mayBeLanguage(printed)) {
 				printed = name
 			}
 		}
@@ -40,6 +41,7 @@ func Shown(code string) (printed, result string) {
 }
 
 func sensitiveIn(expression string) string {
+	expression = libraryCall.ReplaceAllString(expression, "")
 	names := notShown.ReplaceAllString(expression, " ")
 	for _, groups := range namedInQuotes.FindAllStringSubmatch(expression, -1) {
 		names += " " + strings.Join(groups[1:], "")

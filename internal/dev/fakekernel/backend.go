@@ -99,6 +99,13 @@ func (b backend) Draw(context.Context, string) (capture.Image, error) {
 	return b.f.Drawing, b.ask(&inspect.Answer{})
 }
 
+func (b backend) Credentials(context.Context) (held []kernel.Held, answer inspect.Answer, err error) {
+	if err = b.ask(&answer); err != nil {
+		return nil, answer, err
+	}
+	return b.f.Held, answer, nil
+}
+
 func (b backend) Ledger(context.Context) (ledger statecheck.Kernel, answer inspect.Answer, err error) {
 	err = b.ask(&answer)
 	return b.f.Ledger, answer, err

@@ -44,6 +44,7 @@ type Fake struct {
 	Environment inspect.Environment
 	Past        inspect.History
 	Drawing     capture.Image
+	Held        []kernel.Held
 	Ledger      statecheck.Kernel
 	Saved       []byte // the notebook's file
 	SavedAt     time.Time

@@ -28,7 +28,6 @@ type Facts interface {
 	LocalPID() int
 	RestartNote() string
 	RecordedSince() time.Time
-	RecoverHistory(context.Context) error
 	RequireIdle(context.Context) error
 }
 
@@ -55,6 +54,7 @@ func (k *Kernel) RecordingProblem() string { return k.redactor.Text(k.raw.Record
 // Variables lists the namespace. It keeps the fingerprints, which a tool may compare and must not pass on.
 func (k *Kernel) Variables(ctx context.Context, request inspect.ListRequest) (inspect.Listing, error) {
 	listing, err := k.raw.Variables(ctx, request)
+	k.learnAfter(ctx, listing.Answer, err)
 	if !k.redactor.Off {
 		redactVariables(listing.Variables)
 	}
@@ -65,6 +65,7 @@ func (k *Kernel) Variables(ctx context.Context, request inspect.ListRequest) (in
 func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspect.Stack, error) {
 	r := k.redactor
 	stack, err := k.raw.Stack(ctx, request)
+	k.learnAfter(ctx, stack.Answer, err)
 	stack.Error = r.Text(termtext.Clean(stack.Error))
 	redactFrame := func(frame inspect.Frame) inspect.Frame {
 		frame.Function, frame.File, frame.Source = r.Text(frame.Function), r.Text(frame.File), r.Text(frame.Source)
@@ -129,6 +130,7 @@ func (k *Kernel) Execute(ctx context.Context, code string, wait time.Duration, s
 		return execute.Outcome{}, err
 	}
 	outcome, err := k.raw.Run(ctx, code, wait, started)
+	k.learnAfter(ctx, inspect.Answer{}, err)
 	outcome.Run, outcome.Help = k.redactor.run(outcome.Run), k.redactor.Text(outcome.Help)
 	return outcome, err
 }

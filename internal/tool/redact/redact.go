@@ -4,19 +4,24 @@
 package redact
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 )
 
 // Redactor hides credentials.
 type Redactor struct {
 	Off bool // by the user's own settings
+	// Known has what the kernels were found to hold under a credential's name. It may be nil.
+	Known *secrets.Known
 }
 
 // Text redacts text that may have been cut.
@@ -24,7 +29,7 @@ func (r Redactor) Text(text string) string {
 	if r.Off {
 		return text
 	}
-	return secrets.RedactCut(text)
+	return r.Known.Redact(secrets.RedactCut(text))
 }
 
 // Whole redacts text that was never cut.
@@ -32,7 +37,30 @@ func (r Redactor) Whole(text string) string {
 	if r.Off {
 		return text
 	}
-	return secrets.Redact(text)
+	return r.Known.Redact(secrets.Redact(text))
+}
+
+// learn lets the Redactor find by their value the credentials that the kernel holds now.
+func (k *Kernel) learn(ctx context.Context) {
+	if r := k.redactor; !r.Off && r.Known != nil {
+		for _, held := range k.raw.Credentials(ctx) {
+			r.Known.Learn(held.Path, held.Text)
+		}
+	}
+}
+
+// learnAfter spares a kernel that has just failed to answer another wait.
+func (k *Kernel) learnAfter(ctx context.Context, answer inspect.Answer, err error) {
+	if answer.AsOf.IsZero() && (err == nil || kernel.Classify(err).Code == fault.NotFound) {
+		k.learn(ctx)
+	}
+}
+
+// RecoverHistory adds the cells that ran before kerneltap attached to the kept runs.
+func (k *Kernel) RecoverHistory(ctx context.Context) error {
+	err := k.raw.RecoverHistory(ctx)
+	k.learnAfter(ctx, inspect.Answer{}, err)
+	return err
 }
 
 // redactNamed redacts a value that goes by a name.
@@ -100,5 +128,5 @@ func (r Redactor) run(run capture.Run) capture.Run {
 	if e := run.Error; e != nil {
 		run.Error = &capture.Error{Name: secrets.RedactOutput(e.Name), Value: secrets.RedactOutput(e.Value), Traceback: secrets.RedactOutput(e.Traceback)}
 	}
-	return run
+	return Deep(run, r.Known.Redact)
 }

@@ -26,6 +26,7 @@ func (k *Kernel) CheckState(ctx context.Context, maxBytes int64) (statecheck.Rep
 	if err != nil {
 		return statecheck.Report{}, savedAt, err
 	}
+	k.learn(ctx)
 	report, err := within(ctx, func() (statecheck.Report, error) { return statecheck.Check(saved, ledger, savedAt) })
 	report.Findings = each(report.Findings, func(f statecheck.Finding) statecheck.Finding {
 		f.Code = k.redactor.Text(f.Code)

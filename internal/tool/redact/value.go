@@ -15,6 +15,7 @@ import (
 
 var (
 	stringLiteral = regexp.MustCompile(`^(?:bytearray\()?b?(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")\)?$`)
+	plainName     = regexp.MustCompile(`^'[\w./-]+'$`)
 	escape        = regexp.MustCompile(`\\(?:x..|u.{4}|U.{8}|.)`)
 	lastSlice     = regexp.MustCompile(`^(.+)\[\s*(-?\d*)\s*(?::\s*-?\d*\s*)?\]\s*$`)
 )
@@ -36,7 +37,7 @@ func characters(body string) int {
 func (k *Kernel) Value(ctx context.Context, request inspect.ValueRequest) (inspect.Value, error) {
 	r := k.redactor
 	value, err := k.raw.Value(ctx, request)
-	if err != nil || r.Off {
+	if k.learnAfter(ctx, value.Answer, err); err != nil || r.Off {
 		return value, err
 	}
 	name := secrets.NameIn(request.Name + " " + value.Name) // R answers with the names of positions
@@ -44,7 +45,7 @@ func (k *Kernel) Value(ctx context.Context, request inspect.ValueRequest) (inspe
 		name = ""
 	}
 	if body, ok := stringBody(value.Repr); ok && body != "" && value.Length != nil {
-		redacted, err := stretch{k.raw, request}.redact(ctx, name, body, int(*value.Length))
+		redacted, err := stretch{k.raw, request, r.Known}.redact(ctx, name, body, int(*value.Length))
 		if err != nil {
 			return inspect.Value{}, err
 		}
@@ -73,13 +74,15 @@ func (r Redactor) redactPage(name string, page *inspect.Table) *inspect.Table {
 	redacted.Header = each(page.Header, r.Text)
 	redacted.Rows = each(page.Rows, func(row []string) []string {
 		row = slices.Clone(row)
-		label := ""
+		label, named := "", nameInRow(row)
 		for i, cell := range row[:min(len(row), len(page.Header))] {
 			switch {
 			case i == 0 && secrets.SensitiveName(page.Header[0]): // an index of credentials
 				row[i] = redactNamed(page.Header[0], cell)
 			case i == 0:
 				label, row[i] = cell, r.Text(cell)
+			case len(row) > 2 && secrets.HoldsValues(page.Header[i]):
+				row[i] = redactNamed(secrets.Strongest(name, label, named, secrets.NameInLabel(page.Header[i])), cell)
 			default:
 				row[i] = redactNamed(secrets.Strongest(name, label, secrets.NameInLabel(page.Header[i])), cell)
 			}
@@ -87,6 +90,11 @@ func (r Redactor) redactPage(name string, page *inspect.Table) *inspect.Table {
 		return row
 	})
 	return &redacted
+}
+
+// nameInRow returns a cell that names a credential, which a column of values may hold beside it.
+func nameInRow(row []string) string {
+	return secrets.Strongest(slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return !plainName.MatchString(cell) })...)
 }
 
 // labelledRows covers a table of settings, which is where a row is named after a credential.
@@ -106,7 +114,9 @@ func rowLabelBehindStats(ctx context.Context, raw *kernel.Kernel, request inspec
 	}
 	var labels []string
 	for _, row := range head.Page.Rows {
-		labels = append(labels, row[:min(len(row), 1)]...)
+		if labels = append(labels, row[:min(len(row), 1)]...); len(row) > 2 && slices.ContainsFunc(head.Page.Header, secrets.HoldsValues) {
+			labels = append(labels, nameInRow(row))
+		}
 	}
 	return secrets.Strongest(labels...), nil
 }
@@ -138,6 +148,7 @@ func (r Redactor) redactStats(name string, value inspect.Value) *inspect.Table {
 type stretch struct {
 	raw     *kernel.Kernel
 	request inspect.ValueRequest
+	known   *secrets.Known
 }
 
 // The wide margin holds a private key. The narrow one fits in a page however its characters are escaped.
@@ -181,7 +192,7 @@ func (s stretch) redact(ctx context.Context, name, body string, length int) (str
 	if whole := "'" + before + body + after + "'"; name != "" && strings.HasPrefix(redactNamed(name, whole), "'"+secrets.Redacted) {
 		return secrets.Redacted, err // a piece of it could pass for a word or a path
 	}
-	return secrets.RedactWithin(before, body, after), err
+	return s.known.RedactWithin(before, body, after), err
 }
 
 func (s stretch) read(ctx context.Context, from, to int) (string, error) {
