@@ -60,7 +60,7 @@ func readCode(source string, dialect python.Dialect) *code {
 	if len(c.statements) == 0 {
 		return c
 	}
-	read := scope.Read(source, dialect)
+	read := scope.ReadWithCalls(source, dialect)
 	c.malformed = read.Malformed
 	for _, effect := range read.Effects {
 		s := c.statements[c.statementAt(int(effect.Line))]

@@ -32,6 +32,7 @@ type Run struct {
 // Kernel is what is known of the live side.
 type Kernel struct {
 	Runs     []Run
+	Unplaced []string          // the agent's code that may have run too, at an unknown point
 	Complete bool              // Runs has every cell since the kernel started
 	Started  time.Time         // zero if unknown
 	Names    map[string]string // the user's variables, and the names of their types
@@ -109,6 +110,7 @@ func Compare(file File, kernel Kernel) Report {
 	c.replayHistory()
 	c.matchRuns()
 	c.findAll()
+	c.noteDoubts()
 	c.plan()
 	return c.Report
 }

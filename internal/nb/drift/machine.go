@@ -17,7 +17,10 @@ type object struct {
 	value    *value
 	body     *scope.Body // of the function, or of the class that it is or was made by
 	instance bool
+	base     *object // the first base of that class, if it is the notebook's own
 	imported bool
+	foreign  bool    // imported from a library that may change what it is given
+	within   []place // the variables that it is, or may be, a part of
 	// estimator is set if each fit replaces the last, which is fittedBy.
 	estimator bool
 	fittedBy  *step
@@ -43,6 +46,7 @@ type machine struct {
 	now      *step
 	made     []*value
 	followed map[call]bool
+	invoked  map[invocation]bool
 	budget   int
 	handled  map[string]bool // bound by "except ... as"
 	// doubtful is set while the statement's effects may or may not have happened.
@@ -58,6 +62,7 @@ type call struct {
 func newMachine(w *world) *machine {
 	return &machine{
 		world: w, names: map[string]binding{}, deleted: map[string]*step{}, followed: map[call]bool{}, handled: map[string]bool{},
+		invoked: map[invocation]bool{},
 		missing: func(string, *step, bool) *value { return nil },
 	}
 }
@@ -97,6 +102,7 @@ func (m *machine) runStatement(e *execution, s *statement) {
 	e.steps = append(e.steps, m.now)
 	clear(m.followed)
 	clear(m.handled)
+	clear(m.invoked)
 	m.apply(s.effects, call{sure: true, writes: true}, 0)
 	if s.store == nil || len(m.followed) > 0 || m.doubtful || len(m.made) != 1 || m.made[0].previous == nil || m.made[0] != m.valueOf(s.store.name) {
 		m.now.store = nil
@@ -115,8 +121,8 @@ func (m *machine) apply(effects []scope.Effect, in call, depth int) {
 		case e.Is(scope.Temporary):
 			m.handled[e.Name] = e.Kind == scope.Define
 		case e.Kind == scope.Use:
-			if in.writes {
-				m.forgetFit(e)
+			if in.writes && e.Is(scope.Invoked) {
+				m.forgetFit(e.Name, e.Attribute)
 			}
 			if target := m.use(e, sure); target != nil && target.body != nil && !scope.IsAliased(effects, i) {
 				m.follow(target, e, call{sure: sure, writes: in.writes}, depth)
@@ -124,12 +130,14 @@ func (m *machine) apply(effects []scope.Effect, in call, depth int) {
 		case !in.writes:
 		case e.Kind == scope.Define:
 			m.define(e, sure)
-		case e.Kind == scope.Change && !m.returnsCopy(e):
-			m.change(e.Name)
+		case e.Kind == scope.Change && !m.returnsCopy(e.Name, e.Attribute):
+			m.changeAt(place{name: e.Name}, e.Name)
+		case e.Kind == scope.Invoke:
+			m.invoke(e.Call, nil, depth)
 		case e.Kind == scope.Delete:
 			m.unbind(e.Name, sure)
 		case e.Kind == scope.Open:
-			m.open, m.now.by.wrote = true, true
+			m.open, m.now.by.wrote, m.now.opened = true, true, e.Name
 		case e.Kind == scope.Reset:
 			for name := range m.names {
 				m.unbind(name, sure)
@@ -177,11 +185,22 @@ func (m *machine) follow(target *object, e *scope.Effect, next call, depth int) 
 		return
 	}
 	next.sure = next.sure && !next.body.Deferred && !e.Is(scope.Guarded)
-	if m.followed[next] || depth == maxCallDepth || m.budget < 0 {
+	m.enter(next, depth)
+}
+
+func (m *machine) enter(next call, depth int) {
+	if m.followed[next] || !m.mayGoOn(depth) {
 		return
 	}
 	m.followed[next], m.budget = true, m.budget-len(next.body.Effects)
 	m.apply(next.body.Effects, next, depth+1)
+}
+
+// mayGoOn reports whether a call is within the bounds, and notes it if not.
+func (m *machine) mayGoOn(depth int) bool {
+	within := depth < maxCallDepth && m.budget >= 0
+	m.lostTrack = m.lostTrack || !within
+	return within
 }
 
 func method(class *scope.Body, name string) *scope.Body {
@@ -228,8 +247,9 @@ func (m *machine) define(e *scope.Effect, sure bool) {
 	default:
 		b.object = &object{value: m.newValue(e.Name), body: e.Body, imported: e.Is(scope.Imported), estimator: m.makesEstimator(e, source)}
 		if e.Body == nil && source != nil && source.body != nil && source.body.Class && !source.instance {
-			b.object.body, b.object.instance = source.body, true
+			b.object.body, b.object.base, b.object.instance = source.body, source.base, true
 		}
+		m.describe(b.object, e)
 	}
 	if !sure && bound && old.step != nil && old.step.by != m.now.by && (m.now.branches || len(m.followed) > 0) {
 		m.now.by.spared = append(m.now.by.spared, spared{input{e.Name, old.object.value, old.step}, b.object.value})

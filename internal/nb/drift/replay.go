@@ -109,7 +109,7 @@ func (m *machine) failIn(e *execution, s *statement) {
 	m.doubtful = true
 	if !s.compound {
 		s = new(*s)
-		s.effects = slices.DeleteFunc(slices.Clone(s.effects), func(e scope.Effect) bool { return e.Kind != scope.Use })
+		s.effects = slices.DeleteFunc(slices.Clone(s.effects), func(e scope.Effect) bool { return e.Kind != scope.Use && e.Kind != scope.Invoke })
 	}
 	m.runStatement(e, s)
 }
@@ -119,6 +119,9 @@ func (m *machine) failIn(e *execution, s *statement) {
 func (c *comparison) mustHaveFailed(s *statement) bool {
 	m := c.live
 	for _, e := range s.effects {
+		if e.Kind == scope.Invoke {
+			continue
+		}
 		if m.open || e.Kind != scope.Use {
 			break
 		}

@@ -25,6 +25,7 @@ type step struct {
 	*statement
 	store  *store // the statement's, unless a function that it called may have read the variable
 	by     *execution
+	opened string // how it may have set any name, such as "exec"
 	inputs []input
 	index  map[string]int // of inputs, once there are many
 }
@@ -112,10 +113,15 @@ type world struct {
 	codes    map[string]*code
 	compared map[[2]key]bool
 	work     int // effects applied so far
+
+	suspects   map[string]string // variables that may have been changed in place, and through what
+	fearsWorst bool              // they were
+	lostTrack  bool              // a call was too deep or too long to follow
 }
 
 func newWorld(platform string, kernel Kernel) *world {
 	w := &world{platform: platform, types: kernel.Names, preset: map[string]bool{}, codes: map[string]*code{}, compared: map[[2]key]bool{}}
+	w.suspects = map[string]string{}
 	if platform == "databricks" {
 		w.dialect = python.Databricks
 	}

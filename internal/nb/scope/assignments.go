@@ -68,7 +68,7 @@ func (p *parser) assignedValue(named bool) (Flags, *Body) {
 	case kwLambda:
 		start, generator := p.lambda()
 		if named && p.frame.kind == moduleFrame && p.endsStatement(p.pos) {
-			return 0, p.takeBody(start, generator)
+			return 0, p.takeBody(start, Body{Deferred: generator})
 		}
 		p.postpone(start, false)
 		if p.accept(',') && p.startsExpression() {
@@ -78,6 +78,9 @@ func (p *parser) assignedValue(named bool) (Flags, *Body) {
 		p.expressionList()
 		if p.pos == first+1 && p.at(first) == identifier {
 			return Alias, nil
+		}
+		if p.listsCalls && p.isPart(first) {
+			return Part, nil
 		}
 	}
 	return 0, nil

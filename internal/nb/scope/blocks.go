@@ -42,7 +42,7 @@ func (p *parser) loop() {
 		targets := p.skipToIn()
 		p.expressionList()
 		start, body = len(p.events), len(p.events)
-		p.targetsAt(targets, kwIn, Define, 0)
+		p.targetsAt(targets, kwIn, Define, p.elementFlag())
 	} else {
 		p.pos++
 		p.namedExpression()

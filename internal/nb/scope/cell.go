@@ -22,6 +22,7 @@ const (
 	Delete             // unbinds the name; a Use comes first if the name has to exist
 	Change             // changes the value in place; a Use comes first
 	Open               // any name may now be defined; Name is the cause, such as "import *" or "%run"
+	Invoke             // makes the Call; only ReadWithCalls lists it
 	Reset              // every name is unbound, or with Conditional some may be; Name is the cause
 )
 
@@ -60,6 +61,10 @@ const (
 	Postponed
 	// Invoked marks a Member whose first attribute is called: x.a(), but not x.a or x.a.b().
 	Invoked
+	// Part marks a Define that takes an item or attribute of From[0]: "b = a[i].x". Only ReadWithCalls sets it.
+	Part
+	// Element marks a Define by a for statement. Only ReadWithCalls sets it.
+	Element
 )
 
 // Effect is one thing that code does to one global name.
@@ -70,6 +75,8 @@ type Effect struct {
 	From []string
 	// Body is set on the Define of a function, lambda or class.
 	Body *Body
+	// Call is set on an Invoke.
+	Call *Call
 	// Attribute is the first attribute after the name, on a Use that is a Member. On a Change
 	// that is inferred from a method's name, it is that name.
 	Attribute string
@@ -100,6 +107,12 @@ type Body struct {
 	Deferred bool
 	// Methods are those of a class. Their own effects are Conditional only as their code has it.
 	Methods []Method
+
+	// The rest is set only by ReadWithCalls.
+	Parameters []string
+	Static     bool // a staticmethod
+	// Locals holds, in order, each Define and Change of a local name, and each Invoke.
+	Locals []Effect
 }
 
 // Method is a function that a class defines.

@@ -46,6 +46,9 @@ func (p *parser) call(first, root int) {
 		return
 	}
 	p.noteCall(first, callee, arguments)
+	if p.listsCalls {
+		p.recordCall(first, root, callee, arguments.all)
+	}
 	method := root != noRoot && root != callee
 	if arguments.inPlace && method && !isLayer(p.text(callee)) {
 		p.record(Change, root, ByMethod)

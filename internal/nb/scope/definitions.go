@@ -1,6 +1,9 @@
 package scope
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // decorated reads decorators and the function or class below them.
 func (p *parser) decorated() {
@@ -21,6 +24,7 @@ func (p *parser) decorated() {
 
 func (p *parser) functionDefinition() {
 	statement, coroutine := p.statements, p.accept(kwAsync)
+	static := p.pos > 2 && p.at(p.pos-3) == '@' && p.text(p.pos-2) == "staticmethod"
 	p.expect(kwDef)
 	name := p.expect(identifier)
 	header, generics := len(p.events), len(p.parameters)
@@ -33,13 +37,19 @@ func (p *parser) functionDefinition() {
 	}
 
 	start, outer := len(p.events), p.enter(functionFrame)
+	own, listsLocals := Body{Static: static}, p.listsCalls && (outer.kind == moduleFrame || outer.kind == classFrame && outer.outermost)
+	if listsLocals {
+		own.Parameters = slices.Clone(p.parameters[parameters:])
+	}
 	p.bindParameters(parameters)
 	p.block()
-	deferred := coroutine || p.frame.generator
+	if own.Deferred = coroutine || p.frame.generator; listsLocals {
+		own.Locals = p.takeLocals()
+	}
 	p.leaveFunction(outer)
 	var method int32
 	if outer.kind == classFrame && outer.outermost {
-		p.methods = append(p.methods, Method{Name: p.text(name), Body: &Body{Deferred: deferred}})
+		p.methods = append(p.methods, Method{Name: p.text(name), Body: new(own)})
 		method = int32(len(p.methods))
 	}
 	for i := start; i < len(p.events); i++ {
@@ -56,18 +66,18 @@ func (p *parser) functionDefinition() {
 		for start = len(p.events); start > header && p.events[start-1].marks&inBody != 0; {
 			start--
 		}
-		body = p.takeBody(start, deferred)
+		body = p.takeBody(start, own)
 	}
 	defined := p.record(Define, name, 0)
 	defined.body, defined.statement = body, statement
 }
 
 // takeBody moves the events from an index on into the body of a global function.
-func (p *parser) takeBody(start int, deferred bool) *Body {
+func (p *parser) takeBody(start int, body Body) *Body {
 	p.requireResolved(start)
-	body := &Body{Effects: p.export(p.events[start:]), Deferred: deferred}
+	body.Effects = p.export(p.events[start:])
 	p.events = p.events[:start]
-	return body
+	return &body
 }
 
 // requireResolved fails for a nonlocal statement that has found no function to bind its name.

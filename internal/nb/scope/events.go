@@ -23,6 +23,7 @@ const (
 type event struct {
 	name      string
 	body      *Body
+	call      *Call
 	line      int32
 	statement int32
 	attribute int32 // the index of a token
@@ -101,7 +102,7 @@ func (p *parser) export(events []event) []Effect {
 		if e.kind > Reset {
 			continue
 		}
-		effects = append(effects, Effect{Name: e.name, Body: e.body, Line: e.line, Kind: e.kind, Flags: e.flags})
+		effects = append(effects, Effect{Name: e.name, Body: e.body, Call: e.call, Line: e.line, Kind: e.kind, Flags: e.flags})
 		effect := &effects[len(effects)-1]
 		if e.attribute > 0 {
 			effect.Attribute = p.text(int(e.attribute))

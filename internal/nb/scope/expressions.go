@@ -246,7 +246,7 @@ func (p *parser) element(closer symbol) (pair bool) {
 func (p *parser) comprehension(closer symbol, passed bool) {
 	p.descend()
 	opener, clause := p.pos, int(p.tokens[p.pos].clause)
-	start, probes := -1, p.probes
+	iterable, start, probes := len(p.events), -1, p.probes
 	for p.pos = clause; p.peek() == kwFor || p.peek() == kwAsync; {
 		p.accept(kwAsync)
 		p.expect(kwFor)
@@ -268,7 +268,13 @@ func (p *parser) comprehension(closer symbol, passed bool) {
 	p.require(p.pos == clause)
 	p.pos = last + 1
 
+	var among []string
+	if p.listsCalls {
+		among = p.usedSince(iterable)
+		among = among[:min(len(among), start-iterable)]
+	}
 	p.leaveComprehension(start)
+	p.hideOperands(start, among)
 	p.guardCarried(start)
 	p.flag(start, p.branchFlags(probes))
 	if closer == ')' {
@@ -295,6 +301,7 @@ func (p *parser) subscript() {
 
 // callArguments is what a call's arguments show about changes.
 type callArguments struct {
+	all        []Operand // if calls are listed
 	positional int
 	first, out int  // the roots of the first argument and of out=
 	inPlace    bool // inplace=True
@@ -311,11 +318,12 @@ func (p *parser) arguments() callArguments {
 	p.pos++
 	p.calls++
 	for named := false; p.peek() != ')'; {
-		switch {
+		switch first, events := p.pos, len(p.events); {
 		case p.peek() == identifier && p.at(p.pos+1) == '=':
 			keyword, value := p.text(p.pos), p.pos+2
 			p.pos, named = value, true
 			root := p.expression()
+			p.noteArgument(&arguments, root, value, events, keyword, false)
 			switch keyword {
 			case "out":
 				arguments.out = root
@@ -326,12 +334,13 @@ func (p *parser) arguments() callArguments {
 			}
 		case p.accept(doubleStar):
 			named = true
-			p.expression()
+			p.noteArgument(&arguments, p.expression(), first+1, events, "", true)
 		case p.accept('*'):
-			p.expression()
+			p.noteArgument(&arguments, p.expression(), first+1, events, "", true)
 		default:
 			p.require(!named)
-			if root := p.namedExpression(); arguments.positional == 0 {
+			root := p.namedExpression()
+			if p.noteArgument(&arguments, root, first, events, "", false); arguments.positional == 0 {
 				arguments.first = root
 			}
 			arguments.positional++

@@ -56,6 +56,7 @@ func (p *parser) leaveFunction(outer frame) {
 		p.flag(f.returned, Conditional)
 	}
 	p.gatherBound(f.start, 0)
+	p.hideOperands(f.start, nil)
 	p.sift(f.start, func(e *event) bool {
 		switch {
 		case e.marks&global != 0:

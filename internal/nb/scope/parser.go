@@ -31,9 +31,10 @@ type parser struct {
 	methods    []Method // of the outermost class
 	names      nameSet  // scratch
 
-	discarded       int  // the token that starts an expression whose value nothing takes
-	calls           int  // how many calls' arguments the code is within
-	probes          int  // how often the code has asked which names exist
+	discarded       int // the token that starts an expression whose value nothing takes
+	calls           int // how many calls' arguments the code is within
+	probes          int // how often the code has asked which names exist
+	listsCalls      bool
 	lazyAnnotations bool // the future import has been seen
 }
 

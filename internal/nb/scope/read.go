@@ -32,8 +32,11 @@ func (m *Memory) Reset() {
 }
 
 // Read returns what a cell does.
-func Read(source string, dialect python.Dialect) Cell {
+func Read(source string, dialect python.Dialect) Cell { return read(source, dialect, false) }
+
+func read(source string, dialect python.Dialect, listsCalls bool) Cell {
 	p, scanner := newParser(source, dialect, new(Memory)), scanners.Get().(*python.Scanner)
+	p.listsCalls = listsCalls
 	scanner.Reset(source, dialect)
 	for line := scanner.Next(); len(line) > 0; line = scanner.Next() {
 		p.take(line)
