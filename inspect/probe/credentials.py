@@ -25,7 +25,7 @@ _MOST = 1000
 
 
 def find_credentials(shell: Any) -> dict[str, Any]:
-    """Return paths of names with their text, from variables, what they hold, and the environment."""
+    """Return text with the names that lead to it, from the variables and the environment."""
     search = _Search()
     for name, text in head(dict.items(instance_dict(os.environ).get("_data", {})), 2000):
         if _TELLING.search(os.fsdecode(name)):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from .agent_runs import agent_runs
 from .calls import cell_is_running, cell_number, last_error
 from .history import is_running
 from .listing import names_in, value_in
-from .static import MISSING, class_name
+from .static import MISSING, class_name, head
 
 _MAX_CELLS = 20_000
 _MAX_CODE = 4_000_000
@@ -50,7 +51,8 @@ def read_ledger(shell: Any) -> dict[str, Any]:
         and total >= shell.execution_count - 2
         and all(cell["code"] for cell in cells)
     )
-    return {"cells": cells[::-1], "complete": complete, **names}
+    by_agent = [dict(run) for run in head(agent_runs(shell), _MAX_CELLS)]
+    return {"cells": cells[::-1], "agentRuns": by_agent, "complete": complete, **names}
 
 
 def _names(shell: Any) -> dict[str, Any]:

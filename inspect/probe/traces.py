@@ -8,6 +8,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .agent_runs import keep_run
+
 _ABSENT = object()
 
 
@@ -16,6 +18,7 @@ def unrecorded(shell: Any, code: str) -> Iterator[None]:
     """Cover one request that has `store_history` off, which alone spares only the inputs."""
     with contextlib.ExitStack() as undo:
         _keep_last_error(shell, undo)
+        keep_run(shell, code, undo)  # it reads the outcome before that is put back
         _keep_results(shell, code, undo)
         _keep_underscores(shell, undo)
         _keep(undo, vars(shell.compile), "flags")  # a __future__ import would hold for later cells

@@ -2,6 +2,8 @@ package kernel
 
 import (
 	"context"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/limits"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
+	"github.com/kerneltap/kerneltap/internal/state/calllog"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -88,7 +91,11 @@ func (c *client) closeProbes() {
 
 func (p probe) Ledger(ctx context.Context) (statecheck.Kernel, inspect.Answer, error) {
 	k := p.kernel
-	return statecheck.Read(ctx, p.Inspector, k.History.Runs, k.Attached, k.Info().Started)
+	var logged []calllog.Entry
+	if log, err := calllog.Open(); err == nil { // else there is no state directory, and so no log
+		logged = slices.DeleteFunc(log.Recent(math.MaxInt32), func(call calllog.Entry) bool { return call.Kernel != k.ID })
+	}
+	return statecheck.Read(ctx, p.Inspector, k.History.Runs, logged, k.Attached, k.Info().Started)
 }
 
 func (p probe) Draw(ctx context.Context, name string) (capture.Image, error) {

@@ -29,6 +29,7 @@ var storyStatements = []string{
 	"def F():\n    return v + K", "def F():\n    return len(l) * K", "F = lambda: v * K", "F = f",
 	"def F():\n    l.append(K)\n    return K", "def F():\n    global v0\n    v0 = K\n    return v0",
 	"f()", "del v", "del l", "print(v)", "print(l, v)", "print(f())", "print(d)",
+	"def grow(x):\n    x.append(K)\ngrow(l)", "def scale(n, x):\n    x['p'] *= n\nscale(v, x=d)", "def spare(x):\n    x = list(x)\n    x.append(K)\nspare(l)",
 	"for i in l:\n    v += i", "if v % 2:\n    l.append(K)", "if v % 2:\n    v1 = K\nelse:\n    v1 = -K",
 }
 

@@ -39,7 +39,7 @@ func Check(notebookJSON []byte, kernel Kernel, saved time.Time) (Report, error) 
 			})
 		}
 	}
-	live := drift.Kernel{Complete: kernel.Complete, Started: kernel.Started, Names: kernel.Variables, Supplied: kernel.Supplied}
+	live := drift.Kernel{Unplaced: kernel.Unplaced, Complete: kernel.Complete, Started: kernel.Started, Names: kernel.Variables, Supplied: kernel.Supplied}
 	outcomes := map[string]drift.Outcome{"ok": drift.Succeeded, "error": drift.Failed, "running": drift.Running}
 	for _, run := range kernel.Runs {
 		outcome, known := outcomes[run.Status]

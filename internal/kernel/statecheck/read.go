@@ -11,6 +11,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/base/traceback"
+	"github.com/kerneltap/kerneltap/internal/state/calllog"
 )
 
 const (
@@ -30,6 +31,7 @@ type ledger struct {
 		FailedLine int    `json:"failedLine"`
 		Traceback  string `json:"traceback"`
 	} `json:"cells"`
+	AgentRuns []keptRun         `json:"agentRuns"`
 	Complete  bool              `json:"complete"`
 	Variables map[string]string `json:"variables"`
 	Supplied  []string          `json:"supplied"`
@@ -38,8 +40,9 @@ type ledger struct {
 
 // Read returns the runs since the kernel started and its variables, none of it redacted. The cells are
 // from the kernel's own history, which is whole. The runs captured since the time attached add times and
-// the agent's code, and are read after the kernel has answered. processStarted may be zero.
-func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []capture.Run, attached, processStarted time.Time) (Kernel, inspect.Answer, error) {
+// the agent's code that the probe has not kept, and are read after the kernel has answered. logged has the calls for this kernel.
+// processStarted may be zero.
+func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []capture.Run, logged []calllog.Entry, attached, processStarted time.Time) (Kernel, inspect.Answer, error) {
 	var answer ledger
 	if err := inspector.Call(ctx, inspect.OpLedger, struct{}{}, &answer); err != nil {
 		return Kernel{}, inspect.Answer{}, err
@@ -48,6 +51,7 @@ func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []captu
 		return Kernel{}, answer.Answer, fault.New(fault.TooLarge, "The kernel has too many variables to compare. Keep generated values in a dict instead.")
 	}
 	kernel := Kernel{Runs: answer.merge(runs(), attached), Complete: answer.Complete, Variables: answer.Variables, Supplied: answer.Supplied}
+	kernel.Unplaced = unplaced(logged, kernel.Runs, processStarted)
 	if !processStarted.IsZero() {
 		kernel.Started = processStarted.Add(-processClockError)
 	}
@@ -55,7 +59,8 @@ func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []captu
 }
 
 func (l ledger) merge(captured []capture.Run, attached time.Time) []Run {
-	observed, agentBefore := l.sort(captured)
+	observed, agentBefore := l.sort(l.withoutKept(captured))
+	l.placeKept(agentBefore)
 	var runs []Run
 	var earliest time.Time
 	for _, cell := range l.Cells {

@@ -6,6 +6,7 @@ import "time"
 // Kernel is what is known of a notebook's running kernel.
 type Kernel struct {
 	Runs      []Run             // since the kernel started, in order
+	Unplaced  []string          // the agent's code that only the call log has, in order
 	Complete  bool              // Runs lacks no cell
 	Variables map[string]string // the name of each one's type
 	Supplied  []string          // names that the kernel had before its first cell

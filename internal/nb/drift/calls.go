@@ -268,7 +268,7 @@ func (m *machine) invokeUnknown(c *scope.Call, in *frame) {
 			m.suspectAll(receiver, argument.Name+"()")
 		}
 	}
-	if onlyLooks(c.Method) {
+	if onlyLooks(c.Method) || slices.Contains(fitMethods, c.Method) { // package scope knows a fit
 		return
 	}
 	for _, p := range receiver {
