@@ -64,6 +64,7 @@ func meaningOf(name string) meaning {
 		case "db", "database", "user", "admin", "root", "smtp", "mail", "email", "ftp", "ssh", "sql", "mysql", "pg", "postgres", "redis", "mongo", "proxy", "login":
 			return aPassword
 		}
+	case isLooseWord(word) && strings.HasSuffix(rest, "-") && name == strings.ToLower(name) && before != "set": // a package: google-auth
 	case ends("secret"), word == "credential", word == "credentials", isLooseWord(word):
 		return aSecret
 	case word == "pat": // a personal access token, or else a pattern

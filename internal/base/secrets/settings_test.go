@@ -45,7 +45,7 @@ func TestCodeAndProseAboutCredentialsStay(t *testing.T) {
 		"token expired", "import secrets", "auth = HTTPBasicAuth(u, p)", "auth='kerberos'", "secret = os.environ['A']", "PASSWORD = DB_PASSWORD", "cookies = 12",
 		"f(user,\n  password,\n  a,b)", "user, password = pair\na, b = c", "api_key: required", "if password == expected:", "author: Shakespeare", "credit: mastercard",
 		"id2token = {0: 'hello'}", "{'token_str': 'paris', 'token': 3000}", "base_token = 'ETH'", "QUOTE_TOKEN = 'USDC'", "Token(token='running')", "token: tokenization", "token 50256",
-		"date_pat = 'a+b+c+d+'", "token,count\nlanguage,3\n##ization,1\n", "          token    id\n0  Ġinternational  3230\n1         Paris  3000\n2         don't     1\n3    東京都庁舎前     2\n",
+		"google-auth   2.28.1\nazure-keyvault-secrets 4.7.0\ngoogle-auth-1.6.3    |   45 KB | : 100%\n", "date_pat = 'a+b+c+d+'", "token,count\nlanguage,3\n##ization,1\n", "          token    id\n0  Ġinternational  3230\n1         Paris  3000\n2         don't     1\n3    東京都庁舎前     2\n",
 	} {
 		if got := RedactOutput(text); got != text {
 			t.Errorf("%q became %q", text, got)
