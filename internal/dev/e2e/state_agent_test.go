@@ -28,7 +28,7 @@ func TestCheckKnowsRunsThroughAnotherProcess(t *testing.T) {
 		runCommand(t, sb, 0, "exec", "epochs = 98")
 		runCommand(t, sb, 0, "disconnect", kernel.ID)
 		runCommand(t, sb, 0, "connect", kernel.ID)
-		requireParts(t, check(0), "As far as can be told", "Could not check epochs, which the agent's code may have changed")
+		requireParts(t, check(0), "As far as can be told", "Could not check epochs, lr, which the agent's code may have changed")
 
 		kernel.MustRun(tax)
 		requireParts(t, check(1), "- cart: cell 3 (In[5]) changed it")

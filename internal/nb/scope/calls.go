@@ -111,7 +111,11 @@ func (p *parser) takeLocals() []Effect {
 		isLocal := p.names.has(e.Name) && !f.globals.has(e.Name) && e.Line > 0 // a parameter is bound on no line
 		return e.Kind != Invoke && (!isLocal || e.Kind != Define && e.Kind != Change)
 	})
-	p.sift(f.start, func(e *event) bool { return e.kind != Invoke })
+	for i := f.start; i < len(p.events); i++ {
+		if e := &p.events[i]; e.kind == Invoke { // it keeps its place, since the frame has indexes of events
+			e.kind, e.call = declare, nil
+		}
+	}
 	return locals
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,6 +126,10 @@ func checkInvariants(t *testing.T, source string) {
 	for _, dialect := range []python.Dialect{python.IPython, python.Databricks} {
 		cell := Read(source, dialect)
 		walk(cell.Effects)
+		withCalls := slices.DeleteFunc(ReadWithCalls(source, dialect).Effects, func(e Effect) bool { return e.Kind == Invoke })
+		if !slices.EqualFunc(cell.Effects, withCalls, func(a, b Effect) bool { return a.Name == b.Name && a.Kind == b.Kind }) {
+			t.Fatalf("listing the calls of %q changes its effects", source)
+		}
 		if shared, _ := ReadWithFacts(source, dialect, new(Memory)); !reflect.DeepEqual(cell, shared) {
 			t.Fatalf("%q gives %+v alone and %+v with its facts", source, cell, shared)
 		}
