@@ -28,6 +28,11 @@ type Backend interface {
 	Close()
 }
 
+// fileServer is a Backend whose notebook is not on this machine's disk.
+type fileServer interface {
+	lastModified(ctx context.Context, notebook string) (time.Time, error)
+}
+
 // Report is what a kernel's server last said of it. It is zero for a kernel that is reached directly.
 type Report struct {
 	// ViaServer implies that the connection is open only while it is needed.

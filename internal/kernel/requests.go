@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
@@ -116,4 +117,15 @@ func (k *Kernel) Interrupt(ctx context.Context, work execute.Work) (stopped bool
 // SavedNotebook returns the kernel's own notebook file, which may lie outside the workspace.
 func (k *Kernel) SavedNotebook(ctx context.Context, maxBytes int64) (data []byte, savedAt time.Time, err error) {
 	return k.backend.SavedNotebook(ctx, maxBytes)
+}
+
+// LastSaved changes whenever the kernel's notebook is saved, and asks the kernel nothing. It is zero if there is no such file.
+func (k *Kernel) LastSaved(ctx context.Context) (saved time.Time) {
+	notebook := k.Info().Notebook
+	if files, remote := k.backend.(fileServer); remote && notebook != "" {
+		saved, _ = files.lastModified(ctx, notebook)
+	} else if info, err := os.Stat(notebook); err == nil {
+		saved = info.ModTime()
+	}
+	return saved
 }

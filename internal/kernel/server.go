@@ -110,6 +110,14 @@ func (s *server) SavedNotebook(ctx context.Context, maxBytes int64) ([]byte, tim
 	return api.Notebook(ctx, report.Notebook, maxBytes)
 }
 
+func (s *server) lastModified(ctx context.Context, notebook string) (time.Time, error) {
+	_, api, err := s.source.Load()
+	if err != nil {
+		return time.Time{}, err
+	}
+	return api.LastModified(ctx, notebook)
+}
+
 func (s *server) interruptByAPI(ctx context.Context) error {
 	file, api, err := s.source.Load()
 	if err != nil {

@@ -105,6 +105,9 @@ func (k *Kernel) Lost() bool {
 	return state == kernelproto.Restarting || state == kernelproto.Dead
 }
 
+// AnsweredProbe reports whether the probe has answered on this connection.
+func (k *Kernel) AnsweredProbe() bool { return k.tracker.get().probed != "" }
+
 // Restarted returns when the kernel was last seen to restart, or the zero time.
 func (k *Kernel) Restarted() time.Time { return k.tracker.get().restarted }
 

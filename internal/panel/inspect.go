@@ -1,9 +1,11 @@
 package panel
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/limits"
@@ -27,7 +29,24 @@ func read[V tool.Value](p *Panel, r *http.Request, t *tool.Tool, arguments objec
 		return value, fault.New(fault.Denied, "This kernel is disconnected, so the panel leaves it alone too. Connect it to inspect it.")
 	}
 	arguments["kernel"] = kernel.ID
-	return tool.As[V](p.registry.NewSession().CallAs(r.Context(), tool.Caller{Client: "panel"}, t, arguments))
+	value, err = tool.As[V](p.registry.NewSession().CallAs(r.Context(), tool.Caller{Client: "panel"}, t, arguments))
+	if err != nil && kernel.attached != nil { // the tool can only guess why the kernel was silent
+		if kernel.describe(kernel.attached); kernel.Condition != "" {
+			err = fault.New(fault.KernelDead, "%s", kernel.Condition)
+		}
+	}
+	return value, err
+}
+
+// saved lets the page notice a save, which the kernel gives no sign of.
+func (p *Panel) saved(r *http.Request) (any, error) {
+	kernel, err := p.kernels.named(r)
+	if err != nil || kernel.attached == nil {
+		return object{"savedAt": time.Time{}}, err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), tool.ReadTimeout)
+	defer cancel()
+	return object{"savedAt": kernel.attached.LastSaved(ctx)}, nil
 }
 
 // activity returns the newest runs, newest first.

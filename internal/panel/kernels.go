@@ -15,12 +15,15 @@ import (
 	"github.com/kerneltap/kerneltap/internal/kernel/connect"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
+	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
 const (
 	// However many pages ask, processes and servers are scanned no more often than this.
 	scanLifetime = 2 * time.Second
 	scanTimeout  = 4 * time.Second
+	// A restarted kernel that is silent for longer counts as busy.
+	startTimeout = time.Minute
 )
 
 type kernelView struct {
@@ -28,6 +31,11 @@ type kernelView struct {
 	ShortID string `json:"shortId"`
 	// Revision changes when the kernel runs or shows something. It is 0 if the panel is not attached.
 	Revision uint64 `json:"revision"`
+	// Condition says why the kernel cannot be inspected now, if that is so.
+	Condition string    `json:"condition"`
+	Restarted time.Time `json:"restartedAt,omitzero"`
+
+	attached *kernel.Kernel // nil if the panel is not
 }
 
 // kernelList knows all of the user's kernels, and dials none.
@@ -80,10 +88,8 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 		if index >= 0 && !view.Disconnected {
 			target := attached[index]
 			revisions[target] = l.revisionOf(target)
-			view.State, view.Revision = string(target.State()), revisions[target].number
-			if problem := target.Problem(); problem != nil {
-				view.Problem = fault.Of(problem, fault.Timeout).Message
-			}
+			view.Revision = revisions[target].number
+			view.describe(target)
 		}
 		views, ids = append(views, view), append(ids, view.ID)
 	}
@@ -96,6 +102,33 @@ func (l *kernelList) list(ctx context.Context) []kernelView {
 		return cmp.Or(cmp.Compare(a.Notebook, b.Notebook), cmp.Compare(a.ConnectionFile, b.ConnectionFile))
 	})
 	return views
+}
+
+// describe adds what only an attached process knows.
+func (v *kernelView) describe(target *kernel.Kernel) {
+	v.attached, v.Restarted = target, target.Restarted()
+	if problem := target.Problem(); problem != nil {
+		v.Problem = fault.Of(problem, fault.Timeout).Message
+	}
+	state := target.State()
+	if isStartingAgain(target) {
+		state = kernelproto.Restarting
+	}
+	switch v.State = string(state); state {
+	case kernelproto.Dead:
+		v.Condition = "The kernel died, and its variables are gone."
+	case kernelproto.Restarting:
+		v.Condition = "The kernel has stopped, and may be restarting. Its variables are gone."
+	case kernel.Unreachable:
+		v.Condition = v.Problem
+	}
+}
+
+// isStartingAgain recognises a new process that accepts connections but does not answer yet, which would pass for a busy one.
+func isStartingAgain(target *kernel.Kernel) bool {
+	status := target.Status()
+	return target.Server() == "" && status.Connection > 1 && status.State == kernelproto.Attached && !target.AnsweredProbe() &&
+		(!status.Subscribed || time.Since(target.Restarted()) < startTimeout)
 }
 
 func (l *kernelList) revisionOf(target *kernel.Kernel) revision {

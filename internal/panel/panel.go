@@ -82,6 +82,7 @@ func (p *Panel) handler(token string) http.Handler {
 	api.Handle("GET /api/kernels/{kernel}/activity", route(p.activity))
 	api.Handle("GET /api/kernels/{kernel}/variables", route(p.variables))
 	api.Handle("GET /api/kernels/{kernel}/check", route(p.check))
+	api.Handle("GET /api/kernels/{kernel}/saved", route(p.saved))
 	api.Handle("GET /api/kernels/{kernel}/images", route(p.images))
 	api.HandleFunc("GET /api/kernels/{kernel}/images/{image}", p.original)
 	api.Handle("GET /api/calls", route(p.calls))

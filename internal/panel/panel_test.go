@@ -68,6 +68,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	for _, line := range []string{
 		"GET /api/kernels", "POST /api/kernels/k/connect", "POST /api/kernels/k/disconnect", "GET /api/kernels/k/activity",
 		"GET /api/kernels/k/variables", "GET /api/kernels/k/images", "GET /api/kernels/k/images/i", "GET /api/calls",
+		"GET /api/kernels/k/check", "GET /api/kernels/k/saved",
 		"GET /api/approvals", "POST /api/approvals/" + id + "/approve", "POST /api/approvals/" + id + "/deny", "POST /api/approvals/" + id + "/always",
 	} {
 		for name, c := range map[string]struct {

@@ -45,11 +45,4 @@ func TestCheckInThePanel(t *testing.T) {
 	requireParts(t, body, "never been saved")
 	savedAs(t, path, 2, "tax = 80 * rate")
 	requireParts(t, p.get(route, nil), `"agrees":false`, "rate (used by cell 1)")
-
-	t.Run("in a browser", func(t *testing.T) {
-		browser := kerneltest.RequireProgram(t, "chromium", "chromium-browser", "google-chrome")
-		sdkRunWithPause(t, sdkScript(t, sb, "panel_check.py", browser, p.url), func() {
-			savedAs(t, path, 1, "rate = '<b>0.2</b>'", 2, "tax = 80 * rate")
-		})
-	})
 }

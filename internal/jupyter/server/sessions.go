@@ -49,10 +49,23 @@ func APIPath(path string) string {
 	return strings.TrimLeft(strings.TrimPrefix(path, "RTC:"), "/")
 }
 
+func contentsOf(path string) string {
+	return "/api/contents/" + strings.ReplaceAll(url.PathEscape(path), "%2F", "/")
+}
+
+// LastModified returns when a file was saved, by the server's clock.
+func (s *Client) LastModified(ctx context.Context, path string) (time.Time, error) {
+	var model struct {
+		LastModified time.Time `json:"last_modified"`
+	}
+	err := s.get(ctx, contentsOf(path), url.Values{"content": {"0"}}, maxAnswerBytes, &model)
+	return model.LastModified, err
+}
+
 // Notebook returns a saved notebook's JSON, and when it was saved by this machine's clock.
 // Anything over maxBytes is refused.
 func (s *Client) Notebook(ctx context.Context, path string, maxBytes int64) (data []byte, saved time.Time, err error) {
-	name, address := termtext.Line(path, 200), "/api/contents/"+strings.ReplaceAll(url.PathEscape(path), "%2F", "/")
+	name, address := termtext.Line(path, 200), contentsOf(path)
 	tooLarge := fault.New(fault.TooLarge, "%s is over the limit of %d bytes. Clear its outputs, or raise notebook.maxBytes.", name, maxBytes)
 	var model struct {
 		Size         int64           `json:"size"`

@@ -32,12 +32,20 @@ func Find(ctx context.Context, all []KernelInfo, store *choices.Store, workspace
 }
 
 func matching(all []KernelInfo, workspace Workspace, query string) []KernelInfo {
-	running := filter(all, func(k KernelInfo) bool { return k.Running })
-	matches := filter(running, func(k KernelInfo) bool {
+	return matchingAmong(filter(all, func(k KernelInfo) bool { return k.Running }), workspace, query)
+}
+
+// FindStale returns the kernels that query names among those whose process has ended.
+func FindStale(all []KernelInfo, workspace Workspace, query string) []KernelInfo {
+	return matchingAmong(filter(all, func(k KernelInfo) bool { return !k.Running }), workspace, query)
+}
+
+func matchingAmong(kernels []KernelInfo, workspace Workspace, query string) []KernelInfo {
+	matches := filter(kernels, func(k KernelInfo) bool {
 		return isFileOf(k.Kernel, query) || k.IsRemote() && k.Notebook == query && query != ""
 	})
 	if len(matches) == 0 && query != "" {
-		return Match(running, query, workspace, func(k KernelInfo) discovery.Kernel { return k.Kernel })
+		return Match(kernels, query, workspace, func(k KernelInfo) discovery.Kernel { return k.Kernel })
 	}
 	return matches
 }

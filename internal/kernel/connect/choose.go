@@ -34,6 +34,9 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 			info, err = local, nil
 		}
 	}
+	if err != nil && choice == choices.Disconnected && fault.Of(err, fault.NoKernel).Code != fault.AmbiguousKernel {
+		return disconnectDead(ctx, config, catalog.FindStale(set.All(ctx), set.Workspace(), query), err)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -41,6 +44,18 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 	if err == nil && info.IsRemote() && choice == choices.Disconnected {
 		if local, isLocal := findLocal(ctx, set, info.ID); isLocal { // or it would be a target again by its folder
 			_, err = apply(ctx, config, local, choice, false)
+		}
+	}
+	return outcome, err
+}
+
+// disconnectDead hides kernels that have died, whose code and output an agent may still hold.
+// One notebook can have left several. With none, it fails with notFound.
+func disconnectDead(ctx context.Context, config settings.Settings, dead []catalog.KernelInfo, notFound error) (Outcome, error) {
+	outcome, err := Outcome{}, notFound
+	for _, info := range dead {
+		if outcome, err = apply(ctx, config, info, choices.Disconnected, false); err != nil {
+			break
 		}
 	}
 	return outcome, err
@@ -114,6 +129,9 @@ func cleanUp(ctx context.Context, config settings.Settings, info catalog.KernelI
 }
 
 func removeProbe(ctx context.Context, config settings.Settings, info catalog.KernelInfo) error {
+	if !info.Running { // its ports may be another kernel's by now
+		return nil
+	}
 	client := remote.Attach(info.ConnectionFile, kernelproto.Options{AllowRemote: true})
 	defer client.Close()
 	inspector := inspect.New(client.Client, inspect.Options{Mode: inspect.Mode(config.Probe), Kind: inspect.Kind(info.Kind), Hints: info.Hints})

@@ -8,6 +8,7 @@ import { followKernel } from "./follow.js";
  */
 
 const PAGE = 20;
+const RESTART = "restart";
 const element = find("#activity");
 const list = find("ol", element);
 const earlier = find("button", element);
@@ -28,7 +29,7 @@ function setOutput(box, text) {
 /** @type {(row: HTMLElement, run: Run) => void} */
 function fill(row, run) {
   row.dataset.by = run.by;
-  setText(find(".name", row), run.count ? `In[${run.count}]` : run.background ? "Widget or thread" : "");
+  setText(find(".name", row), run.id === RESTART ? "The kernel restarted" : run.count ? `In[${run.count}]` : run.background ? "Widget or thread" : "");
   setBadge(find(".by", row), run.by === "agent" ? "agent" : "");
   setBadge(find(".status", row), run.background ? "" : run.status);
   setText(find(".facts", row), joinFacts(
@@ -47,9 +48,17 @@ function fill(row, run) {
   setText(find(".traceback", row), run.error?.traceback);
 }
 
-/** @param {{runs: Run[], total: number}} answer */
-function show({ runs, total }) {
-  syncList(list, "#run", runs, (run) => run.id, fill);
+/** Adds a row for the last restart, unless that lies among the runs that are not shown. @type {(runs: Run[], total: number, restartedAt?: string) => Run[]} */
+function withRestart(runs, total, restartedAt) {
+  const before = runs.findIndex((run) => run.beforeRestart);
+  if (before < 0 && !(restartedAt && runs.length === total)) return runs;
+  const row = { id: RESTART, by: RESTART, status: "", code: "", output: "", images: null, startedAt: restartedAt };
+  return runs.toSpliced(before < 0 ? runs.length : before, 0, row);
+}
+
+/** @type {(answer: {runs: Run[], total: number}, kernel: import("./follow.js").Kernel) => string} */
+function show({ runs, total }, kernel) {
+  syncList(list, "#run", withRestart(runs, total, kernel.restartedAt), (run) => run.id, fill);
   earlier.hidden = total <= limit;
   return runs.length ? "" : "No run has been seen yet.";
 }

@@ -1,4 +1,5 @@
-import { find, notify, setText } from "./dom.js";
+import { find, setText } from "./dom.js";
+import { notify } from "./notice.js";
 
 const TIMEOUT_MS = 20_000;
 const GONE = "The panel's server does not answer, so nothing here is current. Run “kerneltap panel” again, and open the address that it prints.";
@@ -53,12 +54,15 @@ export const kernelPath = (kernel, rest) => `kernels/${encodeURIComponent(kernel
  * Does what a user clicked on, and tells them what came of it.
  * @param {string} path
  * @param {(answer: any) => string} describe
+ * @returns {Promise<boolean>} whether it was done
  */
 export async function act(path, describe) {
   try {
     notify(describe(await (await request(path, "POST")).json()));
+    return true;
   } catch (error) {
     notify(error instanceof LinkError ? "The server did not confirm that." : messageOf(error));
+    return false;
   }
 }
 

@@ -16,11 +16,28 @@ shortcut.onclick = () => {
   heading.focus();
 };
 
+/** @type {{approvals: Request[], standing: Standing[]}} */
+let latest = { approvals: [], standing: [] };
+// A poll that set out before a click may still list what the click has settled.
+/** @type {Set<string>} */
+const answered = new Set();
+/** @type {Set<string>} */
+const withdrawn = new Set();
+
+/** @type {(id: string, verb: string, settled: Set<string>, outcome: string) => Promise<void>} */
+async function decide(id, verb, settled, outcome) {
+  if (await act(`approvals/${encodeURIComponent(id)}/${verb}`, () => outcome)) settled.add(id);
+  show(latest);
+}
+
+/** @type {Record<string, string>} */
+const OUTCOMES = { approve: "approved", always: "approved until its kernel restarts", deny: "denied" };
+
 /** @type {(request: Request, verb: string) => Promise<void>} */
 function answer(request, verb) {
   // The focus goes to no other request's button, where a held key would answer that too.
   heading.focus({ preventScroll: true });
-  return act(`approvals/${encodeURIComponent(request.id)}/${verb}`, ({ state }) => `Request ${request.id} is ${state}. Tell the agent to repeat its call.`);
+  return decide(request.id, verb, answered, `Request ${request.id} is ${OUTCOMES[verb]}. Tell the agent to repeat its call.`);
 }
 
 /** @type {(card: HTMLElement, request: Request) => void} */
@@ -32,17 +49,20 @@ function fill(card, request) {
   setText(find(".facts", card), joinFacts(lines, `request ${request.id}`, `expires in ${minutes} min`));
   setText(find(".always", card), request.always);
   find(".always", card).hidden = !request.always;
-  for (const verb of ["approve", "always", "deny"]) onSteadyClick(find(`.${verb}`, card), () => answer(request, verb));
+  for (const verb of Object.keys(OUTCOMES)) onSteadyClick(find(`.${verb}`, card), () => answer(request, verb));
 }
 
 /** @type {(row: HTMLElement, approval: Standing) => void} */
 function fillStanding(row, approval) {
   setText(find("p", row), approval.text);
-  onSteadyClick(find("button", row), () => act(`approvals/${encodeURIComponent(approval.id)}/deny`, () => "The approval is withdrawn."));
+  onSteadyClick(find("button", row), () => decide(approval.id, "deny", withdrawn, "The approval is withdrawn."));
 }
 
-/** @param {{approvals: Request[], standing: Standing[]}} answer */
-function show({ approvals, standing }) {
+/** @param {{approvals: Request[], standing: Standing[]}} listed */
+function show(listed) {
+  latest = listed;
+  const approvals = listed.approvals.filter((request) => !answered.has(request.id));
+  const standing = listed.standing.filter((approval) => !withdrawn.has(approval.id));
   standingSection.hidden = standing.length === 0;
   syncList(find("ul", standingSection), "#standing-approval", standing, (approval) => approval.id, fillStanding);
   const count = approvals.length;

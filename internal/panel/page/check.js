@@ -1,5 +1,6 @@
+import { get, kernelPath } from "./api.js";
 import { clock, find, setText, syncList } from "./dom.js";
-import { followKernel } from "./follow.js";
+import { followKernel, selection, sleep } from "./follow.js";
 
 /**
  * @typedef {{detail: string, code?: string}} Finding
@@ -21,7 +22,7 @@ function show(check) {
   syncList(list, "#finding", check.findings, (finding) => finding.detail, fill);
   setText(advice, check.advice);
   const more = check.total - check.findings.length;
-  const verdict = check.agrees ? "The kernel agrees with" : "Compared with";
+  const verdict = !check.agrees ? "Compared with" : check.notes.length ? "As far as can be told, the kernel agrees with" : "The kernel agrees with";
   return [more > 0 && `${more} more.`, `${verdict} the notebook as saved at ${clock(check.savedAt)}.`, ...check.notes].filter(Boolean).join(" ");
 }
 
@@ -30,8 +31,19 @@ function clear() {
   setText(advice);
 }
 
-// A save changes the answer with no sign from the kernel, so the user can ask again.
 let asked = 0;
 find("button", element).onclick = () => asked++;
 
-followKernel({ element, route: () => `check?asked=${asked}`, show, clear, restMs: 3000 });
+// A save changes the answer with no sign from the kernel.
+let savedAt = "";
+async function followSaves() {
+  for (; ; await sleep(selection.kernel?.server ? 3000 : 1000)) {
+    const { kernel } = selection;
+    if (!kernel?.notebook || kernel.disconnected || kernel.condition || document.hidden) continue;
+    const answer = await get(kernelPath(kernel, "saved")).catch(() => null); // the check itself reports a failure
+    savedAt = answer?.savedAt ?? savedAt;
+  }
+}
+
+followSaves();
+followKernel({ element, route: () => `check?asked=${asked}&saved=${encodeURIComponent(savedAt)}`, show, clear, present: true, restMs: 3000 });

@@ -41,11 +41,6 @@ export function clock(time) {
 /** @type {(seconds: number) => string} */
 export const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
 
-/** Tells the user what came of a click. @param {string} text */
-export function notify(text) {
-  find("#notice").textContent = text;
-}
-
 /**
  * Gives parent one copy of a template for each item, keeping the copies whose keys remain.
  * @template T

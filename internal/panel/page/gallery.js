@@ -1,15 +1,15 @@
 import { kernelPath, messageOf, request } from "./api.js";
-import { find, joinFacts, notify, plural, setText, syncList } from "./dom.js";
+import { find, joinFacts, plural, setText, syncList } from "./dom.js";
 import { followKernel } from "./follow.js";
 
 /**
  * @typedef {import("./follow.js").Kernel} Kernel
- * @typedef {{id: string, version: number, format?: string, drawn: boolean, width?: number, height?: number, problem?: string, count?: number, code: string}} Plot
+ * @typedef {{id: string, version: number, format?: string, drawn: boolean, width?: number, height?: number, problem?: string, run: string, count?: number, code: string, beforeRestart?: boolean}} Plot
  */
 
 const element = find("#gallery");
 const list = find("ul", element);
-const dialog = /** @type {HTMLDialogElement} */ (find("dialog"));
+const dialog = /** @type {HTMLDialogElement} */ (find("#enlarged"));
 const pictureIn = (/** @type {HTMLElement} */ parent) => /** @type {HTMLImageElement} */ (find("img", parent));
 
 find("#enlarged-close").onclick = () => dialog.close();
@@ -49,17 +49,24 @@ function dataURL(bytes, plot) {
   });
 }
 
-/** The blob's type is application/octet-stream, which a browser can only download. @type {(kernel: Kernel, plot: Plot) => Promise<void>} */
-async function save(kernel, plot) {
-  try {
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(await original(kernel, plot));
-    link.download = `${plot.id}.${fileType(plot)}`;
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  } catch (error) {
-    notify(messageOf(error));
-  }
+/** The file behind each card's picture, since the server may have dropped it by the time that it is saved. @type {WeakMap<HTMLElement, {bytes: Blob, extension?: string}>} */
+const files = new WeakMap();
+
+/** Such as "sales-In7", and "sales-In7-2" for that cell's second plot. @type {(kernel: Kernel, plot: Plot, all: Plot[]) => string} */
+function nameOf(kernel, plot, all) {
+  const notebook = kernel.notebook.split(/[\\/]/).at(-1)?.replace(/\.ipynb$/, "") || `kernel-${kernel.shortId}`;
+  const position = all.filter((other) => other.run === plot.run).reverse().indexOf(plot) + 1;
+  return [notebook, plot.count ? `In${plot.count}` : "plot", position > 1 && position].filter(Boolean).join("-");
+}
+
+/** The blob's type is application/octet-stream, which a browser can only download. @type {(file: {bytes: Blob, extension?: string} | undefined, name: string) => void} */
+function save(file, name) {
+  if (!file) return;
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(file.bytes);
+  link.download = `${name}.${file.extension}`;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
 /** @type {(card: HTMLElement, kernel: Kernel, plot: Plot) => Promise<void>} */
@@ -75,8 +82,10 @@ async function load(card, kernel, plot) {
     const current = () => card.dataset.version === version;
     const bytes = await (plot.drawn ? drawInTurn(kernel, plot, () => card.isConnected && current()) : original(kernel, plot));
     const url = bytes && (await dataURL(bytes, plot));
-    if (!url || !current()) return;
+    if (!bytes || !url || !current()) return;
+    files.set(card, { bytes, extension: fileType(plot) });
     pictureIn(card).src = url;
+    find(".enlarge", card).hidden = find(".save", card).hidden = false;
     setText(problem, "");
   } catch (error) {
     if (!plot.drawn) delete card.dataset.version; // to try again at the next update, where that is cheap
@@ -84,20 +93,21 @@ async function load(card, kernel, plot) {
   }
 }
 
-/** @type {(card: HTMLElement, kernel: Kernel, plot: Plot) => void} */
-function fill(card, kernel, plot) {
+/** @type {(card: HTMLElement, kernel: Kernel, plot: Plot, name: string) => void} */
+function fill(card, kernel, plot, name) {
   const facts = joinFacts(plot.count && `In[${plot.count}]`, plot.format);
-  const caption = joinFacts(facts, plot.width && `${plot.width}×${plot.height}`, plot.code);
+  const caption = joinFacts(facts, plot.width && `${plot.width}×${plot.height}`, plot.beforeRestart && "before the restart", plot.code);
   const [enlarge, saveButton] = [find(".enlarge", card), find(".save", card)];
   setText(find(".facts", card), facts);
-  enlarge.hidden = saveButton.hidden = !plot.format;
+  setText(find(".old", card), plot.beforeRestart ? "before the restart" : "");
   enlarge.ariaLabel = `Enlarge ${caption}`;
   saveButton.ariaLabel = `Save ${caption}`;
-  saveButton.onclick = () => save(kernel, plot);
+  saveButton.onclick = () => save(files.get(card), name);
   enlarge.onclick = () => {
     pictureIn(dialog).src = pictureIn(card).src;
     setText(find("#enlarged-caption"), caption);
-    find("#enlarged-save").onclick = saveButton.onclick;
+    const file = files.get(card); // the card may change while the dialog is open
+    find("#enlarged-save").onclick = () => save(file, name);
     dialog.showModal();
   };
   load(card, kernel, plot);
@@ -105,7 +115,7 @@ function fill(card, kernel, plot) {
 
 /** @type {(answer: {images: Plot[] | null, droppedImages: number}, kernel: Kernel) => string} */
 function show({ images, droppedImages }, kernel) {
-  syncList(list, "#plot", images ?? [], (plot) => plot.id, (card, plot) => fill(card, kernel, plot));
+  syncList(list, "#plot", images ?? [], (plot) => plot.id, (card, plot) => fill(card, kernel, plot, nameOf(kernel, plot, images ?? [])));
   if (!images?.length) return "Plots appear here as the kernel shows them. It does not keep earlier ones.";
   return droppedImages ? `${plural(droppedImages, "older plot")} dropped.` : "";
 }

@@ -13,7 +13,7 @@ function isSteady(button) {
   const place = `${Math.round(left + scrollX)},${Math.round(top + scrollY)}`;
   const now = performance.now();
   const last = watched.get(button);
-  const since = last?.place === place ? last.since : now;
+  const since = last?.place === place && !button.closest("[aria-busy]") ? last.since : now;
   watched.set(button, { place, since });
   const steady = !document.hidden && now - since >= STEADY_MS;
   button.ariaDisabled = String(!steady); // unlike "disabled", this keeps the focus
@@ -38,7 +38,10 @@ document.addEventListener("visibilitychange", restartAll);
 addEventListener("focus", restartAll);
 document.addEventListener("close", restartAll, { capture: true });
 
-/** @type {(button: HTMLElement, action: () => void) => void} */
+/**
+ * No button of a row works while one's action is under way, or just after it, so a double click acts once.
+ * @type {(button: HTMLElement, action: () => Promise<unknown>) => void}
+ */
 export function onSteadyClick(button, action) {
   if (watched.has(button)) return;
   isSteady(button);
@@ -46,8 +49,11 @@ export function onSteadyClick(button, action) {
   button.onpointerdown = () => {
     pressedEarly = !isSteady(button);
   };
-  button.onclick = (event) => {
+  button.onclick = async (event) => {
     const byPointer = event.detail > 0;
-    if (isSteady(button) && !(byPointer && pressedEarly)) action();
+    if (!isSteady(button) || (byPointer && pressedEarly)) return;
+    const row = button.closest("li");
+    row?.setAttribute("aria-busy", "true");
+    await action().finally(() => row?.removeAttribute("aria-busy"));
   };
 }

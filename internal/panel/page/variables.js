@@ -39,6 +39,7 @@ followKernel({
   route: () => `variables?filter=${encodeURIComponent(filter)}`,
   show,
   clear: () => rows.replaceChildren(),
+  present: true,
   restMs: 3000,
   ages: (/** @type {Listing} */ answer, kernel) => Boolean(answer.asOf || answer.cellRunning) || kernel.state === "busy",
 });

@@ -107,7 +107,7 @@ async def check_markup_stays_text(page: Page, kernel: AsyncKernelClient) -> None
     await page.get_by_role("button", name="Enlarge").first.click()
     await expect(page.locator("dialog img")).to_have_attribute("src", re.compile("^data:image/svg"))
     async with page.expect_download() as started:
-        await page.locator("dialog").get_by_role("button", name="Save").click()
+        await page.locator("#enlarged").get_by_role("button", name="Save").click()
     download = await started.value
     assert download.suggested_filename.endswith(".svg")
     assert Path(await download.path()).read_text() == SVG
