@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -109,8 +110,8 @@ func (s *state) start(m *kernelproto.Message, content rawJSON) bool {
 	r.Code = code
 	s.Life.Quiet = slices.DeleteFunc(s.Life.Quiet, func(q request) bool { return q.ID == r.Request })
 	s.endOvertaken(m)
-	if r.By == ByPerson {
-		// An agent's run takes no number: the one that a kernel announces for it is a user's.
+	if !ours(m) {
+		// The agent's own code takes no number: the one that a kernel announces for it is the next cell's.
 		r.Count, s.LastPersonRun = content.get("execution_count").count(), r.Started
 		// The kernel's history can reach us ahead of this message.
 		if twin := s.findRun(func(o *run) bool { return o.Recovered && o.Count == r.Count }); twin != nil && sameCode(twin.Code, code) {
@@ -126,7 +127,7 @@ func newRun(m *kernelproto.Message) *run {
 		storedRun: storedRun{By: ByPerson, Status: StatusRunning, Started: timeOf(m)},
 		Request:   keyOf(m.Parent.ID), Shell: keyOf(m.Parent.Subshell), Requested: m.Parent.Date,
 	}
-	if ours(m) {
+	if ours(m) || m.Parent.Username == wire.CellUsername {
 		r.By = ByAgent
 	}
 	return r

@@ -157,7 +157,7 @@ func (s *state) evict() {
 		// A long cell outlives the short ones that subshells run meanwhile.
 		finished := slices.IndexFunc(s.Runs[:len(s.Runs)-1], func(r *run) bool { return r.Status != StatusRunning })
 		r := s.Runs[max(finished, 0)]
-		if !r.BeforeRestart && r.By == ByPerson {
+		if !r.BeforeRestart {
 			s.Life.Forgotten = max(s.Life.Forgotten, r.Count)
 		}
 		s.removeRun(r)

@@ -15,7 +15,7 @@ import (
 // The values of Run.By.
 const (
 	ByPerson = "person"
-	ByAgent  = "agent" // the request carried kernelproto.Username
+	ByAgent  = "agent" // its own code, or a cell that it had run
 )
 
 // The values of Run.Status.
@@ -33,7 +33,7 @@ type Run struct {
 	// Seq numbers runs from 1 as the History learns of them, so a recovered run
 	// has a higher one than the observed runs that come after it.
 	Seq    uint64
-	Count  int    // the n of In[n]; 0 when unknown, and for an agent's run
+	Count  int    // the n of In[n]; 0 when unknown, and for an agent's code that is no cell
 	Code   string // empty when unknown
 	By     string // ByPerson or ByAgent
 	Status string // one of the Status constants

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 )
 
 // Call is a request that was sent.
@@ -52,6 +54,9 @@ func (c *Client) Send(ctx context.Context, channel Channel, messageType string, 
 		return nil, err
 	}
 	header := Header{ID: call.ID, Type: messageType, Session: c.session, Username: Username, Date: time.Now()}
+	if request, ok := content.(wire.ExecuteRequest); ok && request.StoreHistory {
+		header.Username = wire.CellUsername
+	}
 	if err := l.send(ctx, request{channel, header, encoded}); err != nil {
 		call.Forget()
 		if ctx.Err() != nil {

@@ -96,6 +96,7 @@ func ask(ctx context.Context, question *tool.Question) *tool.Reply {
 	result, err := server.ServerFromContext(ctx).RequestElicitation(ctx, protocol.ElicitationRequest{
 		Request: protocol.Request{Method: string(protocol.MethodElicitationCreate)}, Params: form(question),
 	})
+	closeForm(ctx, question.Text, ctx.Err() == nil)
 	if err != nil {
 		return &tool.Reply{Ticket: question.Ticket, Answer: tool.Unanswered}
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/server"
 )
 
@@ -25,7 +26,8 @@ func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options Option
 		stdio := server.NewStdioServer(mcpServer)
 		server.WithWorkerPoolSize(concurrentCalls)(stdio)
 		stdio.SetErrorLogger(slog.NewLogLogger(options.logger().Handler(), slog.LevelError))
-		if err := stdio.Listen(ctx, input, out); !errors.Is(err, ctx.Err()) {
+		forms := &openForms{out: out, ids: map[string]jsontext.Value{}}
+		if err := stdio.Listen(context.WithValue(ctx, openFormsKey{}, forms), input, forms); !errors.Is(err, ctx.Err()) {
 			return err
 		}
 		return nil

@@ -12,9 +12,11 @@ import (
 var _ = register((*app).checkCommand)
 
 func (a *app) checkCommand() *cobra.Command {
-	return a.toolCommand(toolSpec{
-		use: "check", short: "Show where a kernel and its saved notebook disagree", tool: live.CheckState,
+	var tab bool
+	command := a.toolCommand(toolSpec{
+		use: "check", short: "Show where a kernel and its saved notebook disagree", tool: live.CheckState, without: []string{"saved"},
 		run: func(ctx context.Context, session *tool.Session, arguments map[string]any) error {
+			arguments["saved"] = !tab
 			result := session.Call(ctx, live.CheckState, arguments)
 			if err := a.printLive(result); err != nil {
 				return err
@@ -25,4 +27,6 @@ func (a *app) checkCommand() *cobra.Command {
 			return nil
 		},
 	})
+	command.Flags().BoolVar(&tab, "tab", false, "compare the notebook as it is in JupyterLab, not the saved file")
+	return command
 }

@@ -55,6 +55,7 @@ type Requests interface {
 	Ledger(context.Context) (statecheck.Kernel, inspect.Answer, error)
 
 	Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error)
+	RunCell(context.Context, execute.Cell) (execute.Outcome, error)
 	Work(context.Context) (execute.Work, error)
 	Interrupt(context.Context, execute.Work) (stopped bool, err error)
 }

@@ -105,17 +105,24 @@ func (p probe) Draw(ctx context.Context, name string) (capture.Image, error) {
 	if err := p.Call(ctx, inspect.OpDraw, map[string]string{"name": name}, &drawing); err != nil {
 		return capture.Image{}, err
 	}
-	// A History of its own reads the bundle just as it would read a display.
+	image, readable := ImageOf(drawing.Bundle)
+	if !readable {
+		return image, fault.New(fault.TooLarge, "The drawing is over %d MiB. Plot less data.", limits.OneImageBytes>>20)
+	}
+	return image, nil
+}
+
+// ImageOf reads a MIME bundle just as a display's would be.
+func ImageOf(bundle []byte) (image capture.Image, readable bool) {
 	history := capture.New()
 	history.Add(&kernelproto.Message{
-		Header:  kernelproto.Header{Type: "display_data", ID: name},
-		Content: []byte(`{"data":` + string(drawing.Bundle) + `}`),
+		Header:  kernelproto.Header{Type: "display_data", ID: "bundle"},
+		Content: slices.Concat([]byte(`{"data":`), bundle, []byte(`}`)),
 	})
-	images := history.Images()
-	if len(images) == 0 {
-		return capture.Image{}, fault.New(fault.TooLarge, "The drawing is over %d MiB. Plot less data.", limits.OneImageBytes>>20)
+	if images := history.Images(); len(images) > 0 {
+		return images[0], true
 	}
-	return images[0], nil
+	return image, false
 }
 
 func (p probe) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {

@@ -102,6 +102,12 @@ func (k *Kernel) Run(ctx context.Context, code string, wait time.Duration, start
 	return outcome, k.explain(err)
 }
 
+// RunCell is Run for a notebook's cell.
+func (k *Kernel) RunCell(ctx context.Context, cell execute.Cell) (execute.Outcome, error) {
+	outcome, err := k.requests().RunCell(ctx, cell)
+	return outcome, k.explain(err)
+}
+
 // Work finds out what is running.
 func (k *Kernel) Work(ctx context.Context) (execute.Work, error) {
 	work, err := k.requests().Work(ctx)

@@ -70,7 +70,7 @@ func (p *Panel) variables(r *http.Request) (any, error) {
 // check compares the kernel with its saved notebook.
 func (p *Panel) check(r *http.Request) (any, error) {
 	const maxShown = 50
-	check, err := read[live.StateCheck](p, r, live.CheckState, object{})
+	check, err := read[live.StateCheck](p, r, live.CheckState, object{"saved": true})
 	return object{
 		"agrees": check.Agrees(), "findings": check.Findings[:min(len(check.Findings), maxShown)], "total": len(check.Findings),
 		"notes": check.Notes, "advice": check.Advice, "savedAt": check.SavedAt,

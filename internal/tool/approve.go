@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -68,6 +67,14 @@ func (c *Call) permit(code string) error {
 	return c.refuseIfBlocked(c.policy().CodeBlockedBy(c.tool.Name, code))
 }
 
+// permitWrite is permit for a change to a notebook.
+func (c *Call) permitWrite() error {
+	if c.tool.Effect == Reads || !c.approved || c.ReadOnly {
+		return fault.New(fault.Denied, "%s tried to change a notebook without approval, so nothing was done. This is a bug in kerneltap.", c.tool.Name)
+	}
+	return nil
+}
+
 // approve returns nil if the plan may be carried out.
 func (c *Call) approve(ctx context.Context, intent Intent) (err error) {
 	if c.tool.Effect == Runs && c.tool.plans { // it may have found code that is in no argument
@@ -76,10 +83,20 @@ func (c *Call) approve(ctx context.Context, intent Intent) (err error) {
 			return err
 		}
 	}
-	if reply := c.caller.Reply; (c.verdict() == policy.Allow || intent.Harmless) && (reply == nil || reply.Answer != Refused) {
-		c.decision = decisionAllowed
+	for _, text := range intent.Writes {
+		if err := c.refuseIfBlocked(c.policy().CodeBlockedBy(c.tool.Name, text)); err != nil {
+			return err
+		}
+	}
+	reply := c.caller.Reply
+	if reply != nil && c.session.tickets.isForOther(reply.Ticket, c.tool.Name) {
+		reply = nil
+	}
+	needed := (c.verdict() == policy.Ask || intent.MustAsk && c.Audience == Agent) && !intent.Harmless
+	if needed || reply != nil && reply.Answer == Refused {
+		c.decision, err = c.decide(ctx, intent, reply)
 	} else {
-		c.decision, err = c.ask(c.request(ctx, intent))
+		c.decision = decisionAllowed
 	}
 	c.approved = err == nil
 	return err
@@ -88,6 +105,9 @@ func (c *Call) approve(ctx context.Context, intent Intent) (err error) {
 func (c *Call) request(ctx context.Context, intent Intent) approvals.Request {
 	request := approvals.Request{Tool: c.tool.Name, Client: c.caller.Client, Action: intent.Action, Code: intent.Code}
 	place := c.Settings.Workspace
+	if c.document != nil {
+		request.Notebook = c.document.Path
+	}
 	if c.target != nil {
 		request.Kernel, request.Notebook = c.target.ID, c.target.Notebook()
 		if server := c.target.Server(); server != "" { // or it would pass for a local notebook of that name
@@ -113,47 +133,73 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
-// ask takes the host's reply, else an answer that is stored, and else asks the host or the queue.
-func (c *Call) ask(request approvals.Request) (decision string, err error) {
+// decide takes the first answer that the user has given, to the host or through the queue, and else asks.
+func (c *Call) decide(ctx context.Context, intent Intent, reply *Reply) (decision string, err error) {
+	request := c.request(ctx, intent)
 	queue, noQueue := c.session.Approvals()
-	reply := c.caller.Reply
 	if reply != nil {
-		switch digest, issued := c.session.tickets.redeem(reply.Ticket); {
+		asked, issued := c.session.tickets.redeem(reply.Ticket)
+		c.replied = true
+		switch {
 		case !issued:
 			return decisionDenied, fault.New(fault.Denied, "This answer is to no open question, so nothing was done. Call again to have the user asked.")
-		case reply.Answer == Unanswered:
-		case reply.Answer == Refused:
-			return c.applyReply(queue, request, Refused)
-		case digest != request.Digest:
-			return decisionDenied, fault.New(fault.Denied, "The call or the kernel has changed since the user was asked, so nothing was done. Call again to have them asked.")
-		default:
+		case asked.digest != request.Digest:
+			if _, err := c.applyReply(queue, approvals.Request{Digest: asked.digest}, reply.Answer); reply.Answer == Refused {
+				return decisionDenied, err
+			}
+			return decisionDenied, fault.New(fault.Denied, "The call, its code or the kernel has changed since the user was asked, so nothing was done. Call again to have them asked.")
+		case asked.request != "" && noQueue == nil && !queue.IsWaiting(asked.request): // the tab was first
+			if decision, err := useStored(queue, request); decision != "" {
+				return decision, err
+			}
+		}
+		if reply.Answer != Unanswered {
 			return c.applyReply(queue, request, reply.Answer)
 		}
 	}
 	if noQueue == nil {
-		queue.Prune(func(life approvals.Life) bool { // a restart that only this process has seen
-			return life.ConnectionFile == request.Life.ConnectionFile && life.Witness == request.Life.Witness && life != request.Life
-		})
-		switch queue.Use(request) {
-		case approvals.Approved:
-			return decisionApproved, nil
-		case approvals.Denied:
-			return decisionDenied, errRefused
+		if decision, err := useStored(queue, request); decision != "" {
+			return decision, err
 		}
 	}
-	if reply == nil && c.caller.CanAsk {
-		return decisionAsked, &Question{c.session.tickets.issue(request.Digest), request.Question(), request.StandingOffer()}
-	}
-	if err := cmp.Or(noQueue, c.unhurried.Err()); err != nil { // a call that its client gave up on asks nobody
+	if err := c.unhurried.Err(); err != nil { // a call that its client gave up on asks nobody
 		return decisionDenied, err
 	}
-	id, err := queue.Add(request)
-	if err != nil {
-		return decisionDenied, err
+
+	question := &Question{Text: request.Question(), Always: request.StandingOffer(), forHost: reply == nil && c.caller.CanAsk, wait: intent.Wait}
+	tab := c.tabToAsk(ctx)
+	if tab != nil || !question.forHost {
+		if err = noQueue; err == nil {
+			request.ID, err = queue.Add(request)
+		}
+		if err != nil && !question.forHost {
+			return decisionDenied, err
+		}
+	}
+	where := "to run `kerneltap approve " + request.ID + "`, or to approve it in `kerneltap panel`"
+	if tab != nil && request.ID != "" {
+		question.settled, where = c.session.askTab(tab, queue, request, intent.Cells), "to answer the question in the notebook's tab, or to run `kerneltap approve "+request.ID+"`"
+	}
+	if question.forHost || question.settled != nil && intent.Wait > 0 && (reply == nil || !reply.waited) {
+		question.Ticket = c.session.tickets.issue(ticket{tool: c.tool.Name, digest: request.Digest, request: request.ID})
+		return decisionAsked, question
 	}
 	return decisionAsked, fault.New(fault.ApprovalRequired,
-		"Nothing was done. Ask the user to run `kerneltap approve %s`, or to approve it in `kerneltap panel`, within %.0f minutes. That is theirs to do, not yours. Then repeat this exact call.",
-		id, approvals.Lifetime.Minutes())
+		"Nothing was done. Ask the user %s, within %.0f minutes. That is theirs to do, not yours. Then repeat this exact call.", where, approvals.Lifetime.Minutes())
+}
+
+// useStored returns no decision if the queue has no answer.
+func useStored(queue *approvals.Queue, request approvals.Request) (decision string, err error) {
+	queue.Prune(func(life approvals.Life) bool { // a restart that only this process has seen
+		return life.ConnectionFile == request.Life.ConnectionFile && life.Witness == request.Life.Witness && life != request.Life
+	})
+	switch queue.Use(request) {
+	case approvals.Approved:
+		return decisionApproved, nil
+	case approvals.Denied:
+		return decisionDenied, errRefused
+	}
+	return "", nil
 }
 
 // applyReply takes a nil queue if there is no state directory.

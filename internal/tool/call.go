@@ -10,6 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 	"github.com/kerneltap/kerneltap/internal/tool/redact"
 )
 
@@ -34,7 +35,10 @@ type Call struct {
 
 	target   *kernel.Kernel
 	opener   *nbfile.Opener
+	document *document.Document
+	cleanups []func()
 	decision string
+	replied  bool // it has used up the caller's Reply
 	approved bool
 	code     string // that the plan would run
 }

@@ -130,7 +130,7 @@ func decodeArguments[A any](parameters []Parameter, arguments map[string]any) (d
 	return decoded, err
 }
 
-// checkFields counts null as left out, as models often send it. The prefix is like "edits[2].".
+// checkFields counts null, and "" for a word of a list, as left out: models often send those. The prefix is like "edits[2].".
 func checkFields(prefix string, parameters []Parameter, object map[string]any) error {
 	var names []string
 	for _, p := range parameters {
@@ -146,7 +146,7 @@ func checkFields(prefix string, parameters []Parameter, object map[string]any) e
 		switch value := object[p.Name]; {
 		case p.Required && (value == nil || value == ""):
 			return fault.New(fault.InvalidInput, "%s is required. %s.", prefix+p.Name, p.Help)
-		case value != nil:
+		case value != nil && (value != "" || len(p.Enum) == 0):
 			if err := p.check(prefix+p.Name, value); err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 	"github.com/kerneltap/kerneltap/internal/tool/page"
 	"github.com/kerneltap/kerneltap/internal/tool/redact"
 )
@@ -27,6 +28,9 @@ type Caller struct {
 	// Progress, if set, tells the client that a long call is going on.
 	Progress func(message string)
 }
+
+// maxReplans is how often an edit is planned again because the user typed just then.
+const maxReplans = 3
 
 // answer is what a tool returned, and what the pipeline has to say with it.
 type answer struct {
@@ -45,9 +49,15 @@ func (s *Session) CallAs(ctx context.Context, caller Caller, t *Tool, arguments 
 	started := time.Now()
 	c := s.newCall(ctx, caller, t)
 	answered, err := c.attempt(ctx, arguments)
-	if question, asked := errors.AsType[*Question](err); asked && caller.Ask != nil {
-		caller.Reply = caller.Ask(ctx, question)
-		c = s.newCall(ctx, caller, t) // from the start, since the kernel or the settings may have changed meanwhile
+	for replans := 0; ; {
+		if question, asked := errors.AsType[*Question](err); asked && (!question.forHost || caller.Ask != nil) {
+			caller.Reply = await(ctx, caller, question)
+		} else if replans++; errors.Is(err, document.ErrChanged) && replans <= maxReplans {
+			caller.Reply = nil
+		} else {
+			break
+		}
+		c = s.newCall(ctx, caller, t) // from the start, since the kernel, the notebook or the settings may have changed
 		answered, err = c.attempt(ctx, arguments)
 	}
 	result := c.finish(answered, err)
@@ -88,7 +98,7 @@ func (c *Call) attempt(ctx context.Context, arguments any) (answered answer, err
 		ctx, cancel = context.WithTimeout(ctx, ReadTimeout)
 		defer cancel()
 	}
-	if c.tool.Kernel != NoKernel {
+	if c.tool.Kernel != NoKernel && !valid.withoutKernel {
 		switch err := c.chooseTarget(ctx); {
 		case err != nil:
 			return answered, err
@@ -106,6 +116,9 @@ func (c *Call) attempt(ctx context.Context, arguments any) (answered answer, err
 	defer func() {
 		if c.opener != nil {
 			c.opener.Close()
+		}
+		for _, cleanup := range c.cleanups {
+			cleanup()
 		}
 	}()
 
@@ -160,6 +173,8 @@ func (c *Call) log(started time.Time, result Result) {
 	}
 	if c.target != nil {
 		entry.Kernel, entry.Notebook = c.target.ID, c.Kernel.Notebook()
+	} else if c.document != nil {
+		entry.Notebook = c.Redactor.Text(c.document.Path)
 	}
 	if result.Err != nil {
 		entry.Error = string(result.Err.Code)

@@ -15,6 +15,10 @@ type Question struct {
 	Text   string
 	// Always words the offer of a standing approval, or is "" if there is none.
 	Always string
+
+	forHost bool            // otherwise only a tab can answer
+	settled <-chan struct{} // closed when it has been answered elsewhere; nil if no tab has it
+	wait    time.Duration
 }
 
 func (q *Question) Error() string { return "the user must be asked" }
@@ -35,6 +39,8 @@ const (
 type Reply struct {
 	Ticket string
 	Answer Answer
+
+	waited bool // for the tab, in vain or not
 }
 
 // tickets are the Questions that are still open.
@@ -44,11 +50,12 @@ type tickets struct {
 }
 
 type ticket struct {
-	digest  string
-	expires time.Time
+	tool, digest string
+	request      string // its id in the queue, if it was put to a tab too
+	expires      time.Time
 }
 
-func (t *tickets) issue(digest string) string {
+func (t *tickets) issue(issued ticket) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.open == nil {
@@ -56,14 +63,23 @@ func (t *tickets) issue(digest string) string {
 	}
 	maps.DeleteFunc(t.open, func(_ string, old ticket) bool { return time.Now().After(old.expires) })
 	id := rand.Text()
-	t.open[id] = ticket{digest, time.Now().Add(approvals.Lifetime)}
+	issued.expires = time.Now().Add(approvals.Lifetime)
+	t.open[id] = issued
 	return id
 }
 
-func (t *tickets) redeem(id string) (digest string, valid bool) {
+// isForOther reports whether the ticket is open for another tool, as when one calls another.
+func (t *tickets) isForOther(id, tool string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	found, issued := t.open[id]
+	return issued && found.tool != tool
+}
+
+func (t *tickets) redeem(id string) (found ticket, valid bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	found, issued := t.open[id]
 	delete(t.open, id)
-	return found.digest, issued && time.Now().Before(found.expires)
+	return found, issued && time.Now().Before(found.expires)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 	"github.com/kerneltap/kerneltap/internal/tool/policy"
 	"github.com/kerneltap/kerneltap/internal/tool/redact"
 )
@@ -27,6 +28,7 @@ type Dependencies struct {
 	// Settings is asked at each call, so that a change takes effect in a running server.
 	Settings  func() settings.Settings
 	Targets   *targets.Set
+	Tabs      document.Tabs
 	Approvals func() (*approvals.Queue, error)
 	Log       func(calllog.Entry) error
 }
@@ -49,6 +51,10 @@ type Registry struct {
 	known     secrets.Known
 	tickets   tickets
 	logFailed sync.Once
+
+	tabQuestions tabQuestions
+	life         context.Context // ends with Close
+	stop         context.CancelFunc
 }
 
 // NewRegistry refuses a tool that is not fully declared. It touches no kernel. Close it when done.
@@ -71,6 +77,8 @@ func NewRegistry(tools []*Tool, dependencies Dependencies, options Options) (*Re
 		}
 	}
 	r := &Registry{Dependencies: dependencies, options: options}
+	r.tabQuestions.settled = map[string]chan struct{}{}
+	r.life, r.stop = context.WithCancel(context.Background())
 	r.tools = slices.DeleteFunc(slices.Clone(tools), func(t *Tool) bool { return options.ReadOnly && t.Effect != Reads && !t.OnlyAdds })
 	r.charts = charts.New(config.Workspace, func(text string) string { return r.redactorOf(r.Settings()).Whole(text) })
 	return r, nil
@@ -80,8 +88,11 @@ func (r *Registry) redactorOf(config settings.Settings) redact.Redactor {
 	return redact.Redactor{Off: !config.Security.Redact, Known: &r.known}
 }
 
-// Close detaches from kernels.
+// Close takes its questions out of the tabs, and detaches from the kernels.
 func (r *Registry) Close() {
+	r.stop()
+	r.tabQuestions.asking.Wait()
+	r.Tabs.Close()
 	r.Targets.Close()
 }
 

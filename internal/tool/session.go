@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 )
 
 // Session is one client of a Registry, and what it has been told so far. It is safe for concurrent use.
@@ -15,6 +16,7 @@ type Session struct {
 
 	mu     sync.Mutex
 	memory map[memoryKey]any
+	shown  document.Shown
 }
 
 type memoryKey struct {

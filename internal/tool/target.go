@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 )
 
@@ -26,13 +27,17 @@ func (c *Call) chooseTarget(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	c.target, err = set.Choose(ctx, query, c.tool.Effect == Reads)
-	set.Settle(ctx)
-	if c.target != nil {
-		c.target.CatchUp(ctx)
-		c.Kernel = c.Redactor.View(c.target, c.permit)
-	}
+	target, err := set.Choose(ctx, query, c.tool.Effect == Reads)
+	c.useTarget(ctx, target)
 	return err
+}
+
+func (c *Call) useTarget(ctx context.Context, target *kernel.Kernel) {
+	c.session.Targets.Settle(ctx)
+	if c.target = target; target != nil {
+		target.CatchUp(ctx)
+		c.Kernel = c.Redactor.View(target, c.permit)
+	}
 }
 
 // reachTarget keeps a remote target's websocket open until release is called, which it must be even after an error.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"time"
 
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
 	"github.com/kerneltap/kerneltap/internal/tool/policy"
@@ -68,6 +69,8 @@ type Definition[A any, V Value] struct {
 	Plan func(context.Context, *Call, A) (Plan[V], error)
 	// Cached reports that a call is answered from what was received earlier, so it need not fail with its kernel's server.
 	Cached func(A) bool
+	// WithoutKernel reports that a call needs no kernel after all.
+	WithoutKernel func(A) bool
 }
 
 // Plan binds what the user approves to what is then done.
@@ -84,9 +87,24 @@ type Intent struct {
 	Scope string
 	// Harmless is true when this call cannot touch the user's work, so that nobody is asked.
 	Harmless bool
-	// Once rules out a standing approval.
-	Once bool
+	// Once rules out a standing approval. MustAsk asks even where the policy would allow the call.
+	Once, MustAsk bool
+	// Writes is the text that would go into cells, which blocked patterns cover as they do code.
+	Writes []string
+	// Cells are the ids of the cells at which a tab shows the question, and Wait is how long the call waits for its answer there.
+	Cells []string
+	Wait  time.Duration
 }
+
+// Wait turns the argument timeout_seconds into a duration.
+func Wait(seconds *float64) time.Duration {
+	if seconds == nil {
+		return defaultWait
+	}
+	return time.Duration(*seconds * float64(time.Second))
+}
+
+const defaultWait = 30 * time.Second
 
 // Tool is a Definition with its types erased.
 type Tool struct {
@@ -102,8 +120,8 @@ type Tool struct {
 
 // decoded is a call whose arguments are valid.
 type decoded struct {
-	cached bool
-	plan   func(context.Context, *Call) (Plan[Value], error)
+	cached, withoutKernel bool
+	plan                  func(context.Context, *Call) (Plan[Value], error)
 }
 
 // Define returns the tool. A mistake in the definition shows when it is registered.
@@ -120,7 +138,7 @@ func Define[A any, V Value](d Definition[A, V]) *Tool {
 	}
 	t.decode = func(raw map[string]any) (decoded, error) {
 		arguments, err := decodeArguments[A](t.Parameters, raw)
-		return decoded{d.Cached != nil && d.Cached(arguments), func(ctx context.Context, c *Call) (Plan[Value], error) {
+		return decoded{d.Cached != nil && d.Cached(arguments), d.WithoutKernel != nil && d.WithoutKernel(arguments), func(ctx context.Context, c *Call) (Plan[Value], error) {
 			plan, err := d.plan(ctx, c, arguments)
 			return Plan[Value]{plan.Intent, func(ctx context.Context) (Value, error) { return plan.Run(ctx) }}, err
 		}}, err

@@ -130,4 +130,4 @@ func (all shapes) addTools(t *testing.T) {
 }
 
 // textOnly are the tools whose value no command prints as JSON: MCP gives their text.
-var textOnly = []string{"nb_read", "save_image"}
+var textOnly = []string{"edit_cells", "nb_read", "run_cells", "save_image"}

@@ -18,7 +18,7 @@ import (
 
 var (
 	doctorWord = regexp.MustCompile(`^(area|host|probe)[A-Z]`)
-	toolsWord  = regexp.MustCompile(`^(change|decision)[A-Z]`) // of a listed variable, and in the call log
+	toolsWord  = regexp.MustCompile(`^(change|decision|source)[A-Z]`) // of a listed variable, in the call log, and of a check
 )
 
 func TestFrozenCodes(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
@@ -125,6 +126,25 @@ func (b backend) SavedNotebook(_ context.Context, maxBytes int64) ([]byte, time.
 
 // Run does not wait: behind a running cell it gives up at once.
 func (b backend) Run(_ context.Context, code string, _ time.Duration, started func()) (execute.Outcome, error) {
+	return b.run(kernelproto.Username, code, func() error { started(); return nil })
+}
+
+func (b backend) RunCell(ctx context.Context, cell execute.Cell) (execute.Outcome, error) {
+	return b.run(wire.CellUsername, cell.Code, func() error {
+		if cell.Send != nil {
+			if _, err := cell.Send(ctx); err != nil {
+				return err
+			}
+		}
+		cell.OnStart()
+		b.f.mu.Lock()
+		defer b.f.mu.Unlock()
+		b.f.count++
+		return nil
+	})
+}
+
+func (b backend) run(username, code string, start func() error) (execute.Outcome, error) {
 	f := b.f
 	if f.Err != nil {
 		return execute.Outcome{}, f.Err
@@ -132,7 +152,9 @@ func (b backend) Run(_ context.Context, code string, _ time.Duration, started fu
 	if b.Status().State == kernelproto.Busy {
 		return execute.Outcome{}, execute.ErrNotRun
 	}
-	started()
+	if err := start(); err != nil {
+		return execute.Outcome{}, err
+	}
 	var cell Cell
 	if f.OnRun != nil {
 		cell = f.OnRun(code)
@@ -140,7 +162,7 @@ func (b backend) Run(_ context.Context, code string, _ time.Duration, started fu
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	cell.Code, f.ran = code, append(f.ran, code)
-	f.start(kernelproto.Username, cell)
+	f.start(username, cell)
 	return execute.Outcome{Run: b.lastRun()}, nil
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	Notebook string // absolute, or as it is to be shown
 	Server   string // a URL makes it a remote kernel
 	Language string // "python" if empty
+	// NoServer makes it an editor's kernel, which no Jupyter Server lists.
+	NoServer bool
 }
 
 // Fake is a kernel that gives the answers in its fields, whatever the request. Set them between calls.
@@ -83,6 +85,9 @@ func New(t testing.TB, options Options) *Fake {
 		Kernel: discovery.Kernel{ID: id, ConnectionFile: file, Notebook: options.Notebook, Language: cmp.Or(options.Language, "python"), Running: true},
 		Entry:  choices.In(t.TempDir()).Of(file), Choice: choices.Connected, Server: options.Server,
 	}}
+	if !options.NoServer {
+		f.info.ServerState = string(kernelproto.Idle)
+	}
 	f.Kernel = kernel.New(f.info, kernel.Options{}, func(_ *kernel.Kernel, events kernelproto.Options) kernel.Backend {
 		f.events = events
 		return backend{f: f}

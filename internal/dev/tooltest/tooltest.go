@@ -12,6 +12,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
+	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
@@ -32,6 +33,8 @@ type Server struct {
 	Caller tool.Caller
 	Queue  *approvals.Queue
 	Log    []calllog.Entry
+	// Presence is what the servers say of a.ipynb.
+	Presence lab.Presence
 
 	t testing.TB
 }
@@ -41,6 +44,8 @@ type Options struct {
 	tool.Options
 	Tools   []*tool.Tool
 	Kernels int // 1 by default, or 2; -1 for none
+	// Kernel can make the first a remote one, or an editor's.
+	Kernel fakekernel.Options
 }
 
 // New returns a Server, which is not for concurrent use.
@@ -51,7 +56,9 @@ func New(t testing.TB, options Options) *Server {
 	config, err := settings.Load(settings.Options{Workspace: t.TempDir(), ConfigFile: empty})
 	must(t, err)
 	s := &Server{Config: config, Caller: tool.Caller{Client: "test"}, Queue: approvals.In(t.TempDir()), t: t}
-	s.Kernel = fakekernel.New(t, fakekernel.Options{ID: "kernel-a", Notebook: filepath.Join(config.Workspace, "a.ipynb")})
+	first := options.Kernel
+	first.ID, first.Notebook = "kernel-a", cmp.Or(first.Notebook, filepath.Join(config.Workspace, "a.ipynb"))
+	s.Kernel = fakekernel.New(t, first)
 	fakes := []*fakekernel.Fake{s.Kernel}
 	switch options.Kernels {
 	case -1:
@@ -63,10 +70,12 @@ func New(t testing.TB, options Options) *Server {
 	registry, err := tool.NewRegistry(options.Tools, tool.Dependencies{
 		Settings:  func() settings.Settings { return s.Config },
 		Targets:   fakekernel.Set(t, config.Workspace, fakes...),
+		Tabs:      tabs{s},
 		Approvals: func() (*approvals.Queue, error) { return s.Queue, nil },
 		Log:       func(entry calllog.Entry) error { s.Log = append(s.Log, entry); return nil },
 	}, options.Options)
 	must(t, err)
+	t.Cleanup(registry.Close)
 	s.Session = registry.NewSession()
 	return s
 }

@@ -3,7 +3,6 @@ package execute
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
@@ -40,11 +39,8 @@ func (r *Runner) outcome(sent *request, code string) Outcome {
 	answered := sent.answered()
 	seen, _ := r.watch.of(sent.id)
 	outcome := Outcome{Run: capture.Run{Code: code, By: capture.ByAgent, Status: capture.StatusRunning}}
-	for _, run := range slices.Backward(r.history.Runs()) {
-		if run.By == capture.ByAgent && run.Started.Equal(seen.started) {
-			outcome.Run = run
-			break
-		}
+	if run, found := r.runStartedAt(seen.started); found {
+		outcome.Run = run
 	}
 	if !answered {
 		if outcome.Run.Status == capture.StatusUnknown { // replies are never dropped

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -45,7 +46,7 @@ func (w *Watch) Observe(m *kernelproto.Message) {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if ours {
+	if ours || m.Parent.Username == wire.CellUsername {
 		seen := w.entry(m.Parent.ID)
 		seen.heard, seen.idle = time.Now(), seen.idle || idle
 		if announced {

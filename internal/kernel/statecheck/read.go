@@ -102,7 +102,7 @@ func (l ledger) sort(captured []capture.Run) (observed map[int]capture.Run, agen
 		start, known := starts[run.Count]
 		switch {
 		case run.BeforeRestart || run.Recovered:
-		case run.By == capture.ByAgent:
+		case run.By == capture.ByAgent && run.Count == 0:
 			agentBefore[0] = append(agentBefore[0], agentRun(run))
 		case known && start == startOf(run.Code): // a request that keeps no history borrows a cell's count
 			observed[run.Count] = run

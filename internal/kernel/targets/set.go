@@ -49,6 +49,7 @@ type Set struct {
 	targets map[string]*kernel.Kernel // by connection file
 	named   map[string]bool           // connection files that the user named, wherever they are
 	reasons map[string]string         // by connection file: why it is a target or not, as last logged
+	running []catalog.KernelInfo      // at the last scan, targets or not
 	probe   inspect.Mode
 	closed  bool
 }
@@ -137,6 +138,15 @@ func (s *Set) dropDisconnected() (dropped bool) {
 	return dropped
 }
 
+// IsDisconnected reports whether the user has disconnected a kernel of this local notebook.
+func (s *Set) IsDisconnected(notebook string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return notebook != "" && slices.ContainsFunc(s.running, func(info catalog.KernelInfo) bool {
+		return info.Notebook == notebook && !s.named[info.ConnectionFile] && info.Entry.Choice() == choices.Disconnected
+	})
+}
+
 // Current is List without looking for changes first.
 func (s *Set) Current() []*kernel.Kernel {
 	s.mu.Lock()
@@ -167,6 +177,7 @@ func (s *Set) refresh(ctx context.Context, maxAge time.Duration) {
 func (s *Set) reconcile(kernels []catalog.KernelInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.running = slices.DeleteFunc(slices.Clone(kernels), func(info catalog.KernelInfo) bool { return !info.Running })
 	running := map[string]bool{} // has an entry for each kernel found
 	for _, info := range kernels {
 		if running[info.ConnectionFile] = info.Running && !s.isBetweenProcesses(info); running[info.ConnectionFile] {

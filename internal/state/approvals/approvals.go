@@ -103,6 +103,12 @@ func (q *Queue) Waiting() []Request {
 	return q.list(Waiting)
 }
 
+// IsWaiting reports whether the request with this id is still to be decided.
+func (q *Queue) IsWaiting(id string) bool {
+	info, err := os.Stat(q.path(id, Waiting))
+	return err == nil && q.now().Before(info.ModTime().Add(Lifetime))
+}
+
 // list also deletes the requests that have expired.
 func (q *Queue) list(state State) []Request {
 	entries, _ := os.ReadDir(q.dir)
@@ -122,6 +128,9 @@ func (q *Queue) list(state State) []Request {
 		request.Digest, request.StandingDigest, request.Life = stored.StoredDigest, stored.StoredStanding, stored.StoredLife
 		if info, err := entry.Info(); err == nil && state != Waiting {
 			request.Expires = info.ModTime().Add(Lifetime)
+			if state == begun {
+				request.Expires = info.ModTime().Add(begunLifetime)
+			}
 		}
 		if state != standing && q.now().After(request.Expires) {
 			_ = os.Remove(file)

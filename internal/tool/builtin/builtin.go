@@ -4,6 +4,7 @@ package builtin
 import (
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
@@ -11,12 +12,15 @@ import (
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/cells"
 	"github.com/kerneltap/kerneltap/internal/tool/live"
 	"github.com/kerneltap/kerneltap/internal/tool/saved"
 )
 
 // Tools is every tool that kerneltap has.
 var Tools = []*tool.Tool{
+	cells.Edit,
+	cells.Run,
 	live.CheckState,
 	live.ExecuteCode,
 	live.GetActivity,
@@ -42,6 +46,7 @@ func NewRegistry(current func() settings.Settings, workspace catalog.Workspace, 
 		Targets: targets.NewSet(targets.Options{
 			Workspace: workspace, Probe: inspect.Mode(current().Probe), Finder: discovery.NewFinder(discovery.RuntimeDirs()), Store: store,
 		}),
+		Tabs:      lab.New(),
 		Approvals: kernel.OpenApprovals,
 		Log: func(entry calllog.Entry) error {
 			log, err := calllog.Open()

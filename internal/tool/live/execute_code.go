@@ -21,7 +21,7 @@ import (
 var ExecuteCode = tool.Define(tool.Definition[executeArguments, Execution]{
 	Spec: tool.Spec{
 		Name: "execute_code", Title: "Run code in the kernel", Effect: tool.Runs, Kernel: tool.NeedsKernel, Waits: true,
-		Description: "Run code in the user's kernel, with their approval; get its output and plots. It shares their variables, but adds no cell or history.",
+		Description: "Run code in the user's kernel, with their approval; get its output and plots. It shares their variables, but adds no cell: for checks, not for work that they should keep.",
 	},
 	Plan: planExecution,
 })
@@ -30,8 +30,6 @@ type executeArguments struct {
 	Code    string   `json:"code" required:"true" help:"The code, as in a cell"`
 	Timeout *float64 `json:"timeout_seconds" max:"600" help:"Seconds to wait; default 30. Code that has started is never stopped"`
 }
-
-const defaultExecuteWait = 30 * time.Second
 
 // Execution is what ExecuteCode returns.
 type Execution struct {
@@ -49,19 +47,15 @@ func planExecution(_ context.Context, c *tool.Call, arguments executeArguments) 
 		return tool.Plan[Execution]{}, fault.New(fault.InvalidInput, "code is blank. Pass the code to run.")
 	}
 	return tool.Plan[Execution]{
-		Intent: tool.Intent{Action: "run this code", Code: arguments.Code},
+		Intent: tool.Intent{Action: "run this code", Code: arguments.Code, Wait: tool.Wait(arguments.Timeout)},
 		Run:    func(ctx context.Context) (Execution, error) { return executeCode(ctx, c, arguments) },
 	}, nil
 }
 
 func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) (Execution, error) {
-	wait := defaultExecuteWait
-	if arguments.Timeout != nil {
-		wait = time.Duration(*arguments.Timeout * float64(time.Second))
-	}
 	var started atomic.Bool
-	stop := reportEverySecond(ctx, c.Progress, &started)
-	outcome, err := c.Kernel.Execute(ctx, arguments.Code, wait, func() { started.Store(true) })
+	stop := ReportEverySecond(ctx, c.Progress, &started)
+	outcome, err := c.Kernel.Execute(ctx, arguments.Code, tool.Wait(arguments.Timeout), func() { started.Store(true) })
 	stop()
 	switch {
 	case errors.Is(err, execute.ErrNotRun):
@@ -72,12 +66,12 @@ func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) 
 		return Execution{}, err
 	}
 
-	execution := Execution{Run: runOf(outcome.Run), Help: outcome.Help}
+	execution := Execution{Run: RunOf(outcome.Run), Help: outcome.Help}
 	if outcome.KernelEnded {
 		return Execution{}, endedUnder(outcome.Run, execution.output(c.Audience).String())
 	}
 	if ctx.Err() == nil && len(execution.Images) > 0 { // otherwise nobody gets the reply, and the images must stay pending
-		execution.Shown, execution.Pending = showImagesOf(ctx, c, execution.ID)
+		execution.Shown, execution.Pending = ShowImagesOf(ctx, c, execution.ID)
 	}
 	return execution, nil
 }
@@ -85,28 +79,15 @@ func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) 
 // Text says how the run ended, or how to follow it.
 func (e Execution) Text(to tool.Audience) string {
 	text := e.output(to)
-	for _, image := range e.Shown {
-		image.Count, image.Code = 0, "" // the caller has just sent it
-		text.Line("  " + image.line())
-	}
-	if len(e.Pending) > 0 && to == tool.Agent {
-		text.Line("Still pending, for get_images: " + strings.Join(e.Pending, ", "))
-	}
-	switch {
-	case e.Status == capture.StatusLost:
-		text.Line("The connection to the kernel was lost, and the code may still be running. Check the activity before sending it again.")
-	case e.ID == "":
-		text.Line("The kernel's messages about this run were lost, so its output is missing.")
-	case e.Status == capture.StatusRunning:
-		text.Line("It is still running. " + to.Pick(
-			"get_activity with id="+e.ID+" has the rest, and interrupt_kernel stops it.",
-			"`kerneltap activity` shows the rest, and `kerneltap interrupt` stops it."))
+	e.Shown.Write(text, to, e.Pending)
+	if note := e.Sequel(to); note != "" {
+		text.Line(note)
 	}
 	return text.String()
 }
 
 // Pictures returns the run's newest plots.
-func (e Execution) Pictures() []imaging.Rendered { return e.Shown.pictures() }
+func (e Execution) Pictures() []imaging.Rendered { return e.Shown.Pictures() }
 
 func endedUnder(run capture.Run, report string) error {
 	const aftermath = "Its variables are gone, and Jupyter may restart it."
@@ -116,23 +97,17 @@ func endedUnder(run capture.Run, report string) error {
 	return fault.New(fault.KernelDead, "The kernel ended while running this code. %s\n%s", aftermath, report)
 }
 
-// output leaves out the code, which the caller has just sent.
 func (e Execution) output(to tool.Audience) *page.Builder {
-	text, run := &page.Builder{}, e.Run
-	run.Code = ""
-	text.Line(strings.TrimSpace(run.heading()))
-	remedy := to.Pick("pass id="+run.ID+" to get_activity", "pass --json")
-	if body := run.body(func(_, section string) string { return page.CutMiddle(section, page.Chars/2, remedy) }); body != "" {
-		text.Line(page.CutMiddle(body, page.Chars, remedy))
-	}
+	text := &page.Builder{}
+	text.Line(e.Report(to, page.Chars))
 	if e.Help != "" {
 		text.Line("  help:\n" + page.Indent(page.CutMiddle(e.Help, max(page.Chars-text.Len(), briefSectionChars), "inspect the value"), "    "))
 	}
 	return text
 }
 
-// reportEverySecond reports progress until stop is called. Hosts lose bursts.
-func reportEverySecond(ctx context.Context, report func(string), started *atomic.Bool) (stop func()) {
+// ReportEverySecond reports progress until stop is called. Hosts lose bursts.
+func ReportEverySecond(ctx context.Context, report func(string), started *atomic.Bool) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	began := time.Now()
 	var reporter sync.WaitGroup

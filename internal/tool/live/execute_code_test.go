@@ -15,7 +15,7 @@ func TestProgressComesOnceASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got []string
 		var started atomic.Bool
-		stop := reportEverySecond(t.Context(), func(message string) { got = append(got, message) }, &started)
+		stop := ReportEverySecond(t.Context(), func(message string) { got = append(got, message) }, &started)
 		time.Sleep(1500 * time.Millisecond)
 		started.Store(true)
 		time.Sleep(2 * time.Second)

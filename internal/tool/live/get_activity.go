@@ -72,7 +72,7 @@ func getActivity(ctx context.Context, c *tool.Call, arguments activityArguments)
 		return Activity{}, err
 	}
 	for _, run := range runs {
-		activity.Runs = append(activity.Runs, runOf(run.Read()))
+		activity.Runs = append(activity.Runs, RunOf(run.Read()))
 	}
 	if recoveryErr != nil && !activity.Whole {
 		start := "kerneltap attached (" + termtext.Ago(c.Kernel.Attached()) + ")"

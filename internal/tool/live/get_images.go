@@ -24,14 +24,17 @@ var GetImages = tool.Define(tool.Definition[imagesArguments, Images]{
 		Name: "get_images", Title: "Get plots and images", Effect: tool.Reads, Kernel: tool.OptionalKernel, Stateful: true,
 		Description: "Get the newest plots, charts and images that the kernel displayed and you have not had yet. They are captured automatically; the newest 20 are kept.",
 	},
-	Run:    getImages,
-	Cached: func(arguments imagesArguments) bool { return arguments.Variable == "" },
+	Run:           getImages,
+	Cached:        func(arguments imagesArguments) bool { return arguments.Variable == "" },
+	WithoutKernel: func(arguments imagesArguments) bool { return arguments.Path != "" },
 })
 
 type imagesArguments struct {
 	IDs      []string `json:"ids" help:"Fetch these kept images, again if need be"`
 	Limit    int      `json:"limit" min:"1" max:"20" help:"How many; default 4"`
 	Variable string   `json:"variable" help:"Draw this figure, image or chart instead; only while the kernel is idle"`
+	Path     string   `json:"path" help:"Get those in this notebook's outputs instead"`
+	Cell     int      `json:"cell" min:"1" help:"With path: only the cell at this position"`
 }
 
 // Images is what GetImages returns.
@@ -41,6 +44,7 @@ type Images struct {
 	DroppedImages int      `json:"droppedImages"`
 
 	Drawn   bool     `json:"-"` // the one image is a variable's
+	Outputs string   `json:"-"` // if they are from a notebook's outputs, which
 	Pending []string `json:"-"` // those of Kept that the client has not had
 	Notes   []string `json:"-"` // what may be missing
 }
@@ -48,6 +52,9 @@ type Images struct {
 const defaultImages = 4
 
 func getImages(ctx context.Context, c *tool.Call, arguments imagesArguments) (Images, error) {
+	if arguments.Path != "" || arguments.Cell > 0 {
+		return imagesOfPath(ctx, c, arguments)
+	}
 	if arguments.Variable != "" {
 		return drawVariable(ctx, c, arguments)
 	}
@@ -76,6 +83,9 @@ func getImages(ctx context.Context, c *tool.Call, arguments imagesArguments) (Im
 		}
 	})
 	if len(kept) == 0 {
+		if fallback, found := earlierImages(ctx, c, cmp.Or(arguments.Limit, limit)); found {
+			return fallback, nil
+		}
 		list.Notes = append(list.Notes, whyNoImages(c.Kernel, c.Audience))
 	}
 	if problem := c.Kernel.RecordingProblem(); problem != "" {
@@ -127,6 +137,8 @@ func (l Images) Text(tool.Audience) string {
 	}
 	text := &page.Builder{}
 	switch {
+	case l.Outputs != "":
+		text.Linef("%d image(s) from %s:", len(l.Images), l.Outputs)
 	case len(l.Images) > 0:
 		text.Linef("Captured %d image(s):", len(l.Images))
 	case len(l.Kept) > 0:
@@ -151,4 +163,4 @@ func (l Images) Text(tool.Audience) string {
 }
 
 // Pictures returns those of the images that can be shown.
-func (l Images) Pictures() []imaging.Rendered { return l.Images.pictures() }
+func (l Images) Pictures() []imaging.Rendered { return l.Images.Pictures() }

@@ -38,7 +38,7 @@ func planInterrupt(ctx context.Context, c *tool.Call, _ struct{}) (tool.Plan[Int
 }
 
 func intentToInterrupt(work execute.Work) tool.Intent {
-	intent := tool.Intent{Once: true, Scope: work.Run.ID}
+	intent := tool.Intent{Once: true, Wait: tool.Wait(nil), Scope: work.Run.ID}
 	switch run := work.Run; {
 	case !work.Running: // so nothing is sent, even if a cell starts meanwhile
 		intent.Harmless = true
@@ -66,7 +66,7 @@ func interrupt(ctx context.Context, c *tool.Call, work execute.Work) (Interrupti
 	}
 	for _, run := range c.Kernel.Runs() {
 		if run.ID == work.Run.ID {
-			done.Ended = new(runOf(run.Read()))
+			done.Ended = new(RunOf(run.Read()))
 		}
 	}
 	return done, nil

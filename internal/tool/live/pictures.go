@@ -14,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
 	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/page"
 )
 
 // drawingTimeout bounds all the drawing of one call. Many hosts give up on a call after a minute.
@@ -27,6 +28,7 @@ type Image struct {
 	Run           string `json:"run"`
 	Count         int    `json:"count,omitzero"`
 	Code          string `json:"code"`
+	Cell          int    `json:"cell,omitzero"` // its position, if it is from a notebook's outputs
 	BeforeRestart bool   `json:"beforeRestart,omitzero"`
 
 	Original capture.Image    `json:"-"`
@@ -38,13 +40,25 @@ type Image struct {
 // Gallery is the images of one reply, oldest first.
 type Gallery []Image
 
-func (g Gallery) pictures() (pictures []imaging.Rendered) {
+// Pictures returns those of the images that can be shown.
+func (g Gallery) Pictures() (pictures []imaging.Rendered) {
 	for _, image := range g {
 		if image.Picture.Data != nil {
 			pictures = append(pictures, image.Picture)
 		}
 	}
 	return pictures
+}
+
+// Write describes the images of runs whose code the caller knows, and names those that are still pending.
+func (g Gallery) Write(text *page.Builder, to tool.Audience, pending []string) {
+	for _, image := range g {
+		image.Code = ""
+		text.Line("  " + image.line())
+	}
+	if len(pending) > 0 && to == tool.Agent {
+		text.Line("Still pending, for get_images: " + strings.Join(pending, ", "))
+	}
 }
 
 func (g Gallery) has(id string) bool {
@@ -115,13 +129,13 @@ func showNewest(ctx context.Context, c *tool.Call, kept []capture.Image, ids []s
 	})
 }
 
-// showImagesOf shows a run's newest images as get_images would, and returns the ids of the others.
-func showImagesOf(ctx context.Context, c *tool.Call, runID string) (shown Gallery, pending []string) {
+// ShowImagesOf shows the runs' newest images as get_images would, and returns the ids of the others.
+func ShowImagesOf(ctx context.Context, c *tool.Call, runIDs ...string) (shown Gallery, pending []string) {
 	ctx, cancel := context.WithTimeout(ctx, tool.ReadTimeout)
 	defer cancel()
 	kept := c.Kernel.Images()
 	for _, image := range kept {
-		if image.RunID == runID {
+		if slices.Contains(runIDs, image.RunID) {
 			pending = append(pending, image.ID)
 		}
 	}
@@ -149,7 +163,7 @@ func (i Image) outcome() string {
 }
 
 func (i Image) line() string {
-	line := "  " + i.ID + " " + i.outcome()
+	line := "  " + strings.TrimSpace(i.ID+" "+i.outcome())
 	if i.BeforeRestart {
 		line += ", from before the restart"
 	}

@@ -44,7 +44,8 @@ type RunError struct {
 	Traceback string `json:"traceback"`
 }
 
-func runOf(run capture.Run) Run {
+// RunOf takes a redacted run.
+func RunOf(run capture.Run) Run {
 	data := Run{
 		ID: run.ID, Count: run.Count, By: run.By, Status: run.Status, Started: run.Started, Seconds: run.Duration.Seconds(),
 		Code: run.Code, Output: run.Output, Result: run.Result, Images: run.ImageIDs,
@@ -121,4 +122,30 @@ func (r Run) body(shorten func(label, section string) string) string {
 	}
 	add("images", strings.Join(r.Images, ", "))
 	return strings.Join(sections, "\n")
+}
+
+// Report gives a run's heading and what it showed, in about this many characters. It leaves out the code, which the caller knows.
+func (r Run) Report(to tool.Audience, chars int) string {
+	r.Code = ""
+	remedy := to.Pick("pass id="+r.ID+" to get_activity", "pass --json")
+	body := r.body(func(_, section string) string { return page.CutMiddle(section, max(chars/2, shortestCut), remedy) })
+	return strings.TrimSpace(r.heading() + "\n" + page.CutMiddle(body, max(chars, shortestCut), remedy))
+}
+
+// shortestCut leaves room for the note on a cut.
+const shortestCut = 150
+
+// Sequel says what to do about a run that has not come to a known end, or is "".
+func (r Run) Sequel(to tool.Audience) string {
+	switch {
+	case r.Status == capture.StatusLost:
+		return "The connection to the kernel was lost, and the code may still be running. Check the activity before sending it again."
+	case r.ID == "":
+		return "The kernel's messages about this run were lost, so its output is missing."
+	case r.Status == capture.StatusRunning:
+		return "It is still running. " + to.Pick(
+			"get_activity with id="+r.ID+" has the rest, and interrupt_kernel stops it.",
+			"`kerneltap activity` shows the rest, and `kerneltap interrupt` stops it.")
+	}
+	return ""
 }

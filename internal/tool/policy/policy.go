@@ -36,6 +36,9 @@ const executeCode = "execute_code"
 // All others ask regardless, so that a new tool never widens what a user's settings allow.
 var optIn = []string{executeCode, "interrupt_kernel"}
 
+// writeNoCode are the writing tools that --execute deny leaves alone. What another writes, the user may run.
+var writeNoCode = []string{"save_image", "nb_capture"}
+
 // Policy is the settings and the flag that together govern calls.
 type Policy struct {
 	settings.Security
@@ -52,6 +55,8 @@ func (p Policy) Verdict(tool string, effect Effect) Verdict {
 	switch {
 	case effect == Runs && p.Execute != "":
 		return p.Execute
+	case effect == Writes && p.Execute == Deny && !slices.Contains(writeNoCode, tool):
+		return Ask
 	case asks, Matches(p.WorkspaceAsks, tool), effect == Runs && Matches(p.WorkspaceAsks, executeCode):
 		return Ask
 	}

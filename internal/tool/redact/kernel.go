@@ -9,6 +9,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -132,6 +133,14 @@ func (k *Kernel) Execute(ctx context.Context, code string, wait time.Duration, s
 	outcome, err := k.raw.Run(ctx, code, wait, started)
 	k.learnAfter(ctx, inspect.Answer{}, err)
 	outcome.Run, outcome.Help = k.redactor.run(outcome.Run), k.redactor.Text(outcome.Help)
+	return outcome, err
+}
+
+// RunCell runs one cell of the kernel's notebook once it is idle, and waits for its end until the deadline.
+func (k *Kernel) RunCell(ctx context.Context, d *document.Document, cell document.Runnable, deadline time.Time, started func()) (execute.Outcome, error) {
+	outcome, err := d.Run(ctx, cell, deadline, started)
+	k.learnAfter(ctx, inspect.Answer{}, err)
+	outcome.Run = k.redactor.run(outcome.Run)
 	return outcome, err
 }
 

@@ -2,37 +2,27 @@ package redact
 
 import (
 	"context"
-	"time"
 
-	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 )
 
-// CheckState compares the kernel with its saved notebook, and also returns when that was saved.
-// The comparison needs the code of both as it is, so it happens behind the view.
-func (k *Kernel) CheckState(ctx context.Context, maxBytes int64) (statecheck.Report, time.Time, error) {
-	saved, savedAt, err := k.raw.SavedNotebook(ctx, maxBytes)
-	if err != nil {
-		return statecheck.Report{}, savedAt, err
-	}
-	book, err := nbfile.Parse(saved)
-	if err == nil && book.Language() != "python" { // before the kernel is asked what only Python's probe knows
-		err = statecheck.LanguageError{Language: book.Language()}
-	}
-	if err != nil {
-		return statecheck.Report{}, savedAt, err
+// CheckState compares the kernel with a notebook. That needs the code of both as it is, so it happens behind the view.
+func (k *Kernel) CheckState(ctx context.Context, content *document.Content) (statecheck.Report, error) {
+	if language := content.Book.Language(); language != "python" { // before the kernel is asked what only Python's probe knows
+		return statecheck.Report{}, statecheck.LanguageError{Language: language}
 	}
 	ledger, err := k.raw.Ledger(ctx)
 	if err != nil {
-		return statecheck.Report{}, savedAt, err
+		return statecheck.Report{}, err
 	}
 	k.learn(ctx)
-	report, err := within(ctx, func() (statecheck.Report, error) { return statecheck.Check(saved, ledger, savedAt) })
+	report, err := within(ctx, func() (statecheck.Report, error) { return content.CheckState(ledger) })
 	report.Findings = each(report.Findings, func(f statecheck.Finding) statecheck.Finding {
 		f.Code = k.redactor.Text(f.Code)
 		return f
 	})
-	return report, savedAt, err
+	return report, err
 }
 
 // within stops waiting for work when ctx ends.

@@ -1,2 +1,2 @@
-// Package saved holds the tools that work on notebook files, each in a file of its name.
+// Package saved holds the tools that read and audit notebooks, each in a file of its name.
 package saved

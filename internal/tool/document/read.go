@@ -1,0 +1,132 @@
+package document
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/paths"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
+	"github.com/kerneltap/kerneltap/internal/nb/edit"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/notebook"
+)
+
+// Content is a notebook at one moment. What it gives out is redacted.
+type Content struct {
+	Book    *notebook.Notebook
+	InTab   bool
+	Dirty   bool      // the tab has unsaved changes
+	Active  string    // the id of the cell that the user is in
+	SavedAt time.Time // zero for a tab
+
+	data       []byte
+	unredacted []edit.Cell // once they are needed
+	selection  string
+	kernelID   string
+}
+
+// Read returns the notebook. The options say which outputs a tab sends; a file has them all.
+func (d *Document) Read(ctx context.Context, options lab.ReadOptions) (content *Content, err error) {
+	content = &Content{InTab: d.InTab()}
+	config := d.locator.Settings
+	switch {
+	case d.InTab():
+		snapshot, err := d.presence.Tab.Read(ctx, options)
+		if err != nil {
+			return nil, fault.New(fault.Conflict, "The tab that has %s open could not be read: %s. Try again.", d.Path, strings.TrimSuffix(kernel.Classify(err).Message, "."))
+		}
+		content.Dirty, content.Active = snapshot.Dirty, snapshot.Active
+		content.data, content.selection, content.kernelID = snapshot.Notebook, snapshot.Selection, snapshot.KernelID
+	case d.Kernel != nil && (d.ofKernel || !d.locator.inWorkspace(d.file)):
+		if content.data, content.SavedAt, err = d.Kernel.SavedNotebook(ctx, config.Notebook.MaxBytes); err != nil {
+			return nil, err
+		}
+	default:
+		return d.readFile()
+	}
+	content.Book, err = nbfile.Parse(content.data)
+	return content, err
+}
+
+func (l Locator) inWorkspace(file string) bool {
+	_, inside := paths.Within(l.Settings.Workspace, file)
+	return file != "" && inside
+}
+
+func (d *Document) readFile() (*Content, error) {
+	open, name := nbfile.InWorkspace, d.Path
+	if d.locator.Anywhere {
+		open, name = func(config settings.Settings) (*nbfile.Opener, error) { return nbfile.Anywhere(config) }, d.file
+	}
+	opener, err := open(d.locator.Settings)
+	if err != nil {
+		return nil, err
+	}
+	defer opener.Close()
+	content := &Content{}
+	// The time is read first: if a save comes in between, too little is called deleted, not too much.
+	if info, err := os.Stat(d.file); err == nil {
+		content.SavedAt = info.ModTime()
+	}
+	file, err := opener.Open(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	content.Book, content.data = file.Notebook, file.Data
+	return content, nil
+}
+
+// Selection returns the text that the user has selected in the active cell, whose redacted source is given.
+// Part of a credential could not be recognised alone, so a selection must show in that source.
+func (c *Content) Selection(source string) string {
+	if strings.Contains(source, c.selection) {
+		return c.selection
+	}
+	return secrets.Redacted
+}
+
+// Numbers returns the positions of the cells with these ids, or for none of all cells.
+func (c *Content) Numbers(ids []string) (numbers []int, err error) {
+	if len(ids) == 0 {
+		for i := range c.Book.Len() {
+			numbers = append(numbers, i+1)
+		}
+		return numbers, nil
+	}
+	cells, err := c.cells()
+	for _, id := range ids {
+		index := indexOf(cells, id)
+		if err != nil || index < 0 {
+			return nil, cmp.Or(err, fault.New(fault.NotFound, "No cell has the id %q. Read the notebook again for the present ids.", termtext.Line(id, 70)))
+		}
+		numbers = append(numbers, index+1)
+	}
+	return numbers, nil
+}
+
+func (c *Content) cells() (_ []edit.Cell, err error) {
+	if c.unredacted == nil {
+		c.unredacted, err = edit.Cells(c.data)
+	}
+	return c.unredacted, err
+}
+
+// Displays returns the pictures in the outputs of the cell at a position, or of all cells for 0.
+func (c *Content) Displays(cell int) ([]nbfile.Display, error) { return nbfile.Displays(c.data, cell) }
+
+// CheckState compares the notebook with a kernel's history.
+func (c *Content) CheckState(ledger statecheck.Kernel) (statecheck.Report, error) {
+	if c.InTab {
+		return statecheck.CheckOpen(c.data, ledger)
+	}
+	return statecheck.Check(c.data, ledger, c.SavedAt)
+}
