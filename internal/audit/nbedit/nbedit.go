@@ -37,8 +37,8 @@ func Replace(absolutePath string, read, edited []byte) error {
 
 // Undone is what Undo did.
 type Undone struct {
-	Path      string `json:"path"`
-	Remaining int    `json:"remaining"` // earlier edits that can be taken back in turn
+	Path      string
+	Remaining int // earlier edits that can be taken back in turn
 }
 
 // Undo takes back the last edit to a file, if nothing has changed it since.
