@@ -1,4 +1,4 @@
-"""Judges edited notebooks with nbformat. Each line of input names an original and its edited copy."""
+"""Judges edits with nbformat. Each line of input names an original and its edited copy."""
 
 import json
 import sys
