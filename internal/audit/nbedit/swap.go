@@ -28,7 +28,7 @@ func swap(path string, read, edited []byte) error {
 	dir := filepath.Dir(path)
 	sweep(dir)
 	staged := filepath.Join(dir, stagingPrefix+rand.Text())
-	defer os.Remove(staged) //nolint:errcheck // It is gone after the rename.
+	defer os.Remove(staged) // it is gone after the rename
 	if err = stage(staged, edited, path, info); err == nil {
 		if err := requireUnchanged(path, read); err != nil {
 			return err
