@@ -62,7 +62,8 @@ test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 # pytest fails when it finds nothing to run, so a torch that does not import cannot pass.
 # This is also the one Python 3.12, whose frames have a layout of their own.
 test-torch: .tools/torch/.stamp
-	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py test_frames.py
+	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py
+	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_frames.py test_mapped.py -k 'frames or torch'
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
 soak: .tools/current/.stamp

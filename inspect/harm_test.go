@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -326,4 +327,27 @@ loop = Loop()`)
 	_, err = l.client.Request(patient(t), kernelproto.Control, "interrupt_request", struct{}{})
 	want(t, "interrupt's error", err, nil)
 	want(t, "cell's error", cell.Wait().ErrorName, "KeyboardInterrupt")
+}
+
+func TestMappedFileInMidCellAndAfter(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lists a process's mapped files")
+	}
+	t.Parallel()
+	kernel := startKernel(t, kerneltest.Current(t))
+	l := attach(t, kernel, live)
+	kernel.MustRun(`
+import pyarrow as pa, pyarrow.feather as feather
+def write(rows): feather.write_feather(pa.table({'y': range(rows)}), 'data', compression='uncompressed')
+write(5000)
+v = feather.read_table('data', memory_map=True)['y']`)
+	rows := inspect.ValueRequest{Name: "v", Offset: 4999}
+	want(t, "rows", fmt.Sprint(l.value(t, rows).Page), "&{[ value] [[4999 4999]] 4999 5000}")
+
+	cell := kernel.Hold("pass", "write(1)")
+	wantIn(t, "notes in mid-cell", fmt.Sprint(l.value(t, rows).Notes), "between cells")
+	cell.Release()
+	cell.Wait()
+	want(t, "preview", l.previews(t)["v"], "5000 int64 values")
+	wantIn(t, "notes", fmt.Sprint(l.value(t, rows).Notes), "has shrunk")
 }

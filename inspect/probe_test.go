@@ -16,9 +16,13 @@ func TestProbeSuite(t *testing.T) {
 	kerneltest.EachEnv(t, func(t *testing.T, env kerneltest.Env) {
 		runPytest(t, env)
 	})
+	t.Run("lazy", func(t *testing.T) {
+		t.Parallel()
+		runPytest(t, kerneltest.Lazy(t), "test_lazy.py", "test_mapped.py", "-k", "test_lazy or polars")
+	})
 	t.Run("newest", func(t *testing.T) {
 		t.Parallel()
-		runPytest(t, kerneltest.Newest(t), "test_frames.py")
+		runPytest(t, kerneltest.Newest(t), "test_frames.py", "test_lazy.py", "test_mapped.py")
 	})
 }
 

@@ -6,6 +6,7 @@ import mmap
 from collections.abc import Iterator
 from typing import Any
 
+from . import mapped
 from .grid import Column, Grid, Totals, Verbatim, labelled, narrow, single
 from .kinds import Kind, Shower, kind_of
 from .scalars import Preview
@@ -51,7 +52,8 @@ def _mapping(array: Any) -> Any:
 
 def is_cheap(array: Any) -> bool:
     """Report whether a few items can be read without delay. Mapped memory may wait on a disk."""
-    return array.itemsize <= _WIDEST_ITEM and (array.base is None or _mapping(array) is None)
+    is_lent = array.base is not None and (_mapping(array) is not None or mapped.is_mapped(array))
+    return array.itemsize <= _WIDEST_ITEM and not is_lent
 
 
 def require_memory(array: Any) -> None:
@@ -103,14 +105,14 @@ def _array(value: Any, kind: Kind, room: int, inner: Shower) -> str:
     first = to_list(array.flat[:_FIRST]) if is_cheap(array) else []
     mask = _mask(value, kind)
     if mask is not None:
-        first = _masked(first, mask.flat[:_FIRST], _MASKED)
+        first = _masked(first, mask.flat[:_FIRST], _MASKED) if is_cheap(mask) else []
     return flat_preview(f"shape {array.shape} {dtype}", first, array.size, dtype, room, inner)
 
 
 def _scalar(value: Any, kind: Kind, room: int, inner: Shower) -> str:
     dtype = field(kind.base, "dtype", value)
     if dtype.kind == "V":
-        cheap = dtype.itemsize <= _WIDEST_ITEM
+        cheap = dtype.itemsize <= _WIDEST_ITEM and not mapped.is_mapped(value)
         return inner.show(kind.base.item(value), room) if cheap else f"<{kind.label} object>"
     return str(value) if kind.genuine else inner.show(kind.base.item(value), room)
 

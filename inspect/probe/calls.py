@@ -32,7 +32,7 @@ class Trace(NamedTuple):
 
     calls: list[Call]
     error: BaseException | None
-    count: int | None = None  # of the cell that failed
+    cell: int | None = None  # the execution count of the one that failed
     cell_id: str = ""
 
 
@@ -86,7 +86,7 @@ def last_error(shell: Any) -> Trace:
             count, info = stored(result, "execution_count"), stored(result, "info")
             if type(count) is int and stored(info, "store_history") is True:
                 cell_id = stored(info, "cell_id")
-                return trace._replace(count=count, cell_id=cell_id if type(cell_id) is str else "")
+                return trace._replace(cell=count, cell_id=cell_id if type(cell_id) is str else "")
     return trace
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from . import traits
 from .grid import Column, Grid, Verbatim, checksum, series_preview, single, table_preview
 from .kinds import Kind, Shower
+from .mapped import is_mapped
 from .scalars import Preview
 from .static import class_name, field, loaded, twin
 
@@ -24,7 +25,7 @@ def _polars_dtype(series: Any) -> str:
 def _polars_first(series: Any, stop: int) -> list[Any]:
     # Converting the other types can import modules, or copy a nested value of any size.
     plain = _polars_dtype(series).startswith(_POLARS_PLAIN)
-    return series._s.slice(0, stop).to_list() if plain else []
+    return series._s.slice(0, stop).to_list() if plain and not is_mapped(series) else []
 
 
 def _polars_frame(value: Any, kind: Kind, room: int, inner: Shower) -> str:
@@ -99,6 +100,11 @@ def _is_arrow_plain(dtype: str) -> bool:
     return dtype.startswith(_ARROW_PLAIN)
 
 
+def arrow_first(array: Any, stop: int) -> list[Any]:
+    """Return the first values, or none if they are a mapped file's."""
+    return [] if is_mapped(array) else array.slice(0, stop).to_pylist()  # a slice counts its nulls
+
+
 def _arrow_table(value: Any, kind: Kind, room: int, inner: Shower) -> str:
     schema = field(kind.base, "schema", value)
     names = (schema.field(i).name for i in range(len(schema)))
@@ -110,7 +116,7 @@ def _arrow_array(value: Any, kind: Kind, room: int, inner: Shower) -> str:
     if not kind.genuine:
         return series_preview(length, "extension", [], room, inner)
     dtype = _arrow_dtype(value)
-    first = value.slice(0, _FIRST).to_pylist() if _is_arrow_plain(dtype) else []
+    first = arrow_first(value, _FIRST) if _is_arrow_plain(dtype) else []
     return series_preview(length, dtype, first, room, inner)
 
 
@@ -165,7 +171,6 @@ def arrow_grid(value: Any, kind: Kind) -> Grid:
 PREVIEWS: dict[str, Preview] = {
     "polars frame": _polars_frame,
     "polars series": _polars_series,
-    "polars lazy": lambda *_: "lazy query, not computed",
     "arrow table": _arrow_table,
     "arrow array": _arrow_array,
 }

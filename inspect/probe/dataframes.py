@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from . import arrays, traits
+from . import arrays, columnar, traits
 from .grid import Column, Grid, Verbatim, checksum, series_preview, single, table_preview
 from .kinds import Kind, Shower, kind_of
+from .mapped import is_mapped, require
 from .scalars import Preview, is_safe_zone
 from .static import MISSING, class_name, instance_dict, loaded, package_of
 
@@ -43,6 +44,12 @@ def _dtype(values: Any) -> str:
     if not _is_pandas(dtype) or not is_safe_zone(getattr(dtype, "tz", None)):
         return class_name(type(dtype))
     return "Sparse" if class_name(type(dtype)) == "SparseDtype" else str(dtype)
+
+
+def _is_at_hand(values: Any) -> bool:
+    """Report whether a listing may read a few values, or labels of an index."""
+    is_index = kind_of(values).name == "pandas index"
+    return not is_mapped(values) and (_is_cheap_index if is_index else _is_cheap)(values)
 
 
 def _is_cheap(values: Any) -> bool:
@@ -98,7 +105,7 @@ def labels(index: Any, start: int, stop: int) -> list[Any]:
 
 
 def _lazy_labels(index: Any) -> Iterator[Any]:
-    if _is_cheap_index(index):
+    if _is_at_hand(index):
         for start in range(0, len(index), 16):
             yield from labels(index, start, start + 16)
 
@@ -111,9 +118,9 @@ def _frame(value: Any, _kind: Kind, room: int, inner: Shower) -> str:
 def _series(value: Any, _kind: Kind, room: int, inner: Shower) -> str:
     held = manager(value)
     values = held.blocks[0].values
-    first = _read(values, 0, _FIRST) if _is_cheap(values) else []
+    first = _read(values, 0, _FIRST) if _is_at_hand(values) else []
     index = held.axes[0]
-    if any(type(x) is str for x in first) and _is_cheap_index(index):
+    if any(type(x) is str for x in first) and _is_at_hand(index):
         names = labels(index, 0, _FIRST)
         if all(type(name) is str for name in names):  # a record, whose labels may mark a credential
             first = [
@@ -131,7 +138,7 @@ def _index_dtype(index: Any) -> str:
 def _index(value: Any, kind: Kind, room: int, inner: Shower) -> str:
     if not kind.genuine:
         return f"<{kind.label} object>"
-    first = labels(value, 0, _FIRST) if _is_cheap_index(value) else []
+    first = labels(value, 0, _FIRST) if _is_at_hand(value) else []
     return series_preview(len(value), _index_dtype(value), first, room, inner)
 
 
@@ -161,7 +168,7 @@ def _values_state(values: Any) -> list[Any]:
         # An assignment replaces the Arrow data, whose old address may then be used again.
         found.append(id(_arrow(values)))
         if _is_cheap(values):
-            found.append(checksum(_arrow(values)[:_ARROW_SAMPLE].to_pylist()))
+            found.append(checksum(columnar.arrow_first(_arrow(values), _ARROW_SAMPLE)))
     return found
 
 
@@ -215,6 +222,7 @@ def frame_grid(value: Any, _kind: Kind) -> Grid:
     """Lay out a DataFrame."""
     held = manager(value)
     columns, index = held.axes
+    require(columns)
     table = Grid(
         len(index),
         len(columns),

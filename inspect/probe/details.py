@@ -6,7 +6,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from . import arrays, containers, datasets, tensors
+from . import arrays, containers, datasets, lazy, tensors
 from .kinds import Kind, kind_of
 from .layouts import grid_of, has_rows
 from .preview import source
@@ -69,6 +69,12 @@ def _add_size(found: dict[str, Any], value: Any, kind: Kind) -> None:
         _add_shape(found, *datasets.layout(value))
     elif kind.name == "xarray dataset":
         found["keys"] = [source(name, 60) for name, _ in datasets.variables(value)[:_KEYS]]
+    elif kind.name in lazy.KINDS:
+        columns = lazy.outline(value, kind).columns[:_COLUMNS]
+        if columns:
+            _add_columns(found, columns)
+        if columns and not columns[0][1]:
+            del found["dtypes"]
     elif has_rows(kind):
         table = grid_of(value)
         if kind.name.endswith(("frame", "table")):

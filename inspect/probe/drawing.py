@@ -13,6 +13,7 @@ from typing import Any
 from .errors import STOPS, ProbeError
 from .figures import figure_of, figure_png
 from .kinds import kind_of
+from .mapped import is_any_at_risk
 from .preview import source
 from .static import is_a, loaded
 from .steps import resolve
@@ -63,6 +64,8 @@ def _png(data: bytes) -> Bundle:
 
 
 def _image(image: Any) -> Bundle:
+    if image.readonly and is_any_at_risk():  # its pixels are lent to it
+        raise TypeError("its pixels may be mapped from a file that has shrunk")
     scale = min(1.0, _LONGEST_SIDE / max(*image.size, 1))
     if image.mode.startswith("I;16"):
         image = image.convert("I")  # older releases cannot resize 16-bit images

@@ -94,6 +94,17 @@ _LIBRARY = {
     "torch.Tensor": "tensor",
     "torch.Module": "torch module",
     "sklearn.BaseEstimator": "estimator",
+    "duckdb.DuckDBPyRelation": "duckdb relation",
+    "_duckdb.DuckDBPyRelation": "duckdb relation",
+    "ibis.Expr": "ibis expression",
+    "dask.FrameBase": "dask frame",
+    "dask._Frame": "dask frame",
+    "dask_expr.FrameBase": "dask frame",
+    "dask.Array": "dask array",
+    "django.QuerySet": "django query",
+    "sqlalchemy.Query": "sqlalchemy query",
+    "sqlalchemy.Result": "sqlalchemy result",
+    "h5py.HLObject": "hdf5",
 }
 
 # Keyed by id, since hashing a class asks its metaclass. The references are weak and have
@@ -145,7 +156,7 @@ def has_own_repr(value: object, kind: Kind) -> bool:
         method = class_dict(base).get("__repr__", MISSING)
         if method is MISSING:
             continue
-        if kind.name in ("object", "torch module"):
+        if kind.name in ("object", "torch module", "hdf5"):
             return base is not object
         if kind.name == "dataclass":
             return base is not object and not _is_generated(method)

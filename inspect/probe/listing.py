@@ -10,6 +10,7 @@ from .errors import ProbeError
 from .fingerprint import fingerprint
 from .literals import whole_repr
 from .preview import describe
+from .regions import forget
 from .static import MISSING, head
 from .text import matches
 
@@ -48,6 +49,7 @@ def list_variables(
         and (name not in hidden or value_in(hidden, name) is not value_in(namespace, name))
     ]
     names.sort()
+    forget()
     total, rows, is_plain = len(names), [], type(namespace) is dict
     for name in names[offset : offset + _MOST]:
         # One value at a time: a reference of ours delays a del and fails an ndarray.resize.

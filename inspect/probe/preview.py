@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import arrays, columnar, containers, dataframes, datasets, estimators, scalars, tensors
-from .errors import STOPS, Deadline
+from . import arrays, columnar, containers, dataframes, datasets, estimators, lazy, scalars, tensors
+from .errors import STOPS
 from .grid import Verbatim
-from .kinds import Kind, has_own_repr, kind_of
+from .kinds import Kind, kind_of
 from .text import count, cut, line
 
 PREVIEW_LIMIT = 100
@@ -20,10 +20,11 @@ _LIBRARIES = {
     **columnar.PREVIEWS,
     **tensors.PREVIEWS,
     **datasets.PREVIEWS,
+    **lazy.PREVIEWS,
 }
 _PREVIEWS = {**scalars.PREVIEWS, **containers.PREVIEWS, **estimators.PREVIEWS, **_LIBRARIES}
 # These previews are descriptions, which need brackets and a type inside another value.
-_DESCRIBED = frozenset(_LIBRARIES) - {
+DESCRIBED = frozenset(_LIBRARIES) - {
     "numpy scalar",
     "numpy dtype",
     "pandas scalar",
@@ -59,7 +60,7 @@ class Walker:
             return f"<{kind.label} object>"
         if id(value) in path or len(path) > _DEEPEST:
             return _CYCLES.get(kind.name, "...")
-        nested = bool(path) and kind.name in _DESCRIBED
+        nested = bool(path) and kind.name in DESCRIBED
         path.append(id(value))
         try:
             if nested:
@@ -71,29 +72,6 @@ class Walker:
             return f"<{kind.label} object>"
         finally:
             path.pop()
-
-
-class ReprWalker(Walker):
-    """A Walker that calls the __repr__ of classes that have one of their own."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.failure = ""
-
-    def _compound(self, value: Any, kind: Kind, room: int) -> str:
-        if kind.name not in _DESCRIBED and has_own_repr(value, kind) and not _is_long(value, kind):
-            try:
-                return scalars.plain(repr(value), room)
-            except Deadline:
-                raise
-            except BaseException as error:  # a __repr__ may even call exit()
-                self.failure = self.failure or f"{kind.label}.__repr__ raised {preview(error)}."
-        return super()._compound(value, kind, room)
-
-
-def _is_long(value: Any, kind: Kind) -> bool:
-    """Report whether this is a container whose own __repr__ would build a huge text."""
-    return kind.name in containers.SIZED and kind.base.__len__(value) > 10_000
 
 
 def preview(value: Any, limit: int = PREVIEW_LIMIT) -> str:
@@ -119,12 +97,3 @@ def type_name(value: object) -> str:
 def describe(name: str, value: Any) -> dict[str, Any]:
     """Return a Variable without its fingerprint."""
     return {"name": line(name, 200), "type": kind_of(value).label, "preview": preview(value)}
-
-
-def error_line(error: BaseException, limit: int) -> str:
-    """Return "Type: message"."""
-    try:
-        message = cut(str(error), limit)
-    except Exception:
-        message = ""
-    return f"{type_name(error)}: {message}" if message else type_name(error)

@@ -11,7 +11,8 @@ from .causes import Cause, causes_of
 from .errors import STOPS, ProbeError
 from .frames import local_names, read_locals
 from .listing import value_in
-from .preview import describe, error_line
+from .preview import describe
+from .reprs import error_line
 from .static import MISSING, stored
 from .text import cut, line
 
@@ -137,7 +138,7 @@ def find_scopes(shell: Any, name: str) -> tuple[list[Mapping[str, Any]], list[st
 
 def _since(shell: Any, trace: Trace) -> dict[str, int]:
     """Say which cell failed, and what has run after it. None of that raised a later error."""
-    manager, failed = shell.history_manager, trace.count
+    manager, failed = shell.history_manager, trace.cell
     if manager is None or failed is None:
         return {}
     inputs, errors = manager.input_hist_raw, getattr(manager, "exceptions", ())
@@ -154,7 +155,7 @@ def _since(shell: Any, trace: Trace) -> dict[str, int]:
 
 def _place(shell: Any, trace: Trace, call: Call) -> dict[str, Any]:
     code = call.frame.f_code
-    count = cell_number(shell, call.frame, trace.count)
+    count = cell_number(shell, call.frame, trace.cell)
     return {
         # Early IPython 8 renames a cell's own code to "<cell line: 3>".
         "function": "<module>" if code.co_name.startswith("<cell line") else cut(code.co_name, 100),

@@ -103,14 +103,19 @@ def stored(value: object, name: str) -> Any:
     return instance_dict(value).get(name, MISSING)
 
 
-def slot_values(value: object, limit: int) -> list[Any]:
-    """Return the values of the first __slots__ that the object's classes declare."""
+def slot_names(value: object) -> list[str]:
+    """Return the __slots__ that the object's classes declare."""
     names: list[str] = []
     for base in mro(type(value)):
         members = class_dict(base)
         if "__slots__" in members:
             names += [n for n, m in head(members.items(), 200) if type(m) is MemberDescriptorType]
-    return [stored(value, name) for name in names[:limit]]
+    return names
+
+
+def slot_values(value: object, limit: int) -> list[Any]:
+    """Return the values of the first of the object's __slots__."""
+    return [stored(value, name) for name in slot_names(value)[:limit]]
 
 
 def field(base: type, name: str, value: object) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any
 
-from . import arrays, containers, dataframes, datasets, tensors
+from . import arrays, containers, dataframes, datasets, mapped, tensors
 from .details import attribute_names
 from .errors import ProbeError
 from .kinds import Kind, kind_of
@@ -208,6 +208,8 @@ def _item(value: Any, step: Step) -> Any:
         return _element(value, kind, step)
     if kind.name in _TABLES:
         return _column(value, kind, step)
+    if kind.name in mapped.HOLDERS:
+        mapped.require(value)
     if kind.name == "pandas series":
         return _labelled(value, step)
     if kind.name in ("pandas index", "polars series", "arrow array"):

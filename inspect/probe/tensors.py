@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import arrays
+from . import arrays, mapped
 from .grid import Column, Grid, checksum, labelled
 from .kinds import Kind, Shower, kind_of
 from .scalars import Preview
@@ -73,7 +73,7 @@ def _tensor(value: Any, kind: Kind, room: int, inner: Shower) -> str:
         if _attribute(value, kind, "requires_grad"):
             size += ", requires grad"
     tensor = readable(value, kind)
-    if tensor is None:
+    if tensor is None or mapped.is_mapped(tensor):
         return size
     return arrays.flat_preview(size, _flat(tensor, 0, _FIRST), tensor.numel(), dtype, room, inner)
 
@@ -85,7 +85,8 @@ def state(value: Any, kind: Kind) -> list[Any]:
         version = 0 if kind.base.is_inference(value) else _attribute(value, kind, "_version")
     tensor = readable(value, kind)
     values = []
-    if tensor is not None:  # writes through .data or NumPy leave the version alone
+    # Writes through .data or NumPy leave the version alone.
+    if tensor is not None and not mapped.is_mapped(tensor):
         values = _flat(tensor, 0, _EXACT_ITEMS if tensor.numel() <= _EXACT_ITEMS else 32)
     return [version, hash(describe(value, kind)), checksum(values)]
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import containers, paging
+from . import containers, lazy, mapped, paging, regions
 from .details import details
 from .errors import STOPS, ProbeError
 from .kinds import Kind, kind_of
 from .layouts import grid_of, has_rows, records
-from .preview import ReprWalker, Walker, preview, source
+from .preview import Walker, preview, source
+from .reprs import ReprWalker
 from .stats import stats
 from .steps import resolve
 from .text import cut, line
@@ -37,6 +38,7 @@ def inspect_value(
         message = f"offset is {offset} and limit is {limit}. Neither may be negative."
         raise ProbeError("INVALID_INPUT", message)
     path, wanted = request.get("name") or "", request.get("columns") or []
+    regions.forget()
     value = resolve(scopes, path)
     kind = kind_of(value)
     result = {"name": line(path.strip(), 1000), "type": kind.label, "value": preview(value)}
@@ -44,13 +46,13 @@ def inspect_value(
     wants_stats = bool(request.get("stats"))
     wants_page = bool(request.get("page") or offset or limit or (wanted and not wants_stats))
     notes: list[str] = []
-    if kind.name == "polars lazy":
-        # Even its schema is off limits: Polars finds it by calling the query's Python functions.
-        notes = ["A lazy frame is never computed. Its columns and rows are known once collected."]
+    if kind.name in lazy.KINDS:
+        notes = ["A lazy value is never computed or consumed. Run code to fetch some of its rows."]
     elif wants_page or wants_stats or has_rows(kind):
         partial.update(answer, notes=[*on_name, _ROWS_ARE_LATE])
         try:
             inner = containers.contents(value)
+            mapped.require(inner)
             if wants_page or wants_stats:
                 notes = _add_tables(answer, inner, request, wants_page, wants_stats)
             else:
@@ -77,7 +79,7 @@ def _add_repr(answer: dict[str, Any], value: Any) -> list[str]:
     walker = ReprWalker()
     text = walker.show(value, _LIMIT)
     answer["value"] = cut(text, _LIMIT)
-    notes = [walker.failure] if walker.failure else []
+    notes = [note for note in (walker.failure, walker.skipped) if note]
     if len(text) > _LIMIT:
         pageable = kind_of(containers.contents(value)).name in containers.SIZED
         way = "Use offset and limit" if pageable else "Inspect one of its attributes"
