@@ -155,7 +155,9 @@ restart`},
 		"a branch not taken": {"on = 1|a = 1|if on:\n  a = 2|agent:a = 3", "on = 0|a = 1|if on:\n  a = 2", "on a",
 			"a: set by the agent's code.\nCell 1 was edited after it ran as In[1].\n[1 2 3]"},
 		"made in a branch": {"if 1:\n  a = 1|del a", "if 1:\n  a = 1", "", "a: deleted by In[2], whose code was since deleted or edited.\n[1]"},
-		"from nowhere":     {"b = a", "b = a", "a b", "No saved cell and no known run shows where these came from: a."},
+		"left by an older function": {"def f():\n  global a\n  a = 1|f()|def f(): pass|f()", "def f(): pass|f()", "a f",
+			"a: defined by no saved cell; made by a call in In[2] that runs other code in Run All."},
+		"from nowhere": {"b = a", "b = a", "a b", "No saved cell and no known run shows where these came from: a."},
 	} {
 		if got := summary(compare(c[0], c[1], c[2])); got != c[3] {
 			t.Errorf("%s:\n%s\nwant:\n%s", name, got, c[3])
@@ -177,6 +179,13 @@ func TestARunOfACopyLeavesTheOutputStale(t *testing.T) {
 		file.Cells[1].Count, file.Cells[1].HasOutput = 2, true
 	}))
 	if got != "The output of cell 2 (In[2]) is stale, through a.\n[2]" {
+		t.Error(got)
+	}
+}
+
+func TestANewCopyOfACellHasNotRun(t *testing.T) {
+	got := summary(compare("print(1)|print(1)", "print(1)|print(1)", "", func(file *File, _ *Kernel) { file.Cells[1].Count = 0 }))
+	if got != "Not run in this kernel: cell 2.\n[2]" {
 		t.Error(got)
 	}
 }

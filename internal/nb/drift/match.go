@@ -79,8 +79,9 @@ func (c *comparison) shareRuns(cells []*savedCell, runs []*execution, byCount ma
 			if cell.last != nil && (!mustFit || fits(cell, cell.last)) {
 				continue
 			}
+			isNewCopy := cell.Count == 0 && claims[0] < len(cells) // the save would have had its count, as it has its twin's
 			for i := len(free) - 1; i >= max(len(free)-maxTwinRuns, 0); i-- {
-				if e := free[i]; (cell.last == nil || e.run.Count > c.savedThrough) && (!mustFit || fits(cell, e)) {
+				if e := free[i]; (cell.last == nil && !isNewCopy || e.run.Count > c.savedThrough) && (!mustFit || fits(cell, e)) {
 					tie(cell, e)
 					free = slices.Delete(free, i, i+1)
 					break

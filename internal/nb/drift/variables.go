@@ -71,6 +71,9 @@ func (c *comparison) findVariables(users map[string][]int) {
 				text = "made by " + source
 			}
 			all.add(remark{kind: kind, by: live.step.by, used: len(users[name]) > 0, text: text}, name, live.step.text, users[name])
+		case !c.ideal.open && live.step.by.run.Outcome != Running:
+			text := "defined by no saved cell; made by a call in " + runName(live.step.by) + " that runs other code in Run All"
+			all.add(remark{kind: HiddenVariable, by: live.step.by, used: len(users[name]) > 0, text: text}, name, "", users[name])
 		}
 	}
 	for _, about := range all.order {
