@@ -40,7 +40,7 @@ func (k *Known) Learn(path []string, value string) {
 	switch {
 	case len(value) < anchorBytes || len(value) > longestCredential || meaningOf(name) == ordinary:
 		return
-	case meaningOf(name) == someKey && !(isSurelyKey(value) && len(value) >= 20 && name == strings.ToUpper(name)):
+	case meaningOf(name) == someKey && (!isSurelyKey(value) || len(value) < 20 || name != strings.ToUpper(name)):
 		return
 	case mayBeLanguage(name) && !looksRandom(value), isHarmless(name, value), isReference(value), isStockPassword(value), describesAccount(path[len(path)-1]):
 		return

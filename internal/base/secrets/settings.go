@@ -59,7 +59,7 @@ func (s *scanner) printedSetting(start, end int) {
 		}
 	case bare && name == "password" && strings.Contains(before, "login ") && containsAny(before, "machine ", "default "): // .netrc
 		s.addSetting(name, first, first+len(word))
-	case bare && !(leads && alone), strings.IndexByte("?&;", s.at(start-1)) >= 0:
+	case bare && (!leads || !alone), strings.IndexByte("?&;", s.at(start-1)) >= 0:
 	case tight && leads && name == strings.ToUpper(name) && !strings.HasSuffix(line, ",") && !strings.ContainsAny(word, "(["): // NAME=value
 		if !strings.Contains(line[len(word):], "=") && !alone && !prose.MatchString(line) {
 			word = line

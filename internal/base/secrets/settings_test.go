@@ -84,7 +84,7 @@ func TestKnownValues(t *testing.T) {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
-	if got := known.RedactWithin("a corr", "ect", "horse"); got != Redacted {
+	if got := known.RedactWithin("a cor", "rect", "horse"); got != Redacted {
 		t.Errorf("a page became %q", got)
 	}
 }
