@@ -69,6 +69,20 @@ func (s *state) openIn(m *kernelproto.Message, widget key) place {
 	return at
 }
 
+// write adds to a run's output, and to that of the Output widget that is taking it.
+func (s *state) write(at place, add func(*output)) {
+	add(&at.run.Text)
+	s.measure(at.run)
+	s.changeOutputWidget(at.widget, add)
+}
+
+func (s *state) changeOutputWidget(widget key, change func(*output)) {
+	if w := s.Life.Models[widget]; w != nil && !w.Closed {
+		change(&w.Output)
+		s.touch(w)
+	}
+}
+
 func (s *state) clearOutput(m *kernelproto.Message, wait bool) bool {
 	if s.hidden(m) {
 		return false
@@ -97,6 +111,7 @@ func (s *state) clearArea(at place) {
 		s.measure(at.run)
 		return
 	}
+	s.changeOutputWidget(at.widget, func(o *output) { *o = output{} })
 	for _, r := range s.currentRuns() {
 		r.Text.clearWidget(at.widget)
 		s.measure(r)

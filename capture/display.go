@@ -35,6 +35,7 @@ func readBundle(value rawJSON) bundle {
 // shown is what a display message says.
 type shown struct {
 	display   key
+	model     key // of the widget that it shows
 	count     int
 	encodings []encoding
 	chart     string // a chart's summary
@@ -62,6 +63,7 @@ func readDisplay(content rawJSON) shown {
 
 func (out *shown) read(data bundle, messageBytes int) {
 	chart := data.chart()
+	out.model = data.model()
 	out.encodings, out.note = data.images(chart, messageBytes)
 	if out.chart = chart.summary(); out.chart != "" {
 		out.text = outputText("[" + out.chart + "]")
@@ -111,7 +113,8 @@ func (s *state) display(m *kernelproto.Message, content rawJSON) bool {
 		return false
 	}
 	out := readDisplay(content)
-	isResult := m.Header.Type == "execute_result"
+	// A widget goes on changing, so it belongs with the displays.
+	isResult := m.Header.Type == "execute_result" && out.model == ""
 	result := ""
 	if isResult {
 		result = out.text.String()
@@ -142,8 +145,10 @@ func (s *state) display(m *kernelproto.Message, content rawJSON) bool {
 		}
 		out.text = outputText(out.note)
 	}
-	r.Text.show(at.widget, out.display, out.text)
-	s.measure(r)
+	s.write(at, func(o *output) { o.showView(at.widget, out.display, out.model, out.text) })
+	if len(out.encodings) > 0 {
+		s.changeOutputWidget(at.widget, func(o *output) { o.show(at.widget, "", outputText(imageMark)) })
+	}
 	s.removeImage(s.imageOfDisplay(out.display))
 	s.addImage(imageSeed(m, out), at, out)
 	s.noteShownInWidget(at.widget, out.encodings)
@@ -161,11 +166,12 @@ func (s *state) imageOfDisplay(display key) *image {
 func (s *state) updateDisplay(m *kernelproto.Message, out shown) bool {
 	var at place
 	for _, r := range s.currentRuns() {
-		if p := r.Text.replace(out.display, out.text); p != nil {
+		if p := r.Text.replace(out.display, out.model, out.text); p != nil {
 			at = place{run: r, widget: p.Widget}
 			s.measure(r)
 		}
 	}
+	s.changeOutputWidget(at.widget, func(o *output) { o.replace(out.display, out.model, out.text) })
 	img := s.imageOfDisplay(out.display)
 	switch {
 	case img != nil && len(out.encodings) > 0:

@@ -19,7 +19,7 @@ const (
 )
 
 // add reports whether the message may have changed what readers see.
-// Whatever it reads must also pass journal.Matters, or recordings will lack it.
+// Whatever it reads must also pass journal.RecordOf, or recordings will lack it.
 func (s *state) add(m *kernelproto.Message) bool {
 	content := rawJSON(bytes.TrimSpace(m.Content))
 	switch m.Header.Type {
@@ -28,7 +28,10 @@ func (s *state) add(m *kernelproto.Message) bool {
 	case "execute_input":
 		return s.start(m, content)
 	case "comm_msg":
-		return s.trackWidget(m, content)
+		changed := s.trackModels(m, content)
+		return s.trackWidget(m, content) || changed
+	case "comm_open", "comm_close":
+		return s.trackModels(m, content)
 	case "stream":
 		return s.stream(m, content)
 	case "error":
@@ -182,9 +185,8 @@ func (s *state) stream(m *kernelproto.Message, content rawJSON) bool {
 	if len(text) <= len(`""`) || s.hidden(m) || isCommWarning(m, text) {
 		return false
 	}
-	at := s.open(m)
-	at.run.Text.stream(at.widget, content.get("name").text(nameBytes) == "stderr", text)
-	s.measure(at.run)
+	at, stderr := s.open(m), content.get("name").text(nameBytes) == "stderr"
+	s.write(at, func(o *output) { o.stream(at.widget, stderr, text) })
 	return true
 }
 
@@ -214,7 +216,9 @@ func (s *state) fail(m *kernelproto.Message, content rawJSON) bool {
 	r := at.run
 	if at.widget != "" || r.Background || r.Idle {
 		// A callback or a thread failed, not the cell.
-		r.Text.show(at.widget, "", outputText(cmp.Or(failure.Traceback, failure.Name+": "+failure.Value)))
+		s.write(at, func(o *output) {
+			o.show(at.widget, "", outputText(cmp.Or(failure.Traceback, failure.Name+": "+failure.Value)))
+		})
 	} else {
 		r.Error = failure
 		if r.Status == StatusOK || r.Status == StatusUnknown {

@@ -51,6 +51,9 @@ func (s *state) noteGap() bool {
 // loseTrack forgets what only an unbroken stream of messages can tell.
 func (s *state) loseTrack() {
 	s.Life.Settled, s.Life.Captures = false, nil
+	for _, w := range s.Life.Models {
+		w.Stale = true
+	}
 }
 
 func (s *state) markGap(r *run, note string) {

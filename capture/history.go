@@ -1,5 +1,5 @@
 // Package capture folds a kernel's IOPub messages into a bounded history: a list of runs,
-// and the newest images.
+// with their widgets in their present state, and the newest images.
 //
 // It only listens. What it holds depends on nothing but the calls made to it, and ids are hashes of
 // what the kernel sent, so two programs that receive the same messages agree. Malformed content is skipped.
@@ -76,7 +76,7 @@ func (h *History) Runs() []Run {
 	defer h.mu.Unlock()
 	runs := make([]Run, len(h.state.Runs))
 	for i, r := range h.state.Runs {
-		runs[i] = r.export()
+		runs[i] = h.state.export(r)
 		for _, img := range h.state.Images {
 			if img.RunID == r.ID {
 				runs[i].ImageIDs = append(runs[i].ImageIDs, img.ID)

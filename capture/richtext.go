@@ -29,7 +29,7 @@ func (b bundle) text(hasImage bool) termtext.Buffer {
 		writeJSON(&text, value)
 		return text
 	}
-	if _, ok := b["application/vnd.jupyter.widget-view+json"]; ok {
+	if _, ok := b[mimeWidget]; ok {
 		text.WriteString("[widget, as first shown] ")
 	}
 	b["text/plain"].resolve(&text)

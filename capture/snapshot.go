@@ -45,12 +45,20 @@ func (s *state) check() error {
 	if slices.Contains(s.Runs, nil) || slices.Contains(s.Images, nil) {
 		return errors.New("a run or an image is missing")
 	}
+	inconsistent := func(p part) bool { return !p.Text.Consistent() }
+	for _, w := range s.Life.Models {
+		if w == nil || slices.ContainsFunc(w.Output.Parts, inconsistent) {
+			return errors.New("a widget is missing or inconsistent")
+		}
+	}
+	for _, w := range s.Life.Models {
+		w.Size = 0
+		s.measureModel(w)
+	}
 	s.TextBytes = 0
 	for _, r := range s.Runs {
-		for _, p := range r.Text.Parts {
-			if !p.Text.Consistent() {
-				return fmt.Errorf("the output of run %s is inconsistent", r.ID)
-			}
+		if slices.ContainsFunc(r.Text.Parts, inconsistent) {
+			return fmt.Errorf("the output of run %s is inconsistent", r.ID)
 		}
 		r.Size = 0
 		s.measure(r)

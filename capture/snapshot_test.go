@@ -13,7 +13,7 @@ func TestEveryStoredFieldIsTagged(t *testing.T) {
 	var visit func(reflect.Type)
 	visit = func(typ reflect.Type) {
 		switch {
-		case typ.Kind() == reflect.Slice || typ.Kind() == reflect.Pointer:
+		case typ.Kind() == reflect.Slice || typ.Kind() == reflect.Pointer || typ.Kind() == reflect.Map:
 			visit(typ.Elem())
 		case typ.Kind() == reflect.Struct && typ.PkgPath() == reflect.TypeFor[state]().PkgPath():
 			for field := range typ.Fields() {

@@ -27,10 +27,13 @@ type state struct {
 
 // life is what a restart makes void.
 type life struct {
-	Quiet    []request       `msgpack:"quiet"` // requests that began, and have shown no code
-	Captures []widgetCapture `msgpack:"captures"`
-	Clears   []key           `msgpack:"clears"` // areas to clear at their next output
-	Widgets  []widgetImages  `msgpack:"widgets,omitempty"`
+	Quiet      []request       `msgpack:"quiet"` // requests that began, and have shown no code
+	Captures   []widgetCapture `msgpack:"captures"`
+	Clears     []key           `msgpack:"clears"` // areas to clear at their next output
+	Widgets    []widgetImages  `msgpack:"widgets,omitempty"`
+	Models     map[key]*model  `msgpack:"models,omitempty"`
+	ModelSeq   uint64          `msgpack:"model_seq,omitempty"`
+	ModelBytes int             `msgpack:"-"` // the sum of the models' Size
 	// Settled is set once a cell was seen to start or end: no run from before we listened is still going.
 	Settled   bool `msgpack:"settled"`
 	Forgotten int  `msgpack:"forgotten"` // the highest count among dropped runs
@@ -144,7 +147,7 @@ func (s *state) removeRun(r *run) {
 
 // measure must follow every change to a run's text.
 func (s *state) measure(r *run) {
-	size := len(r.Code) + len(r.Result) + r.Text.compact()
+	size := len(r.Code) + len(r.Result) + s.compact(&r.Text)
 	if r.Error != nil {
 		size += len(r.Error.Name) + len(r.Error.Value) + len(r.Error.Traceback)
 	}
@@ -153,6 +156,7 @@ func (s *state) measure(r *run) {
 }
 
 func (s *state) evict() {
+	s.evictModels()
 	for len(s.Runs) > limits.Runs || s.TextBytes > limits.TextBytes {
 		// A long cell outlives the short ones that subshells run meanwhile.
 		finished := slices.IndexFunc(s.Runs[:len(s.Runs)-1], func(r *run) bool { return r.Status != StatusRunning })
@@ -184,7 +188,7 @@ func (s *state) imageBytes() int {
 }
 
 func (s *state) disconnect() bool {
-	changed := false
+	changed := len(s.Life.Models) > 0
 	for _, r := range s.Runs {
 		if r.Status == StatusRunning {
 			r.Status, changed = StatusLost, true
@@ -196,6 +200,12 @@ func (s *state) disconnect() bool {
 
 func (s *state) restart() bool {
 	s.disconnect()
+	for _, r := range s.currentRuns() {
+		for i := range r.Text.Parts {
+			s.freeze(&r.Text, i)
+		}
+		s.measure(r)
+	}
 	for _, r := range s.Runs {
 		r.BeforeRestart = true
 	}

@@ -47,10 +47,10 @@ type storedSummary struct {
 }
 
 // export leaves ImageIDs to the caller.
-func (r *run) export() Run {
+func (s *state) export(r *run) Run {
 	exported := Run{
 		ID: r.ID, Seq: r.Seq, Count: r.Count, Code: r.Code, By: r.By, Status: r.Status,
-		Started: r.Started, Duration: r.Duration, Output: r.Text.String(), Result: r.Result,
+		Started: r.Started, Duration: r.Duration, Output: s.newPage().text(&r.Text), Result: r.Result,
 		BeforeRestart: r.BeforeRestart, Recovered: r.Recovered, Partial: r.Partial, Background: r.Background,
 		Incomplete: r.Incomplete, Subshell: r.Shell != "",
 	}

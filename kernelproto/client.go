@@ -22,7 +22,7 @@ const (
 )
 
 // Options configures a Client. Its functions are called one at a time and in order, and
-// must return quickly: a kernel buffers without limit for a subscriber that falls behind.
+// must return quickly: a kernel queues 1,000 messages for a subscriber that falls behind, and drops the rest.
 type Options struct {
 	// OnMessage receives every IOPub message, and may keep it.
 	OnMessage func(*Message)

@@ -10,6 +10,8 @@ const (
 	OutputBytes = 64 << 10
 	// FieldBytes bounds Code, Result and each part of an Error in the same way.
 	FieldBytes = 32 << 10
+	// WidgetBytes bounds the state of all widgets together.
+	WidgetBytes = 2 << 20
 
 	Images        = 20
 	ImageBytes    = 64 << 20 // all images together, as the kernel encoded them

@@ -34,13 +34,26 @@ func (h *held) push(record journal.Record) {
 
 // after returns the events that follow a held message.
 func (h *held) after(id string) []journal.Record {
-	return h.records[slices.IndexFunc(h.records, func(r journal.Record) bool { return r.MessageID() == id })+1:]
+	return h.from(slices.IndexFunc(h.records, func(r journal.Record) bool { return r.MessageID() == id }) + 1)
+}
+
+// from returns the events from an index on, after the earlier changes to widgets. An older recorder
+// lacks those, and taking them twice does no harm.
+func (h *held) from(index int) (records []journal.Record) {
+	for _, r := range h.records[:index] {
+		if r.Kind == journal.KindWidget {
+			records = append(records, r)
+		} else if r.Kind == journal.KindRestart {
+			records = nil
+		}
+	}
+	return append(records, h.records[index:]...)
 }
 
 // fromFirstMessage leaves out the disconnects and restarts that came before any message.
 func (h *held) fromFirstMessage() []journal.Record {
 	if first := slices.IndexFunc(h.records, func(r journal.Record) bool { return r.Kind == journal.KindMessage }); first >= 0 {
-		return h.records[first:]
+		return h.from(first)
 	}
 	return nil
 }

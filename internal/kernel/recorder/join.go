@@ -55,8 +55,8 @@ func (j *Joiner) OnMessage(m *kernelproto.Message) {
 	if j.session == "" {
 		j.session = journal.SessionOf(m)
 	}
-	if journal.Matters(m) {
-		j.receive(journal.Message(m))
+	if record, ok := journal.RecordOf(m); ok {
+		j.receive(record)
 	}
 }
 
@@ -215,7 +215,7 @@ func (j *Joiner) endPass(more bool) bool {
 	defer j.mu.Unlock()
 	switch {
 	case j.live || j.joinAtLast():
-	case more && j.held.fromFirstMessage() != nil:
+	case more && len(j.held.ids) > 0:
 		return false
 	case more:
 	case j.session != "" || len(j.held.records) > 0:

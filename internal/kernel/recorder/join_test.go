@@ -58,7 +58,11 @@ func (s *stage) step(word string) {
 		if letter < 'a' {
 			m = s.message(letter|' ', 12<<20)
 		}
-		if verb == "live" {
+		if verb == "widget" { // which an older recorder leaves out
+			m.Header.Type, m.Content = "comm_msg", []byte(`{"comm_id":"w","data":{"method":"update","state":{"value":1}}}`)
+			m.Parent.Type = "comm_msg"
+		}
+		if verb == "live" || verb == "widget" {
 			s.OnMessage(m)
 		} else {
 			s.writer.Add(journal.Message(m))
@@ -120,6 +124,7 @@ func TestJoin(t *testing.T) {
 		{"both met it", "start live:a live-large live:b record:a record-large record:b", "a#b"},
 		{"both met it, the reader later", "start record:a record-large look live:a live-large live:b record:b", "a#b"},
 		{"the recorder met it and died", "start record:ab record-large record:c die look live:b live-large live:cd", "ab#c~d"},
+		{"it keeps no widgets", "start record:a widget:b look record:c look widget:d record:e live:ef", "acef"},
 		{"a damaged journal", "garble live:ab", "ab"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

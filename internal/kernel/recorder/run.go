@@ -130,8 +130,8 @@ func (r *recording) onMessage(m *kernelproto.Message) {
 		r.writer.Add(journal.Record{Kind: journal.KindSession, Session: session})
 		r.identified = true
 	}
-	if journal.Matters(m) {
-		r.writer.Add(journal.Message(m))
+	if record, ok := journal.RecordOf(m); ok {
+		r.writer.Add(record)
 	}
 }
 

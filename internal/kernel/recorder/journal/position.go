@@ -30,6 +30,10 @@ func (p *Position) Apply(record Record, history *capture.History) error {
 			history.Add(m.restore())
 			p.LastID, p.LastDate, p.LastReceived = m.Header.ID, m.Header.Date, m.Received
 		}
+	case KindWidget:
+		if m := record.Message; m != nil {
+			history.Add(m.restore())
+		}
 	case KindSession:
 		p.Session = record.Session
 	case KindDisconnect:

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/widgets"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -21,6 +22,8 @@ const (
 	KindRestart    Kind = "restart"
 	KindTooLarge   Kind = "too_large" // stands for a message that was skipped for its size
 	KindGap        Kind = "gap"       // messages were lost here
+	// KindWidget is a comm message, trimmed. Not every recorder writes these, so readers never join at one.
+	KindWidget Kind = "widget"
 )
 
 // Record is one entry of a journal. The msgpack names in this package are the stored format.
@@ -65,7 +68,7 @@ func (m *message) restore() *kernelproto.Message {
 
 // MessageID is empty for a record of another kind.
 func (r Record) MessageID() string {
-	if r.Message == nil {
+	if r.Message == nil || r.Kind != KindMessage {
 		return ""
 	}
 	return r.Message.Header.ID
@@ -84,8 +87,22 @@ func (r Record) Size() int {
 	return size
 }
 
-// Matters reports whether a message can change a History. It depends on nothing but the message,
-// so a reader knows which of the messages that it receives will turn up in the journal.
+// RecordOf returns the record of a message that can change a History.
+func RecordOf(m *kernelproto.Message) (record Record, ok bool) {
+	if Matters(m) {
+		return Message(m), true
+	}
+	trimmed := widgets.Trim(m.Header.Type, m.Content)
+	if trimmed == nil {
+		return Record{}, false
+	}
+	record = Message(m)
+	record.Kind, record.Message.Content, record.Message.Buffers = KindWidget, trimmed, nil
+	return record, true
+}
+
+// Matters reports whether a message is recorded whole. It depends on nothing but the message, and is the
+// same in every release, so a reader knows which of the messages that it receives will turn up in the journal.
 func Matters(m *kernelproto.Message) bool {
 	probe := m.Parent.Username == kernelproto.Username && m.Parent.Type == "debug_request"
 	switch m.Header.Type {

@@ -69,7 +69,13 @@ func (w *Writer) Position() Position {
 func (w *Writer) Add(record Record) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	before, changed := w.position, w.history.Changed()
 	_ = w.position.Apply(record, w.history) // only a snapshot can fail
+	// What the History ignores stays off the disk, as what is typed into a Password must.
+	if record.Kind == KindWidget && changed == w.history.Changed() {
+		w.position = before
+		return
+	}
 	w.queue = append(w.queue, record)
 	if w.queued += record.Size(); w.queued > maxQueuedBytes {
 		w.queue = nil
