@@ -18,6 +18,7 @@ from .environment import describe_environment
 from .errors import ProbeError
 from .guard import describe_work, post_guard
 from .history import read_history
+from .interrupts import describe_reach, interrupt
 from .ledger import read_ledger
 from .listing import list_variables
 from .paths import parse
@@ -61,7 +62,8 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "credentials": lambda shell, *_: find_credentials(shell),
     "ledger": lambda shell, *_: read_ledger(shell),
     "guard": lambda shell, request, _: post_guard(shell, state_of(shell), request),
-    "work": lambda shell, *_: describe_work(state_of(shell)),
+    "work": lambda shell, *_: {**describe_work(state_of(shell)), **describe_reach(shell)},
+    "interrupt": lambda shell, *_: interrupt(shell),
 }
 
 

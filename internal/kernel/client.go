@@ -125,6 +125,12 @@ func ImageOf(bundle []byte) (image capture.Image, readable bool) {
 	return image, false
 }
 
+func (p probe) Work(ctx context.Context) (execute.Work, error) {
+	work, err := p.Runner.Work(ctx)
+	work.ReachesGroup = p.ReachesGroup(p.kernel.Info(), work)
+	return work, err
+}
+
 func (p probe) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {
 	return p.Runner.Interrupt(ctx, p.kernel.Info(), work)
 }

@@ -26,8 +26,9 @@ const (
 
 // The probe's operations that only a Runner uses.
 const (
-	opGuard inspect.Operation = "guard"
-	opWork  inspect.Operation = "work"
+	opGuard     inspect.Operation = "guard"
+	opWork      inspect.Operation = "work"
+	opInterrupt inspect.Operation = "interrupt"
 )
 
 // order is what a guard takes. Without code it only has the guard answer.

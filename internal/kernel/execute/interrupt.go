@@ -21,17 +21,35 @@ const (
 	// wakeAfter is how long an interrupt gets before the kernel's event loop is woken.
 	wakeAfter = 400 * time.Millisecond
 	stopWait  = 3 * time.Second
+	// processTick is how exactly the system knows when a process started.
+	processTick = 10 * time.Millisecond
 )
+
+// ErrEnded reports that no interrupt was sent, because the work was no longer seen to be running.
+var ErrEnded = errors.New("the run had ended")
 
 // Work is what a kernel is doing.
 type Work struct {
 	Running bool
-	// Run has no ID if the start of what is running was not seen.
+	// Run is the main shell's, which alone can be interrupted. It has no ID if its start was not seen.
 	Run capture.Run
 	// OwnAlone is true if the kernel confirms that this Runner's code is running with nothing queued behind it.
 	OwnAlone bool
+	// SubshellOnly is true if the main shell is idle. Run is then a subshell's.
+	SubshellOnly bool
+	// ReachesGroup is true if an interrupt will also reach every process that the kernel has started.
+	ReachesGroup bool
 
-	ends int // the Watch's count from before the kernel was asked
+	ends  int // the Watch's count from before the work could end
+	reach reach
+}
+
+// reach is the probe's account of what an interrupt would meet. It is zero without the probe.
+type reach struct {
+	CanSignal   bool `json:"canSignal"`
+	MainIdle    bool `json:"mainIdle"`
+	InSystem    bool `json:"inSystem"`    // the kernel ignores signals until a command ends
+	ThreadWaits bool `json:"threadWaits"` // for a process, which may be new and yet not the run's
 }
 
 // Work finds out what is running.
@@ -43,6 +61,7 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 	defer cancel()
 
 	var answer struct {
+		reach
 		Running    bool `json:"cellRunning"`
 		AgentAlone bool `json:"agentAlone"`
 	}
@@ -68,12 +87,8 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 	if !work.Running {
 		return work, ctx.Err()
 	}
-	for _, run := range slices.Backward(r.history.Runs()) {
-		if run.Status == capture.StatusRunning && !run.Partial && !run.Recovered {
-			work.Run = run
-			break
-		}
-	}
+	work.reach = answer.reach
+	r.name(&work)
 	if answer.AgentAlone && own != nil && !own.answered() {
 		seen, _ := r.watch.of(own.id)
 		work.OwnAlone = work.Run.By == capture.ByAgent && work.Run.Started.Equal(seen.started)
@@ -81,16 +96,50 @@ func (r *Runner) Work(ctx context.Context) (Work, error) {
 	return work, ctx.Err()
 }
 
-// Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
+// name finds the run that a signal would stop.
+func (r *Runner) name(work *Work) {
+	var beside capture.Run
+	mainRuns := false
+	for _, run := range r.history.Runs() {
+		switch seen := !run.Partial && !run.Recovered; {
+		case run.Status != capture.StatusRunning:
+		case run.Subshell:
+			beside = run
+		case seen:
+			work.Run = run
+		default:
+			mainRuns = true
+		}
+	}
+	switch {
+	case work.Run.ID != "":
+		work.ends, _ = r.watch.ended() // it may have started since the first count
+	case work.reach.MainIdle || !work.reach.CanSignal && beside.ID != "" && !mainRuns && work.ends > 0:
+		work.Run, work.SubshellOnly = beside, true
+	}
+}
+
+// ReachesGroup reports whether the work can be interrupted only as Jupyter does it, with the kernel's whole process group.
+func (r *Runner) ReachesGroup(kernel discovery.Kernel, work Work) bool {
+	return !r.signals(kernel) && !work.reach.CanSignal
+}
+
+// signals is true only for a process that was itself recognised, and so is the kernel and not what launched it.
+func (r *Runner) signals(kernel discovery.Kernel) bool {
+	return r.InterruptByServer == nil && kinds.Of(kernel.Kind).Signal && kernel.Running && canSignal(kernel.PID)
+}
+
+// Interrupt stops work, and reports whether it is over. It returns ErrEnded if that has ended meanwhile.
 func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Work) (stopped bool, err error) {
 	kind := cmp.Or(kernel.Kind, string(r.inspector.Kind()))
 	if kind == "" {
 		kind = r.fragileKind(ctx, kernel)
 	}
-	if r.endsWithin(ctx, work, 0) {
-		return true, nil
+	over := func(run capture.Run) bool { return run.ID == work.Run.ID && run.Status != capture.StatusRunning }
+	if r.endsWithin(ctx, work, 0) || slices.ContainsFunc(r.history.Runs(), over) {
+		return false, ErrEnded
 	}
-	if err := r.deliver(ctx, kernel, kind); err != nil {
+	if err := r.deliver(ctx, kernel, kind, work); err != nil {
 		return false, err
 	}
 	if r.endsWithin(ctx, work, wakeAfter) {
@@ -110,16 +159,29 @@ func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Wo
 
 // deliver prefers a signal where that is safe: a request makes the kernel publish an idle, on
 // which a server may cull a cell that goes on, and is not read while native code holds the GIL.
-func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind string) error {
-	// Only a process that was itself recognised is known to be the kernel, and not what launched it.
-	recognised := kinds.Of(kernel.Kind).Signal
+func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind string, work Work) error {
+	recognised, signals := kinds.Of(kernel.Kind).Signal, r.signals(kernel)
+	if kinds.Of(kind).NoInterrupt == "" && work.reach.CanSignal && (!signals || work.reach.InSystem) {
+		var answer struct {
+			Sent bool `json:"sent"`
+		}
+		asking, cancel := context.WithTimeout(ctx, inspectTimeout)
+		defer cancel()
+		err := r.inspector.Call(asking, opInterrupt, struct{}{}, &answer)
+		if errors.Is(err, inspect.ErrBusy) || errors.Is(err, inspect.ErrTimeout) {
+			return fault.New(fault.Timeout, "The kernel has not confirmed the interrupt, and may take it when its native code returns. Check the activity, then try again.")
+		}
+		if err != nil || answer.Sent {
+			return err
+		}
+	}
 	switch traits := kinds.Of(kind); {
 	case traits.NoInterrupt != "":
 		return fault.New(fault.Unsupported, "%s", traits.NoInterrupt)
 	case r.InterruptByServer != nil:
 		return r.InterruptByServer(ctx)
-	case recognised && kernel.Running && kernel.PID > 0 && signalInterrupt(kernel.PID) == nil:
-		return nil
+	case signals:
+		return signalInterrupt(ctx, kernel.PID, r.ownProcessesSince(work))
 	case traits.SignalOnly || recognised && kernel.PID > 0 && !hasSignals || kind == "" && kernel.Language == "r":
 		return fault.New(fault.Unsupported, "This kernel can be interrupted only through its process, which is out of reach from here. Use the stop button in Jupyter.")
 	}
@@ -128,6 +190,24 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind stri
 		call.Forget()
 	}
 	return err
+}
+
+// ownProcessesSince returns the time from which a new process is the work's own, or zero if that cannot be told.
+func (r *Runner) ownProcessesSince(work Work) time.Time {
+	if work.Run.ID == "" || work.reach.ThreadWaits {
+		return time.Time{}
+	}
+	// A process seems up to a tick older than it is. One that an earlier run can have started is spared.
+	since := work.Run.Started.Add(-processTick)
+	for _, run := range r.history.Runs() {
+		if run.Subshell && run.Status == capture.StatusRunning {
+			return time.Time{}
+		}
+		if end := run.Started.Add(run.Duration); run.ID != work.Run.ID && !run.Background && end.After(since) {
+			since = end
+		}
+	}
+	return since
 }
 
 // fragileKind returns the kind of an unidentified kernel if an interrupt would ruin it, or else "".

@@ -1,8 +1,13 @@
 package execute
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"time"
+)
 
-// On Windows a kernel is interrupted through an event that only its launcher holds.
 const hasSignals = false
 
-func signalInterrupt(int) error { return errors.ErrUnsupported }
+func canSignal(int) bool { return false }
+
+func signalInterrupt(context.Context, int, time.Time) error { return errors.ErrUnsupported }
