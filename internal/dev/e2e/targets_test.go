@@ -144,3 +144,18 @@ func TestKernelOutlivesTheServer(t *testing.T) {
 		}
 	})
 }
+
+func TestADeadKernelCanBeDisconnectedByName(t *testing.T) {
+	t.Parallel()
+	sb := kerneltest.NewSandbox(t)
+	kernel := startNotebook(t, sb, kerneltest.Current(t), "a.ipynb")
+	a := startAgent(t, sb)
+	a.call("list_variables", nil).succeeds()
+	a.run(kernel, "private = 7")
+	kernel.Kill()
+	a.call("get_activity", nil).has("private")
+	runCommand(t, sb, 2, "connect", "a.ipynb")
+	runCommand(t, sb, 2, "disconnect", "b.ipynb")
+	requireParts(t, runCommand(t, sb, 0, "disconnect", "a.ipynb").stdout.String(), "is disconnected")
+	a.call("get_activity", nil).lacks("private")
+}
