@@ -8,8 +8,8 @@ import (
 
 // soakPrelude defines what the seeded cells use. Nothing that they show depends on time or on an address.
 const soakPrelude = `
-import collections, gc, hashlib, io, itertools, os, random, sys, threading, time, warnings
-import matplotlib.pyplot as plt, numpy as np, pandas as pd
+import collections, gc, hashlib, io, itertools, os, pdb, random, sqlite3, sys, threading, time, warnings
+import matplotlib.pyplot as plt, numpy as np, pandas as pd, polars as pl, pyarrow as pa
 random.seed(1); np.random.seed(2); rng = np.random.default_rng(3)
 calls, warned = collections.Counter(), {}
 
@@ -43,6 +43,44 @@ def churn(rows, table, pause):
     while os.path.exists('hold'): time.sleep(0.01)
     del mid_cell
     return total
+
+db = sqlite3.connect(':memory:', check_same_thread=False)
+db.set_trace_callback(lambda _: calls.update(['query']))
+
+class Costly:
+    """Its __repr__ does work on what it holds."""
+    def __init__(self, held, work): self.held, self.work = held, work
+    def __repr__(self): calls['costly'] += 1; return str(self.work(self.held))
+
+def costly(n):
+    plan = pl.LazyFrame({'a': [n]}).select(pl.col('a').map_batches(lambda x: calls.update(['plan']) or x, pl.Int64))
+    return [Costly(db, lambda db: db.execute('select 1').fetchone()), Costly(draws(), next), Costly({'plan': plan}, lambda held: held['plan'].collect().item())][n % 3]
+
+def shortened(n):
+    """Returns a value on a mapped file that has lost its bytes."""
+    np.arange(2000).tofile('mapped')
+    column = pa.Array.from_buffers(pa.int64(), 2000, [None, pa.memory_map('mapped').read_buffer()])
+    value = [column, pa.table({'a': column}), pl.from_arrow(column), pd.Series(column.to_numpy(), copy=False)][n % 4]
+    os.truncate('mapped', 0); os.remove('mapped')
+    return value
+
+def debugged(item):
+    class Keyboard:
+        typed = [f'item = {item + 1}', 'next', 'continue']
+        def readline(self): time.sleep(0.02); return self.typed.pop(0) + '\n'
+    pdb.Pdb(stdin=Keyboard(), stdout=io.StringIO(), nosigint=True, readrc=False).set_trace()
+    total = item
+    total += item
+    return total
+
+def hooked_by(install, count):
+    def hook(*args): time.sleep(0.002); return hook
+    def work(rows):
+        for item in range(count): rows.append(abs(item))
+        return rows
+    install(hook)
+    try: return work([])
+    finally: install(None)
 
 def warn_twice():
     for _ in range(2): warnings.warn_explicit('shown once', UserWarning, 'soak.py', 1, registry=warned)
@@ -79,7 +117,8 @@ def report():
 for i in range(4):
     globals().update({f'n{i}': i, f'rows{i}': [i], f'table{i}': {'k': i}, f'lazy{i}': collections.defaultdict(list),
         f'array{i}': np.zeros(8), f'frame{i}': pd.DataFrame({'a': [1.0, 2.0], 'b': ['x', 'y']}),
-        f'gen{i}': draws(), f'it{i}': iter(range(10**6)), f'hooked{i}': Hooked(i), f'spare{i}': None})
+        f'gen{i}': draws(), f'it{i}': iter(range(10**6)), f'hooked{i}': Hooked(i), f'spare{i}': None,
+        f'costly{i}': costly(i), f'mapped{i}': shortened(i)})
 fig, ax = plt.subplots(figsize=(2, 1.5), dpi=50)
 `
 
@@ -115,6 +154,11 @@ var soakCellKinds = []struct {
 	{3, "hooked@ = Hooked(#)"},
 	{4, "len(hooked@), hooked@.costly, [calls[hook] for hook in ('getattr', 'len', 'iter', 'getitem', 'bool', 'eq', 'hash')]"},
 	{2, "spare@ = [hooked@, {hooked@: gen@ is None}]"},
+	{2, "costly@ = costly(#); [calls[work] for work in ('costly', 'query', 'plan')]"},
+	{1, "len(repr(costly@)) > 0"},
+	{2, "mapped@ = shortened(#); len(mapped@)"},
+	{1, "debugged(#)"},
+	{1, "hooked_by(sys.setprofile, # % 9), hooked_by(sys.settrace, # % 9)"},
 	{2, "in_threads(#)"},
 	{1, "thread = threading.Thread(target=print, args=('from a thread', #)); thread.start(); thread.join()"},
 	{2, "churn(rows@, table@, 0.01)"},

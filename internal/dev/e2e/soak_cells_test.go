@@ -132,6 +132,7 @@ func (s *soakReaders) round(seed uint64) func() {
 	paths := []string{
 		"n%d", "rows%d", "table%d", "lazy%d", "lazy%d['absent']", "array%d", "frame%d", "frame%d['a']", "gen%d", "it%d",
 		"hooked%d", "hooked%d.costly", "hooked%d.absent", "hooked%d[0]", "spare%d",
+		"costly%d", "costly%d.held", "mapped%d", "mapped%d[0]",
 	}
 	return func() {
 		for range 3 {
