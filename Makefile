@@ -66,7 +66,7 @@ test-torch: .tools/torch/.stamp
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_frames.py test_mapped.py -k 'frames or torch'
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
-soak: .tools/current/.stamp
+soak: $(patsubst %,.tools/%/.stamp,current soak39 soak311 soak314)
 	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/dev/e2e
 	$(if $(SOAK),,$(MAKE) fuzz)
 

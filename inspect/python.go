@@ -7,7 +7,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,7 +22,7 @@ import (
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
-//go:embed probe/*.py
+//go:embed probe/*.py probe/ondemand/*.py
 var probeFiles embed.FS
 
 const (
@@ -32,16 +34,31 @@ const (
 
 // pythonProbe is the probe's source by module, and a hash under which kernels keep it.
 var pythonProbe = sync.OnceValues(func() (sources map[string]string, version string) {
-	sources = map[string]string{}
 	hash := sha256.New()
-	files, _ := fs.Glob(probeFiles, "probe/*.py") // neither call can fail on embedded files
-	for _, file := range files {
-		source, _ := probeFiles.ReadFile(file)
-		sources[strings.TrimSuffix(path.Base(file), ".py")] = string(source)
-		hash.Write(fmt.Appendf(nil, "%s\x00%s\x00", file, source))
+	all := wholeProbe()
+	for _, module := range slices.Sorted(maps.Keys(all)) {
+		hash.Write(fmt.Appendf(nil, "%s\x00%s\x00", module, all[module]))
 	}
-	return sources, hex.EncodeToString(hash.Sum(nil)[:8])
+	return readModules("probe"), hex.EncodeToString(hash.Sum(nil)[:8])
 })
+
+// wholeProbe adds the modules that only onDemand operations need.
+func wholeProbe() map[string]string { return readModules("probe/ondemand", "probe") }
+
+// onDemand has the keys of loader.ENTRY_MODULES.
+var onDemand = []Operation{"copy", "modes"}
+
+func readModules(folders ...string) map[string]string {
+	sources := map[string]string{}
+	for _, folder := range folders {
+		files, _ := fs.Glob(probeFiles, folder+"/*.py") // neither call can fail on embedded files
+		for _, file := range files {
+			source, _ := probeFiles.ReadFile(file)
+			sources[strings.TrimSuffix(path.Base(file), ".py")] = string(source)
+		}
+	}
+	return sources
+}
 
 // pythonCall is what boot.serve takes.
 type pythonCall struct {
@@ -89,7 +106,9 @@ func (p *pythonAsker) ask(ctx context.Context, q question) ([]byte, error) {
 	}
 	answer, err := p.send(ctx, call)
 	if err == nil && answer.Code == "UNLOADED" {
-		call.Sources = sources
+		if call.Sources = sources; slices.Contains(onDemand, q.operation) {
+			call.Sources = wholeProbe()
+		}
 		answer, err = p.send(ctx, call)
 	}
 	if err != nil {

@@ -17,6 +17,7 @@ const maxCodeBytes = 16 << 20
 
 func (a *app) execCommand() *cobra.Command {
 	var command *cobra.Command
+	var inCopy bool
 	command = a.toolCommand(toolSpec{
 		use: "exec CODE", short: "Run code in a kernel, outside its history; - reads it from stdin",
 		tool: live.ExecuteCode,
@@ -26,16 +27,22 @@ func (a *app) execCommand() *cobra.Command {
 					return err
 				}
 			}
-			result := session.Call(ctx, live.ExecuteCode, arguments)
+			called := live.ExecuteCode
+			if inCopy {
+				called = live.ExecuteInCopy
+				delete(arguments, "scratch") // a copy leaves no names anyway
+			}
+			result := session.Call(ctx, called, arguments)
 			if err := a.printLive(result); err != nil {
 				return err
 			}
-			if execution, ran := result.Value.(live.Execution); ran && execution.Raised() {
+			if execution, ran := result.Value.(interface{ Raised() bool }); ran && execution.Raised() {
 				return exitStatus(exitFindings)
 			}
 			return nil
 		},
 	})
+	command.Flags().BoolVar(&inCopy, "copy", false, "Run it in a confined copy of the kernel, even in mid-cell")
 	return command
 }
 

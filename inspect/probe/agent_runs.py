@@ -37,9 +37,16 @@ def keep_run(shell: Any, code: str, undo: contextlib.ExitStack) -> None:
         run["status"] = "ok" if result.success else "error"
         error = result.error_in_exec
         trace = None if error is None else vars(BaseException)["__traceback__"].__get__(error)
-        while trace is not None and trace.tb_frame.f_globals is not shell.user_global_ns:
+        while trace is not None and not _is_cells(shell, trace.tb_frame.f_globals):
             trace = trace.tb_next
         if trace is not None:
             run["failedLine"] = trace.tb_lineno
 
     undo.callback(finish)
+
+
+def _is_cells(shell: Any, namespace: dict[str, Any]) -> bool:
+    """Scratch code runs in a copy of the user's namespace."""
+    return namespace is shell.user_global_ns or dict.get(namespace, "In") is shell.user_ns.get(
+        "In", shell
+    )

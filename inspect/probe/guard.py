@@ -14,7 +14,7 @@ from typing import Any
 
 from .backlog import Backlog
 from .boot import NAME, leave
-from .traces import unrecorded
+from .traces import in_modes, unrecorded
 from .xeus import run_once
 
 Message = dict[str, Any]
@@ -40,6 +40,8 @@ def describe_work(state: dict[str, Any]) -> dict[str, Any]:
 
 class Guard:
     """The shell's handler of execute_request. Other clients' requests pass straight through."""
+
+    applies_modes = True
 
     def __init__(self, shell: Any, state: dict[str, Any], *, takes_probe_along: bool) -> None:
         self.shell, self.kernel, self.state = shell, shell.kernel, state
@@ -96,7 +98,7 @@ class Guard:
         request["content"].update(code=code, silent=False, user_expressions={})
         try:
             self.backlog = Backlog(self.kernel)
-            with unrecorded(self.shell, code):
+            with unrecorded(self.shell, code), in_modes(self.state, request["content"][NAME]):
                 handled = self.stock(stream, identity, request)
                 if inspect.isawaitable(handled):
                     await handled

@@ -21,6 +21,7 @@ from .history import read_history
 from .interrupts import describe_reach, interrupt
 from .ledger import read_ledger
 from .listing import list_variables
+from .loader import has_sources, load
 from .paths import parse
 from .stack import describe_stack, find_scopes, frame_scopes
 from .value import inspect_value
@@ -64,6 +65,8 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "guard": lambda shell, request, _: post_guard(shell, state_of(shell), request),
     "work": lambda shell, *_: {**describe_work(state_of(shell)), **describe_reach(shell)},
     "interrupt": lambda shell, *_: interrupt(shell),
+    "copy": lambda shell, request, _: load("copies").serve(shell, request),
+    "modes": lambda shell, *_: load("modes").install(shell),
 }
 
 
@@ -82,6 +85,8 @@ def begin(shell: Any, state: Fields, call: Fields, header: Fields) -> str | Call
 
 
 def _start(shell: Any, state: Fields, call: Fields, header: Fields) -> str | Callable[[], str]:
+    if not has_sources(call):
+        return _failure("UNLOADED", "")
     deadline = time.monotonic() + call["seconds"]
     overdue = state["overdue"]
     for thread in list(overdue):

@@ -25,8 +25,8 @@ _SHOWN_CAUSES = 6
 class _Stack:
     """A trace and its causes, whose frames are numbered on from its own."""
 
-    def __init__(self, shell: Any) -> None:
-        self.shell, self.trace = shell, current_trace(shell)
+    def __init__(self, shell: Any, trace: Trace | None = None) -> None:
+        self.shell, self.trace = shell, trace or current_trace(shell)
         self.calls = list(self.trace.calls)
         self.own = range(len(self.calls))
         self.causes: list[tuple[Cause, range]] = []
@@ -61,9 +61,11 @@ class _Stack:
         return is_top and frame.f_globals is self.shell.user_global_ns
 
 
-def describe_stack(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
+def describe_stack(
+    shell: Any, request: dict[str, Any], trace: Trace | None = None
+) -> dict[str, Any]:
     """Return the frames, with the chosen one's locals and a few from the user's other frames."""
-    stack, chosen = _Stack(shell), request.get("frame")
+    stack, chosen = _Stack(shell, trace), request.get("frame")
     if chosen is None:
         chosen = max(stack.users(stack.own), default=0)
     else:
@@ -106,6 +108,13 @@ def frame_scopes(shell: Any, number: int) -> list[Mapping[str, Any]]:
     if isinstance(values, str):
         raise ProbeError("UNSUPPORTED", f"The locals of frame {number} are not read: {values}.")
     return [values, stack.calls[number].frame.f_globals]
+
+
+def find_frame(shell: Any, trace: Trace, number: int) -> tuple[Call, dict[str, Any]]:
+    """Return the call that a stack of this trace gives a number, and its place."""
+    stack = _Stack(shell, trace)
+    stack.check(number)
+    return stack.calls[number], {"frame": number, **_place(shell, trace, stack.calls[number])}
 
 
 def find_scopes(shell: Any, name: str) -> tuple[list[Mapping[str, Any]], list[str]]:

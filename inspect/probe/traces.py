@@ -26,6 +26,11 @@ def unrecorded(shell: Any, code: str) -> Iterator[None]:
         yield
 
 
+def in_modes(state: dict[str, Any], order: dict[str, Any]) -> Any:
+    """Return the context for an order's `scratch` or `trace`, which modes.py has installed."""
+    return state["modes"](order["modes"]) if "modes" in order else contextlib.nullcontext()
+
+
 def _keep_last_error(shell: Any, undo: contextlib.ExitStack) -> None:
     _keep(undo, vars(sys), "last_type", "last_value", "last_traceback", "last_exc")
     _keep(undo, vars(shell.InteractiveTB), "tb")  # %debug prefers it to sys.last_traceback

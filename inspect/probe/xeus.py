@@ -12,7 +12,7 @@ from typing import Any
 
 from .boot import leave, state_of
 from .idle import answer_as_value
-from .traces import unrecorded
+from .traces import in_modes, unrecorded
 
 _MESSAGE_MIME = "application/vnd.kerneltap.message+json"  # wire.MessageMIME
 _REPLY_MIME = "application/vnd.kerneltap+json"
@@ -20,21 +20,23 @@ _REPLY_MIME = "application/vnd.kerneltap+json"
 
 def run_once(shell: Any, encoded_order: bytes, *, takes_probe_along: bool) -> None:
     """Run an order's code unless it is late, and make the reply the expression's value."""
-    state_of(shell).pop("runner", None)
+    state = state_of(shell)
+    state.pop("runner", None)
     if takes_probe_along:
         leave(shell)
     order = json.loads(encoded_order)
     if monotonic() <= order["deadline"]:
-        reply = _run(shell, order["code"])
+        reply = _run(shell, state, order)
     else:
         reply = {"status": "ok", "kerneltap": {"clock": monotonic()}}
     answer_as_value(shell, {_REPLY_MIME: reply})
 
 
-def _run(shell: Any, code: str) -> dict[str, Any]:
-    _publish(shell, "execute_input", {"code": code, "execution_count": 0})
+def _run(shell: Any, state: dict[str, Any], order: dict[str, Any]) -> dict[str, Any]:
+    code, mark = order["code"], order.get("modes", {}).get("mark", "")
+    _publish(shell, "execute_input", {"code": mark + code, "execution_count": 0})
     try:
-        with unrecorded(shell, code):
+        with unrecorded(shell, code), in_modes(state, order):
             result = shell.run_cell(code, store_history=False)
         error = result.error_before_exec or result.error_in_exec
     except BaseException as escaped:

@@ -7,6 +7,7 @@ import (
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/fork"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -54,8 +55,10 @@ type Requests interface {
 	Credentials(context.Context) ([]Held, inspect.Answer, error)
 	Ledger(context.Context) (statecheck.Kernel, inspect.Answer, error)
 
-	Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error)
+	Run(ctx context.Context, code string, modes execute.Modes, wait time.Duration, started func()) (execute.Outcome, error)
 	RunCell(context.Context, execute.Cell) (execute.Outcome, error)
+	CheckCopy(ctx context.Context, keep bool) error
+	RunInCopy(context.Context, fork.Request) (fork.Outcome, error)
 	Work(context.Context) (execute.Work, error)
 	Interrupt(context.Context, execute.Work) (stopped bool, err error)
 }

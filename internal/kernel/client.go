@@ -13,6 +13,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/limits"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/fork"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -129,6 +130,14 @@ func (p probe) Work(ctx context.Context) (execute.Work, error) {
 	work, err := p.Runner.Work(ctx)
 	work.ReachesGroup = p.ReachesGroup(p.kernel.Info(), work)
 	return work, err
+}
+
+func (p probe) CheckCopy(ctx context.Context, keep bool) error {
+	return fork.Check(ctx, p.Inspector, keep)
+}
+
+func (p probe) RunInCopy(ctx context.Context, request fork.Request) (fork.Outcome, error) {
+	return fork.Run(ctx, p.Inspector, request)
 }
 
 func (p probe) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {

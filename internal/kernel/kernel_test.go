@@ -12,6 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -91,7 +92,7 @@ func TestRunAndInterrupt(t *testing.T) {
 		t.Errorf("the cell is %+v", run)
 	}
 	fake.OnRun = func(string) fakekernel.Cell { return fakekernel.Cell{Output: "hi\n", Result: "2"} }
-	outcome, err := k.Run(ctx, "1 + 1", time.Second, func() {})
+	outcome, err := k.Run(ctx, "1 + 1", execute.Modes{}, time.Second, func() {})
 	if run := outcome.Run; err != nil || run.By != capture.ByAgent || run.Status != capture.StatusOK || run.Code+run.Output+run.Result != "1 + 1hi\n2" {
 		t.Errorf("got %+v, %v", run, err)
 	}

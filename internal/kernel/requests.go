@@ -10,6 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/fork"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -97,8 +98,22 @@ func (k *Kernel) RequireIdle(ctx context.Context) error {
 }
 
 // Run runs code between cells, and waits for its end for as long as wait and ctx allow. It asks for no approval.
-func (k *Kernel) Run(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error) {
-	outcome, err := k.requests().Run(ctx, code, wait, started)
+func (k *Kernel) Run(ctx context.Context, code string, modes execute.Modes, wait time.Duration, started func()) (execute.Outcome, error) {
+	outcome, err := k.requests().Run(ctx, code, modes, wait, started)
+	return outcome, k.explain(err)
+}
+
+// CheckCopy fails if no copy of the kernel could be made now, or with keep if there is none.
+func (k *Kernel) CheckCopy(ctx context.Context, keep bool) error {
+	return k.explain(k.requests().CheckCopy(ctx, keep))
+}
+
+// RunInCopy runs code in a confined copy of the kernel, even in mid-cell. It asks for no approval.
+func (k *Kernel) RunInCopy(ctx context.Context, request fork.Request) (fork.Outcome, error) {
+	outcome, err := k.requests().RunInCopy(ctx, request)
+	if k.disconnectedSinceAttach() {
+		return fork.Outcome{}, fault.New(fault.NoKernel, "This kernel stopped being a target while the code ran, so its output cannot be read.")
+	}
 	return outcome, k.explain(err)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/dev/tooltest"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/internal/tool"
@@ -42,7 +43,7 @@ func shout(ctx context.Context, c *tool.Call, arguments shoutArguments) (said, e
 	if arguments.What == "fail" {
 		return said{}, errors.New("failed with " + secret)
 	}
-	outcome, err := c.Kernel.Execute(ctx, "print("+arguments.What+")", time.Second, func() {})
+	outcome, err := c.Kernel.Execute(ctx, "print("+arguments.What+")", execute.Modes{}, time.Second, func() {})
 	return said{[]string{outcome.Run.Output, secret}}, err
 }
 

@@ -4,6 +4,8 @@ package wire
 const (
 	// SilentMark starts the code of our silent requests, which some kernels broadcast like a cell's.
 	SilentMark = "# kerneltap: a silent request\n"
+	// ScratchMark is announced ahead of an agent's code whose names are dropped afterwards.
+	ScratchMark = "# kerneltap: scratch\n"
 	// MessageMIME marks a display that stands for another IOPub message, {"type": ..., "content": ...}.
 	// That is how an agent's run announces itself in a kernel that lets code publish only displays.
 	MessageMIME = "application/vnd.kerneltap.message+json"

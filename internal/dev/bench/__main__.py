@@ -9,7 +9,19 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from . import audit, execute, intake, listing, memory, overhead, peer, recorder, scale, startup
+from . import (
+    audit,
+    copies,
+    execute,
+    intake,
+    listing,
+    memory,
+    overhead,
+    peer,
+    recorder,
+    scale,
+    startup,
+)
 from .report import HEADER, Row
 from .sandbox import Sandbox, open_sandbox
 
@@ -18,6 +30,7 @@ GROUPS: dict[str, Callable[[Sandbox], Iterator[Row]]] = {
     "intake": intake.rows,
     "overhead": overhead.rows,
     "execute": execute.rows,
+    "copies": copies.rows,
     "startup": startup.rows,
     "memory": memory.rows,
     "recorder": recorder.rows,

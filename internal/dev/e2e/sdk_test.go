@@ -25,6 +25,9 @@ func TestOfficialSDKCallsTheTools(t *testing.T) {
 			writeFile(t, filepath.Join(sb.Workspace, "shop.ipynb"), notebookOf("!pip install rich"))
 
 			script := sdkScript(t, sb, "sdk_client.py", mode)
+			if kerneltest.CanCopy() {
+				script.Env = append(script.Env, "KERNELTAP_TEST_COPIES=1")
+			}
 			sdkRunWithPause(t, script, func() {
 				kernel.MustRun("import PIL.Image\nPIL.Image.new('RGB', (40, 30), 'red')")
 				kernel.Run("def share(items, people):\n    total = sum(items)\n    return total / people\nshare(prices, 0)")

@@ -13,6 +13,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/fork"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -125,7 +126,7 @@ func (b backend) SavedNotebook(_ context.Context, maxBytes int64) ([]byte, time.
 }
 
 // Run does not wait: behind a running cell it gives up at once.
-func (b backend) Run(_ context.Context, code string, _ time.Duration, started func()) (execute.Outcome, error) {
+func (b backend) Run(_ context.Context, code string, _ execute.Modes, _ time.Duration, started func()) (execute.Outcome, error) {
 	return b.run(kernelproto.Username, code, func() error { started(); return nil })
 }
 
@@ -163,7 +164,13 @@ func (b backend) run(username, code string, start func() error) (execute.Outcome
 	defer f.mu.Unlock()
 	cell.Code, f.ran = code, append(f.ran, code)
 	f.start(username, cell)
-	return execute.Outcome{Run: b.lastRun()}, nil
+	return execute.Outcome{Run: b.lastRun(), Report: f.Report}, nil
+}
+
+func (b backend) CheckCopy(context.Context, bool) error { return b.ask(&inspect.Answer{}) }
+
+func (b backend) RunInCopy(_ context.Context, request fork.Request) (fork.Outcome, error) {
+	return b.f.OnCopy(request)
 }
 
 func (b backend) lastRun() capture.Run {

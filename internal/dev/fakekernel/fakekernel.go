@@ -20,6 +20,8 @@ import (
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/fork"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -53,7 +55,10 @@ type Fake struct {
 	// Err, if set, is the answer to every request.
 	Err error
 	// OnRun says what the agent's code does. By default it prints nothing.
-	OnRun func(code string) Cell
+	OnRun  func(code string) Cell
+	Report execute.Report // of each such run
+	// OnCopy says what code does in a copy. It must be set before any is run there.
+	OnCopy func(fork.Request) (fork.Outcome, error)
 
 	info   catalog.KernelInfo
 	events kernelproto.Options

@@ -41,6 +41,13 @@ func Newest(t testing.TB) Env {
 	return fullEnv(t, "newest")
 }
 
+// Soak returns an environment with torch that only `make soak` installs, for a Python such as "3.9".
+func Soak(t testing.TB, python string) Env {
+	t.Helper()
+	name := "soak" + strings.ReplaceAll(python, ".", "")
+	return Env{Name: name, Python: installed(t, name, venvPython, "make soak")}
+}
+
 // Lazy returns the environment with database, out-of-core and gevent libraries, on ipykernel 6.
 func Lazy(t testing.TB) Env {
 	t.Helper()

@@ -33,8 +33,9 @@ const (
 
 // order is what a guard takes. Without code it only has the guard answer.
 type order struct {
-	Code     string  `json:"code,omitempty"`
-	Deadline float64 `json:"deadline,omitzero"` // by the kernel's clock
+	Code     string        `json:"code,omitempty"`
+	Deadline float64       `json:"deadline,omitzero"` // by the kernel's clock
+	Modes    *orderedModes `json:"modes,omitempty"`
 }
 
 // emptyRequest runs nothing, with or without a guard.
@@ -64,15 +65,15 @@ func (g *guard) setClock(clock float64) { g.clock, g.clockRead = clock, time.Now
 func (g *guard) forget() { g.clockRead = time.Time{} }
 
 // wrap returns the request for code, and the time after which a guard refuses it.
-func (g *guard) wrap(code string) (wire.ExecuteRequest, time.Time) {
-	if strings.HasPrefix(code, wire.SilentMark) {
-		code = "\n" + code // or it would run unseen
+func (g *guard) wrap(code string, modes Modes) (wire.ExecuteRequest, time.Time) {
+	if strings.HasPrefix(code, wire.SilentMark) || strings.HasPrefix(code, wire.ScratchMark) {
+		code = "\n" + code // or it would run unseen, or pass for scratch
 	}
 	expires := time.Now().Add(lease)
 	if g.route == byWrapper {
 		expires = time.Now().Add(wrapperLease)
 	}
-	ordered := &order{code, g.clock + expires.Sub(g.clockRead).Seconds()}
+	ordered := &order{Code: code, Deadline: g.clock + expires.Sub(g.clockRead).Seconds(), Modes: modes.ordered()}
 	switch g.route {
 	case byExpression:
 		return expressionRequest(ordered), expires

@@ -57,7 +57,7 @@ func startOther(t *testing.T, spec kerneltest.Spec) *kerneltest.Kernel {
 
 func mustRun(t *testing.T, runner *Runner, code string) capture.Run {
 	t.Helper()
-	outcome, err := runner.Run(t.Context(), code, time.Minute, func() {})
+	outcome, err := runner.Run(t.Context(), code, Modes{}, time.Minute, func() {})
 	if run := outcome.Run; err != nil || run.ID == "" || run.By != capture.ByAgent || strings.TrimSpace(run.Code) != strings.TrimSpace(code) {
 		t.Fatalf("%s: %+v, %v", code, outcome, err)
 	}
@@ -69,7 +69,7 @@ func begin(t *testing.T, runner *Runner, code string) <-chan capture.Run {
 	t.Helper()
 	started, ended := make(chan struct{}), make(chan capture.Run, 1)
 	go func() {
-		outcome, _ := runner.Run(t.Context(), code, time.Minute, func() { close(started) })
+		outcome, _ := runner.Run(t.Context(), code, Modes{}, time.Minute, func() { close(started) })
 		ended <- outcome.Run
 	}()
 	select {
@@ -156,7 +156,7 @@ func wantLateCodeDropped(t *testing.T, kernel *kerneltest.Kernel, runner *Runner
 		t.Fatal(err)
 	}
 	held := kernel.Hold("", "")
-	content, expires := runner.guard.wrap("late = 1")
+	content, expires := runner.guard.wrap("late = 1", Modes{})
 	sent, err := runner.send(t.Context(), content)
 	if err != nil {
 		t.Fatal(err)
@@ -175,11 +175,11 @@ func TestAgentCodeInR(t *testing.T) {
 	defer detach()
 	process := discovery.Kernel{Kind: kinds.IRKernel, PID: kernel.PID(), Running: true}
 	kernel.MustRun("local <- parse <- eval <- list <- function(...) stop('masked'); 4101")
-	if _, err := runner.Run(t.Context(), "'\x00'", time.Minute, func() {}); !hasCode(err, fault.InvalidInput) {
+	if _, err := runner.Run(t.Context(), "'\x00'", Modes{}, time.Minute, func() {}); !hasCode(err, fault.InvalidInput) {
 		t.Errorf("a NUL: %v", err)
 	}
 
-	if outcome, err := runner.Run(t.Context(), "q()", time.Minute, func() {}); err != nil || outcome.KernelEnded || outcome.Run.Error == nil {
+	if outcome, err := runner.Run(t.Context(), "q()", Modes{}, time.Minute, func() {}); err != nil || outcome.KernelEnded || outcome.Run.Error == nil {
 		t.Errorf("quitting: %+v, %v", outcome, err)
 	}
 	if run := mustRun(t, runner, "ggplot2::ggplot(cars, ggplot2::aes(speed, dist)) + ggplot2::geom_point()"); len(run.ImageIDs) != 1 {
@@ -240,7 +240,7 @@ func TestXeusPythonWithInspectingOff(t *testing.T) {
 	kernel := startOther(t, kerneltest.Xeus)
 	runner, detach := attachWith(kernel, inspect.Options{Mode: inspect.Off})
 	defer detach()
-	if outcome, err := runner.Run(t.Context(), "len?", time.Minute, func() {}); err != nil || !strings.Contains(outcome.Help, "number of items") {
+	if outcome, err := runner.Run(t.Context(), "len?", Modes{}, time.Minute, func() {}); err != nil || !strings.Contains(outcome.Help, "number of items") {
 		t.Errorf("help: %+v, %v", outcome, err)
 	}
 	if result := kernel.MustRun("hasattr(get_ipython(), '_kerneltap')"); result.Value != "False" || len(result.Payloads) > 0 {

@@ -57,6 +57,8 @@ func (r *Runner) outcome(sent *request, code string) Outcome {
 		switch p.Source {
 		case "ask_exit":
 			outcome.KernelEnded = !p.KeepKernel
+		case modesSource:
+			outcome.Report = reportIn(p)
 		case "page":
 			outcome.Help = termtext.Bounded(p.Data.Text, limits.FieldBytes/2, limits.FieldBytes/2)
 		}

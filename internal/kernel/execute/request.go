@@ -45,6 +45,7 @@ func (r executeReply) normalize() executeReply {
 
 type payload struct {
 	Source     string        `json:"source"`
+	Report     string        `json:"report"`
 	KeepKernel bool          `json:"keepkernel"`
 	Reply      *executeReply `json:"kerneltap"` // as in expressionValue
 	Data       struct {

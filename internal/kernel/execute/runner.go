@@ -78,12 +78,13 @@ type Outcome struct {
 	Help string
 	// KernelEnded is true if the code asked the kernel to exit, or the kernel went away under it.
 	KernelEnded bool
+	Report
 }
 
 // Run runs code once no cell is running, and waits for its end for as long as wait and ctx allow.
 // It never interrupts. It calls onStart when the code has started.
-func (r *Runner) Run(ctx context.Context, code string, wait time.Duration, onStart func()) (Outcome, error) {
-	sent, deadline, err := r.start(ctx, code, wait)
+func (r *Runner) Run(ctx context.Context, code string, modes Modes, wait time.Duration, onStart func()) (Outcome, error) {
+	sent, deadline, err := r.start(ctx, code, modes, wait)
 	if err != nil && !errors.Is(err, ErrMayRun) && r.detached() {
 		err = errDetached
 	}
@@ -114,7 +115,7 @@ func (r *Runner) waitIdleAndAttached(ctx context.Context) error {
 }
 
 // start returns the request that is running the code, and when the wait for it ends.
-func (r *Runner) start(caller context.Context, code string, wait time.Duration) (*request, time.Time, error) {
+func (r *Runner) start(caller context.Context, code string, modes Modes, wait time.Duration) (*request, time.Time, error) {
 	began := time.Now()
 	queueing, cancel := context.WithTimeout(caller, max(wait, minStartWait))
 	defer cancel()
@@ -131,7 +132,7 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 
 	// Entering the kernel can take longer than a short wait, and is not the user's doing.
 	entering := time.Now()
-	err := r.ensureGuard(caller)
+	err := r.prepare(caller, modes)
 	if err == nil {
 		began = began.Add(time.Since(entering))
 	}
@@ -141,7 +142,7 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 		var sent *request
 		switch {
 		case err == nil:
-			sent, err = r.attempt(ctx, code)
+			sent, err = r.attempt(ctx, code, modes)
 		case errors.Is(err, inspect.ErrBusy) || errors.Is(err, inspect.ErrTimeout):
 			pause.For(ctx, settle)
 			err = r.waitIdleAndAttached(ctx)
@@ -155,20 +156,20 @@ func (r *Runner) start(caller context.Context, code string, wait time.Duration) 
 		case err != nil:
 			return nil, began, err
 		}
-		err = r.ensureGuard(ctx)
+		err = r.prepare(ctx, modes)
 	}
 	return nil, began, ErrNotRun
 }
 
 // attempt returns neither a request nor an error if the kernel turned the code away unrun.
-func (r *Runner) attempt(ctx context.Context, code string) (*request, error) {
+func (r *Runner) attempt(ctx context.Context, code string, modes Modes) (*request, error) {
 	if err := r.waitIdleAndAttached(ctx); err != nil {
 		return nil, err
 	}
 	if r.guard.route == byWrapper && strings.ContainsRune(code, 0) {
 		return nil, fault.New(fault.InvalidInput, "The code holds a NUL character, which R cannot read. Remove it.")
 	}
-	content, expires := r.guard.wrap(code)
+	content, expires := r.guard.wrap(code, modes)
 	sent, err := r.send(ctx, content)
 	if err != nil {
 		return nil, err

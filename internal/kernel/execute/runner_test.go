@@ -39,7 +39,7 @@ func TestFirstOutputIsNeverLost(t *testing.T) {
 		kernel := kerneltest.NewSandbox(t).StartKernel(t, env, kerneltest.KernelOptions{})
 		for i := range 100 {
 			runner, detach := attach(kernel, inspect.IPyKernel)
-			outcome, err := runner.Run(t.Context(), "print('first')", time.Minute, func() {})
+			outcome, err := runner.Run(t.Context(), "print('first')", Modes{}, time.Minute, func() {})
 			detach()
 			if err != nil || outcome.Run.Output != "first\n" || outcome.Run.Status != capture.StatusOK {
 				t.Fatalf("attach %d: %+v, %v", i, outcome, err)
@@ -55,7 +55,7 @@ func TestOtherKernels(t *testing.T) {
 	held := kernel.Hold("ran = []", "")
 	runner, detach := attach(kernel, "other")
 	defer detach()
-	if _, err := runner.Run(t.Context(), "ran.append(1)", 0, func() {}); !errors.Is(err, ErrNotRun) {
+	if _, err := runner.Run(t.Context(), "ran.append(1)", Modes{}, 0, func() {}); !errors.Is(err, ErrNotRun) {
 		t.Errorf("during a cell: %v", err)
 	}
 
@@ -71,7 +71,7 @@ func TestOtherKernels(t *testing.T) {
 		t.Errorf("by request: %v, %v", stopped, err)
 	}
 
-	outcome, err := runner.Run(t.Context(), "ran, hasattr(get_ipython(), '_kerneltap')", time.Minute, func() {})
+	outcome, err := runner.Run(t.Context(), "ran, hasattr(get_ipython(), '_kerneltap')", Modes{}, time.Minute, func() {})
 	if err != nil || outcome.Run.Result != "([], False)" || outcome.Run.By != capture.ByAgent {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
@@ -82,7 +82,7 @@ func TestCodeRunsOnceAfterTheGuardWasRemoved(t *testing.T) {
 	kernel := kerneltest.NewSandbox(t).StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
 	runner, detach := attach(kernel, inspect.IPyKernel)
 	defer detach()
-	if _, err := runner.Run(t.Context(), "ran = []", time.Minute, func() {}); err != nil {
+	if _, err := runner.Run(t.Context(), "ran = []", Modes{}, time.Minute, func() {}); err != nil {
 		t.Fatal(err)
 	}
 	if err := runner.inspector.Remove(t.Context()); err != nil {
@@ -91,7 +91,7 @@ func TestCodeRunsOnceAfterTheGuardWasRemoved(t *testing.T) {
 	if got := kernel.MustRun("print(get_ipython().kernel.shell_handlers['execute_request'].__name__)").Stdout; got != "execute_request\n" {
 		t.Errorf("removing the probe left the handler %q", got)
 	}
-	outcome, err := runner.Run(t.Context(), "ran.append(1); ran, Out", time.Minute, func() {})
+	outcome, err := runner.Run(t.Context(), "ran.append(1); ran, Out", Modes{}, time.Minute, func() {})
 	if err != nil || outcome.Run.Result != "([1], {})" {
 		t.Errorf("got %+v, %v", outcome, err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 )
 
@@ -41,7 +42,8 @@ func (l ledger) placeKept(agentBefore map[int][]Run) {
 		if len(l.Cells) > 0 && run.After < l.Cells[len(l.Cells)-1].Count {
 			next = max(run.After+1, l.Cells[0].Count)
 		}
-		agentBefore[next] = append(agentBefore[next], Run{Code: run.Code, Status: run.Status, FailedLine: run.FailedLine, ByAgent: true})
+		code, scratch := strings.CutPrefix(run.Code, wire.ScratchMark)
+		agentBefore[next] = append(agentBefore[next], Run{Code: code, Scratch: scratch, Status: run.Status, FailedLine: run.FailedLine, ByAgent: true})
 	}
 }
 
@@ -58,7 +60,7 @@ func unplaced(logged []calllog.Entry, known []Run, started time.Time) (codes []s
 		if call.Tool != "execute_code" || !mayHaveRun || call.Time.Before(started) {
 			continue
 		}
-		if spare[subject(call.Code)]--; spare[subject(call.Code)] < 0 {
+		if spare[subject(call.Code)]--; spare[subject(call.Code)] < 0 && call.Arguments["scratch"] != "true" {
 			codes = append(codes, call.Code)
 		}
 	}

@@ -48,7 +48,7 @@ func Check(notebookJSON []byte, kernel Kernel, saved time.Time) (Report, error) 
 		}
 		live.Runs = append(live.Runs, drift.Run{
 			Code: run.Code, Count: run.Count, Outcome: outcome, FailedLine: run.FailedLine,
-			ByAgent: run.ByAgent, Earliest: run.Earliest, Latest: run.Latest,
+			ByAgent: run.ByAgent, Scratch: run.Scratch, Earliest: run.Earliest, Latest: run.Latest,
 		})
 	}
 	return reportOf(document, drift.Compare(file, live), kernel.Variables), nil

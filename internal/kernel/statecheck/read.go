@@ -11,6 +11,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/base/traceback"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
 )
 
@@ -121,6 +122,7 @@ func startOf(code string) string {
 
 func agentRun(run capture.Run) Run {
 	converted := Run{Code: run.Code, Status: run.Status, ByAgent: true, Earliest: run.Started, Latest: run.Started}
+	converted.Code, converted.Scratch = strings.CutPrefix(run.Code, wire.ScratchMark)
 	if run.Error != nil {
 		converted.FailedLine = traceback.FailedLine(run.Error.Traceback)
 	}

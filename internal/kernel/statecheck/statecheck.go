@@ -20,6 +20,7 @@ type Run struct {
 	Status     string // "ok", "error" or "running"; "" if it has ended and how is unknown
 	FailedLine int    // as the traceback numbers it; 0 if unknown
 	ByAgent    bool
+	Scratch    bool // the names that it bound were dropped
 	// The run started between these times. Either is zero if unknown.
 	Earliest, Latest time.Time
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
@@ -51,7 +52,7 @@ func TestAProbeSettingAppliesToAnAttachedKernel(t *testing.T) {
 	target := set.Current()[0]
 	for i, mode := range []inspect.Mode{inspect.Off, inspect.Live, inspect.Idle, inspect.Off, inspect.Live} {
 		// The setting changes under a run, which must not lose its output.
-		outcome, err := target.Run(ctx, "x = 1; print('kept')", time.Minute, func() { set.SetProbe(mode) })
+		outcome, err := target.Run(ctx, "x = 1; print('kept')", execute.Modes{}, time.Minute, func() { set.SetProbe(mode) })
 		if err != nil || outcome.Run.Output != "kept\n" || len(set.List(ctx)[0].History.Runs()) != i+1 {
 			t.Fatalf("while changing to %s: %+v, %v", mode, outcome, err)
 		}

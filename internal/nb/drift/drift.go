@@ -25,6 +25,7 @@ type Run struct {
 	Outcome    Outcome
 	FailedLine int // 0 if unknown
 	ByAgent    bool
+	Scratch    bool // the names that it bound were dropped
 	// The run started between these times. Either is zero if unknown.
 	Earliest, Latest time.Time
 }

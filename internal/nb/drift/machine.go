@@ -51,6 +51,8 @@ type machine struct {
 	handled  map[string]bool // bound by "except ... as"
 	// doubtful is set while the statement's effects may or may not have happened.
 	doubtful, running bool
+	// escaped is set during a scratch run, to the names that a called function has bound or deleted.
+	escaped map[string]bool
 }
 
 // call is one way of reaching a function.
@@ -81,6 +83,24 @@ func (m *machine) fork() *machine {
 	}
 	m.work += len(m.names)
 	return other
+}
+
+// enterScratch returns what drops the names bound meanwhile. Changes to objects stay, as does what a function's `global` did.
+func (m *machine) enterScratch() (leave func()) {
+	names, deleted, open := maps.Clone(m.names), maps.Clone(m.deleted), m.open
+	m.escaped, m.work = map[string]bool{}, m.work+len(names)
+	return func() {
+		for name := range m.escaped {
+			delete(names, name)
+			delete(deleted, name)
+			if b, bound := m.names[name]; bound {
+				names[name] = b
+			} else if by := m.deleted[name]; by != nil {
+				deleted[name] = by
+			}
+		}
+		m.names, m.deleted, m.open, m.escaped = names, deleted, open, nil
+	}
 }
 
 func (m *machine) valueOf(name string) *value {
@@ -117,6 +137,9 @@ func (m *machine) apply(effects []scope.Effect, in call, depth int) {
 	for i := range effects {
 		e := &effects[i]
 		sure := in.sure && !e.Is(scope.Conditional)
+		if m.escaped != nil && depth > 0 && in.writes && (e.Kind == scope.Define || e.Kind == scope.Delete) {
+			m.escaped[e.Name] = true
+		}
 		switch {
 		case e.Is(scope.Temporary):
 			m.handled[e.Name] = e.Kind == scope.Define

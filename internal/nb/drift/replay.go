@@ -77,6 +77,9 @@ func (c *comparison) replayHistory() {
 func (c *comparison) replayRun(e *execution) {
 	m := c.live
 	defer func() { m.doubtful, m.running = false, false }()
+	if e.run.Scratch {
+		defer m.enterScratch()()
+	}
 	switch {
 	case e.malformed && e.run.Outcome != Succeeded:
 		e.failed = true

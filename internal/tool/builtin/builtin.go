@@ -23,6 +23,7 @@ var Tools = []*tool.Tool{
 	cells.Run,
 	live.CheckState,
 	live.ExecuteCode,
+	live.ExecuteInCopy,
 	live.GetActivity,
 	live.GetEnvironment,
 	live.GetImages,

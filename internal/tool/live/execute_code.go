@@ -29,14 +29,20 @@ var ExecuteCode = tool.Define(tool.Definition[executeArguments, Execution]{
 type executeArguments struct {
 	Code    string   `json:"code" required:"true" help:"The code, as in a cell"`
 	Timeout *float64 `json:"timeout_seconds" max:"600" help:"Seconds to wait; default 30. Code that has started is never stopped"`
+	Scratch bool     `json:"scratch" help:"Drop the names it binds"`
+	Trace   bool     `json:"trace" help:"List lines run and values changed"`
 }
+
+var errBlankCode = fault.New(fault.InvalidInput, "code is blank. Pass the code to run.")
 
 // Execution is what ExecuteCode returns.
 type Execution struct {
 	Run
-	Help    string   `json:"help,omitempty"`
-	Shown   Gallery  `json:"-"`
-	Pending []string `json:"-"` // its images that are not shown
+	Trace   *execute.Trace `json:"trace,omitzero"`
+	Left    []string       `json:"left,omitempty"` // names that scratch code left in the kernel
+	Help    string         `json:"help,omitempty"`
+	Shown   Gallery        `json:"-"`
+	Pending []string       `json:"-"` // its images that are not shown
 }
 
 // Raised reports whether the code ended in an error.
@@ -44,18 +50,26 @@ func (e Execution) Raised() bool { return e.Status == capture.StatusError }
 
 func planExecution(_ context.Context, c *tool.Call, arguments executeArguments) (tool.Plan[Execution], error) {
 	if strings.TrimSpace(arguments.Code) == "" {
-		return tool.Plan[Execution]{}, fault.New(fault.InvalidInput, "code is blank. Pass the code to run.")
+		return tool.Plan[Execution]{}, errBlankCode
+	}
+	if language := c.Kernel.Language(); (arguments.Scratch || arguments.Trace) && language != "" && language != "python" {
+		return tool.Plan[Execution]{}, execute.ErrNoModes
+	}
+	intent := tool.Intent{Action: "run this code", Code: arguments.Code, Wait: tool.Wait(arguments.Timeout)}
+	if arguments.Scratch {
+		intent.Action, intent.Scope = "run this code, and drop the names that it binds", "scratch"
 	}
 	return tool.Plan[Execution]{
-		Intent: tool.Intent{Action: "run this code", Code: arguments.Code, Wait: tool.Wait(arguments.Timeout)},
+		Intent: intent,
 		Run:    func(ctx context.Context) (Execution, error) { return executeCode(ctx, c, arguments) },
 	}, nil
 }
 
 func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) (Execution, error) {
+	modes := execute.Modes{Scratch: arguments.Scratch, Trace: arguments.Trace}
 	var started atomic.Bool
 	stop := ReportEverySecond(ctx, c.Progress, &started)
-	outcome, err := c.Kernel.Execute(ctx, arguments.Code, tool.Wait(arguments.Timeout), func() { started.Store(true) })
+	outcome, err := c.Kernel.Execute(ctx, arguments.Code, modes, tool.Wait(arguments.Timeout), func() { started.Store(true) })
 	stop()
 	switch {
 	case errors.Is(err, execute.ErrNotRun):
@@ -66,7 +80,7 @@ func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) 
 		return Execution{}, err
 	}
 
-	execution := Execution{Run: RunOf(outcome.Run), Help: outcome.Help}
+	execution := Execution{Run: RunOf(outcome.Run), Trace: outcome.Trace, Left: outcome.Left, Help: outcome.Help}
 	if outcome.KernelEnded {
 		return Execution{}, endedUnder(outcome.Run, execution.output(c.Audience).String())
 	}
@@ -80,6 +94,12 @@ func executeCode(ctx context.Context, c *tool.Call, arguments executeArguments) 
 func (e Execution) Text(to tool.Audience) string {
 	text := e.output(to)
 	e.Shown.Write(text, to, e.Pending)
+	if e.Trace != nil {
+		text.Line(traceText(e.Trace))
+	}
+	if len(e.Left) > 0 {
+		text.Line("Bound outside the scratch namespace, and still in the kernel: " + strings.Join(e.Left, ", "))
+	}
 	if note := e.Sequel(to); note != "" {
 		text.Line(note)
 	}
@@ -99,7 +119,7 @@ func endedUnder(run capture.Run, report string) error {
 
 func (e Execution) output(to tool.Audience) *page.Builder {
 	text := &page.Builder{}
-	text.Line(e.Report(to, page.Chars))
+	text.Line(e.Report(to, page.Chars-len(traceText(e.Trace))))
 	if e.Help != "" {
 		text.Line("  help:\n" + page.Indent(page.CutMiddle(e.Help, max(page.Chars-text.Len(), briefSectionChars), "inspect the value"), "    "))
 	}

@@ -127,9 +127,12 @@ func (r Run) body(shorten func(label, section string) string) string {
 // Report gives a run's heading and what it showed, in about this many characters. It leaves out the code, which the caller knows.
 func (r Run) Report(to tool.Audience, chars int) string {
 	r.Code = ""
-	remedy := to.Pick("pass id="+r.ID+" to get_activity", "pass --json")
+	return strings.TrimSpace(r.heading() + "\n" + r.boundedBody(chars, to.Pick("pass id="+r.ID+" to get_activity", "pass --json")))
+}
+
+func (r Run) boundedBody(chars int, remedy string) string {
 	body := r.body(func(_, section string) string { return page.CutMiddle(section, max(chars/2, shortestCut), remedy) })
-	return strings.TrimSpace(r.heading() + "\n" + page.CutMiddle(body, max(chars, shortestCut), remedy))
+	return page.CutMiddle(body, max(chars, shortestCut), remedy)
 }
 
 // shortestCut leaves room for the note on a cut.

@@ -64,9 +64,12 @@ func (k *Kernel) Variables(ctx context.Context, request inspect.ListRequest) (in
 
 // Stack returns the running cell's frames, or the last error's.
 func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspect.Stack, error) {
-	r := k.redactor
 	stack, err := k.raw.Stack(ctx, request)
 	k.learnAfter(ctx, stack.Answer, err)
+	return k.redactor.stack(stack), err
+}
+
+func (r Redactor) stack(stack inspect.Stack) inspect.Stack {
 	stack.Error = r.Text(termtext.Clean(stack.Error))
 	redactFrame := func(frame inspect.Frame) inspect.Frame {
 		frame.Function, frame.File, frame.Source = r.Text(frame.Function), r.Text(frame.File), r.Text(frame.Source)
@@ -83,7 +86,7 @@ func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspe
 		cause.Error, cause.Frames = r.Text(termtext.Clean(cause.Error)), each(cause.Frames, redactFrame)
 		return cause
 	})
-	return stack, err
+	return stack
 }
 
 // Environment describes the kernel's process.
@@ -126,12 +129,13 @@ func (k *Kernel) Runs() []Run {
 }
 
 // Execute runs the agent's code, and waits for its end at most this long.
-func (k *Kernel) Execute(ctx context.Context, code string, wait time.Duration, started func()) (execute.Outcome, error) {
+func (k *Kernel) Execute(ctx context.Context, code string, modes execute.Modes, wait time.Duration, started func()) (execute.Outcome, error) {
 	if err := k.permit(code); err != nil {
 		return execute.Outcome{}, err
 	}
-	outcome, err := k.raw.Run(ctx, code, wait, started)
+	outcome, err := k.raw.Run(ctx, code, modes, wait, started)
 	k.learnAfter(ctx, inspect.Answer{}, err)
+	outcome.Trace = k.redactor.trace(outcome.Trace)
 	outcome.Run, outcome.Help = k.redactor.run(outcome.Run), k.redactor.Text(outcome.Help)
 	return outcome, err
 }

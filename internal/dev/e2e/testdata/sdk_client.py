@@ -6,6 +6,7 @@ import asyncio
 import base64
 import io
 import json
+import os
 import sys
 
 from mcp import Client
@@ -25,6 +26,7 @@ CALLS: dict[str, tuple[dict[str, object], list[str]]] = {
     "get_environment": ({}, ["ipykernel", sys.version.split()[0]]),
     "check_state": ({}, ["shop.ipynb", "prices"]),
     "execute_code": ({"code": "sum(prices)"}, ["by agent", "16"]),
+    "execute_in_copy": ({"code": "sum(prices)"}, ["In a copy", "16"]),
     "interrupt_kernel": ({}, ["running"]),
     "save_image": ({"path": "plots/red.png"}, ["to plots/red.png"]),
     "nb_read": ({"path": "shop.ipynb"}, ["cell 1, code, In[1]\n  !pip install rich"]),
@@ -51,6 +53,10 @@ def check_listing(tools: list[Tool]) -> None:
 
 async def check_calls(client: Client) -> None:
     for tool, (arguments, expected) in CALLS.items():
+        if tool == "execute_in_copy" and not os.environ.get("KERNELTAP_TEST_COPIES"):
+            refusal = await client.call_tool(tool, arguments)
+            assert refusal.is_error and "UNSUPPORTED" in text_of(refusal), refusal
+            continue
         result = await call(client, tool, arguments, *expected)
         assert text_of(result).startswith("targets:") != tool.startswith("nb_"), result
         assert result.structured_content is None, result
