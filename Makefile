@@ -7,6 +7,7 @@ GOLANGCI_LINT_VERSION := v2.12.2
 TOOLS := $(or $(realpath .tools),$(CURDIR)/.tools)
 UV := .tools/uv/bin/uv
 CURRENT := .tools/current/bin
+EXTENSION := internal/jupyter/lab/extension
 GOLANGCI_LINT := .tools/bin/.golangci-lint-$(GOLANGCI_LINT_VERSION)
 
 # Without bytecode, every kernel would compile IPython and pandas anew.
@@ -51,7 +52,7 @@ test: .tools/current/.stamp
 
 # Slow tests, ipykernel 6 on Python 3.9, Jupyter Server 2.14, other kernels, JupyterHub, gateways, torch,
 # installs of the package, and JupyterLab in the system's Chromium. Needs micromamba.
-FULL_ENVS := current legacy newest lazy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/gateway*)))
+FULL_ENVS := current legacy newest lazy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/lab-* testdata/envs/gateway*)))
 test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 	@test -f "$(DEFERRED)" || $(MAKE) test
 	@: >bin/test/reached
@@ -91,7 +92,8 @@ lint: lint-go .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp
 	$(CURRENT)/ruff format --check
 	$(CURRENT)/mypy
 	$(CURRENT)/mypy --platform win32 python
-	.tools/js/bin/biome lint --error-on-warnings internal/panel/page
+	.tools/js/bin/biome lint --error-on-warnings internal/panel/page $(EXTENSION)/static
+	.tools/js/bin/node .tools/js/lib/node_modules/typescript/bin/tsc --project $(EXTENSION)
 	.tools/r/bin/Rscript -e 'found <- c(lintr::lint_dir("inspect"), lintr::lint_dir("internal")); print(found); quit(status = length(found) > 0)'
 
 # Records additions to what is promised, and rewrites the generated parts of docs/. It never records a break.

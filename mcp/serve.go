@@ -77,6 +77,7 @@ func serve(ctx context.Context, options Options, identify func(context.Context) 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	watching.Go(func() { registry.Targets.Watch(ctx) })
+	watching.Go(func() { serveStatus(ctx, registry) })
 	return listen(ctx, mcpServer)
 }
 

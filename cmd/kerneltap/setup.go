@@ -21,8 +21,8 @@ func (a *app) setupCommand() *cobra.Command {
 	names := strings.Join(hosts.Names(), ", ")
 	command := &cobra.Command{
 		Use:       "setup HOST",
-		Short:     "Register kerneltap for this workspace with one of " + names,
-		ValidArgs: hosts.Names(),
+		Short:     "Register kerneltap for this workspace with one of " + names + "; or, with " + jupyterLab + ", install its extension",
+		ValidArgs: append(hosts.Names(), jupyterLab),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fault.New(fault.InvalidInput, "name one host: %s", names)
@@ -37,6 +37,9 @@ func (a *app) setupCommand() *cobra.Command {
 }
 
 func (a *app) setup(name string, printOnly bool) error {
+	if name == jupyterLab {
+		return a.setupJupyterLab(printOnly)
+	}
 	host, err := hosts.Named(name)
 	if err != nil {
 		return err

@@ -89,7 +89,8 @@ func TestInstalledPackage(t *testing.T) {
 		if len(wheels) != 1 || strings.HasSuffix(wheels[0], "any.whl") {
 			t.Fatalf("built %q", wheels)
 		}
-		requireParts(t, wheelRun(t, "", kerneltest.Current(t).Python, "-m", "zipfile", "--list", wheels[0]), "kerneltap/py.typed", "licenses/LICENSE")
+		requireParts(t, wheelRun(t, "", kerneltest.Current(t).Python, "-m", "zipfile", "--list", wheels[0]), "kerneltap/py.typed", "licenses/LICENSE",
+			"labextensions/kerneltap/package.json", "labextensions/kerneltap/static/plugin.js", "jupyter_server_config.d/kerneltap.json")
 		env := wheelEnv(t, uv, kerneltest.Current(t), "jupyterlab>=4.4,<5")
 		wheelRun(t, "", "env", withoutGo, uv, "pip", "install", "--quiet", "--no-index", "--python", env.Python, wheels[0])
 		wheelKeepsTheNextPlot(t, env)

@@ -54,6 +54,18 @@ func Lazy(t testing.TB) Env {
 	return fullEnv(t, "lazy")
 }
 
+// OldestLab returns the environment with JupyterLab 4.0 and Notebook 7.0.
+func OldestLab(t testing.TB) Env {
+	t.Helper()
+	return fullEnv(t, "lab-oldest")
+}
+
+// Notebook returns the environment with the current Notebook 7.
+func Notebook(t testing.TB) Env {
+	t.Helper()
+	return fullEnv(t, "lab-notebook")
+}
+
 // EachEnv runs test as a parallel subtest on Current and on Legacy.
 func EachEnv(t *testing.T, test func(t *testing.T, env Env)) {
 	t.Helper()

@@ -2,190 +2,21 @@ package lab_test
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/dev/labtest"
-	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 )
-
-const training = "import os, time\nprint('started', flush=True)\nwhile not os.path.exists('finish'): time.sleep(0.01)\nos.remove('finish')\nprint('done')"
-
-var notebook = []labtest.Cell{
-	{ID: "title", Type: "markdown", Source: "# Sales"},
-	{ID: "load", Type: "code", Source: "rows = [3, 1, 4]\ntotal = sum(row)\nprint(total)", Output: "old output\n", Count: 7},
-	{ID: "train", Type: "code", Source: training},
-	{ID: "notes", Type: "code", Source: "# notes"},
-}
-
-// scene is a notebook that is open in a real page, and kerneltap's view of it.
-type scene struct {
-	*testing.T
-	sb   *kerneltest.Sandbox
-	lab  *labtest.Lab
-	page *labtest.Page
-	tabs *lab.Tabs
-	tab  lab.Tab
-	file string
-}
-
-func newTabs(t *testing.T, sb *kerneltest.Sandbox) *lab.Tabs {
-	finder := discovery.NewFinder([]string{sb.RuntimeDir})
-	finder.Reach = func(string) bool { return false }
-	tabs := lab.NewWith(finder)
-	t.Cleanup(tabs.Close)
-	return tabs
-}
-
-func newScene(t *testing.T, sb *kerneltest.Sandbox, env kerneltest.Env, route string, flags ...string) scene {
-	s := scene{T: t, sb: sb, tabs: newTabs(t, sb), lab: labtest.Start(t, sb, env, flags...)}
-	s.file = labtest.WriteNotebook(t, sb, "my work/a.ipynb", notebook...)
-	s.page = s.lab.OpenAt(t, route+"my work/a.ipynb")
-	s.page.WaitForKernel()
-	s.tab = s.find()
-	return s
-}
-
-// run gives each case the first notebook, by undoing what the last one left.
-func (s scene) run(name string, test func(scene)) {
-	s.Run(name, func(t *testing.T) {
-		s.T, s.page = t, s.page.For(t)
-		s.tab = s.find()
-		defer func() {
-			s.screenshot("end")
-			s.page.Command("kerneltap:keep-all", nil)
-			s.page.Eval(`panel.content.mode = 'command'; return panel.context.revert()`, nil, nil)
-		}()
-		test(s)
-	})
-}
-
-// screenshot is for a developer who sets KERNELTAP_TEST_SCREENSHOTS to a folder.
-func (s scene) screenshot(name string) {
-	if dir := os.Getenv("KERNELTAP_TEST_SCREENSHOTS"); dir != "" {
-		s.page.Screenshot(filepath.Join(dir, strings.ReplaceAll(s.Name(), "/", "-")+"-"+name+".png"))
-	}
-}
-
-func (s scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s scene) fails(err, want error) {
-	s.Helper()
-	if !errors.Is(err, want) {
-		s.Fatalf("got %v, want: %v", err, want)
-	}
-}
-
-func (s scene) equal(got, want any) {
-	s.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		s.Fatalf("-want +got:\n%s", diff)
-	}
-}
-
-func (s scene) presence() lab.Presence {
-	s.Helper()
-	presence, err := s.tabs.Local(s.Context(), s.file)
-	s.must(err)
-	return presence
-}
-
-func (s scene) find() (tab lab.Tab) {
-	s.Helper()
-	kerneltest.Eventually(s, "the tab to answer", func() bool { tab = s.presence().Tab; return tab != nil })
-	return tab
-}
-
-func (s scene) apply(steps ...lab.Step) {
-	s.Helper()
-	s.must(s.tab.Apply(s.Context(), "Claude Code", steps))
-}
-
-func (s scene) cell(id string) labtest.Cell {
-	for _, cell := range s.page.Cells() {
-		if cell.ID == id {
-			return cell
-		}
-	}
-	return labtest.Cell{}
-}
-
-func (s scene) order() string {
-	var ids []string
-	for _, cell := range s.page.Cells() {
-		ids = append(ids, cell.ID)
-	}
-	return strings.Join(ids, " ")
-}
-
-func (s scene) value(script string) (value any) {
-	s.Helper()
-	s.page.Eval(script, nil, &value)
-	return value
-}
-
-func (s scene) waitForOutput(id, want string) {
-	s.Helper()
-	s.page.Wait(`const {model} = cell(arg[0]); return model.executionCount && model.outputs.toJSON().map(o => o.text ?? o.ename).join('') === arg[1]`, []string{id, want})
-}
-
-func (s scene) startTraining() {
-	s.page.Edit("train")
-	s.page.Press("Control+Enter")
-	s.page.Wait(`return cell('train').model.outputs.length`, nil)
-}
-
-func (s scene) finishTraining() {
-	s.must(os.WriteFile(filepath.Join(filepath.Dir(s.file), "finish"), nil, 0o600))
-	s.waitForOutput("train", "started\ndone\n")
-}
-
-type readCell struct {
-	ID, Source string
-	Outputs    []struct {
-		Text string
-		Data map[string]any
-	}
-}
-
-func (s scene) read(options lab.ReadOptions) (lab.Snapshot, []readCell) {
-	s.Helper()
-	snapshot, err := s.tab.Read(s.Context(), options)
-	s.must(err)
-	var parsed struct{ Cells []readCell }
-	s.must(json.Unmarshal(snapshot.Notebook, &parsed))
-	return snapshot, parsed.Cells
-}
-
-// ask returns once the question is in the page. The answer is "" after cancel.
-func (s scene) ask(question lab.Question) (answer <-chan lab.Answer, cancel func()) {
-	ctx, cancel := context.WithCancel(s.Context())
-	answers := make(chan lab.Answer, 1)
-	go func() {
-		got, _ := s.tab.Ask(ctx, question)
-		answers <- got
-	}()
-	s.page.WaitFor(".kt-question, .kt-pointer")
-	return answers, cancel
-}
-
-func replace(id, expect, source string) lab.Step {
-	return lab.Step{Op: "replace", Cell: id, Expect: expect, Source: source}
-}
 
 // fixWhileTheUserWorks is the whole loop, for every version.
 func fixWhileTheUserWorks(s scene) {
@@ -243,9 +74,253 @@ func fixWhileTheUserWorks(s scene) {
 	s.page.WaitForNo(".kt-card")
 }
 
+func TestOtherVersions(t *testing.T) {
+	for name, c := range map[string]struct {
+		env   func(testing.TB) kerneltest.Env
+		route string
+	}{
+		"JupyterLab 4.0": {kerneltest.OldestLab, "/lab/tree/"},
+		"Notebook 7":     {kerneltest.Notebook, "/notebooks/"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			env := c.env(t)
+			t.Parallel()
+			s := newScene(t, kerneltest.NewSandbox(t), env, c.route)
+			s.run("the whole loop", fixWhileTheUserWorks)
+			s.run("a running cell is moved", moveARunningCell)
+			s.run("Markdown", renderSafeMarkdown)
+		})
+	}
+}
+
+// This server has the wheel's server extension, and the others have not.
 func TestInJupyterLab(t *testing.T) {
 	kerneltest.RequireFull(t)
 	t.Parallel()
-	s := newScene(t, kerneltest.NewSandbox(t), kerneltest.Current(t), "/lab/tree/")
+	sb := kerneltest.NewSandbox(t)
+	module, err := os.ReadFile(filepath.Join(kerneltest.Root(t), "python", "kerneltap", "_server.py"))
+	if err != nil || os.WriteFile(filepath.Join(sb.Workspace, "schema.py"), module, 0o600) != nil {
+		t.Fatal("cannot copy the server extension", err)
+	}
+	s := newScene(t, sb, kerneltest.Current(t), "/lab/tree/", "--ServerApp.jpserver_extensions=schema=True")
+	s.equal(lab.SchemaOf(s.tab), lab.OwnSchema)
 	s.run("the whole loop", fixWhileTheUserWorks)
+	s.run("a running cell is moved", moveARunningCell)
+	s.run("Markdown", renderSafeMarkdown)
+	s.run("all or nothing", refuseWholeBatches)
+	s.run("undo", undoKeepsTheUsersWork)
+	s.run("texts", spliceAndRevertRandomTexts)
+	s.run("outputs", readOutputs)
+	s.run("questions", askAtTheCell)
+	s.run("a cut connection", cutTheConnection)
+	s.run("tabs come and go", findTheRightTab)
+}
+
+func moveARunningCell(s scene) {
+	s.startTraining()
+	s.fails(s.tab.Apply(s.Context(), "", []lab.Step{{Op: "delete", Cell: "train", Expect: training}}), lab.ErrRefused)
+	s.page.Edit("notes")
+	s.apply(lab.Step{Op: "move", Cell: "train"}, lab.Step{Op: "move", Cell: "load"})
+	s.page.Type("!", 0)
+	s.equal(s.order(), "title notes train load")
+	s.finishTraining()
+	s.equal(s.cell("load"), notebook[1])
+	s.equal(s.cell("notes").Source, "# notes!")
+}
+
+func renderSafeMarkdown(s scene) {
+	var loads atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loads.Add(1) }))
+	defer site.Close()
+	picture, tag := "# Heading ![x]("+site.URL+"/a.png)", `<img src="`+site.URL+`/b.png">`
+	s.apply(
+		lab.Step{Op: "insert", Cell: "picture", Type: "markdown", Source: picture, After: "top"},
+		replace("title", "# Sales", tag),
+		lab.Step{Op: "move", Cell: "picture", After: "title"},
+		lab.Step{Op: "replace", Cell: "load", Expect: notebook[1].Source, Source: "A **plain** note", Type: "markdown"},
+	)
+	s.page.WaitFor(".jp-RenderedMarkdown strong")
+	s.equal(s.value(`return ['title', 'picture', 'load'].map(id => cell(id).rendered)`), []any{false, false, true})
+	s.equal(s.value(`return document.querySelectorAll('.kt-card img').length`), 0.0)
+	s.page.Command("kerneltap:undo-all", nil)
+	s.equal(s.page.Cells(), notebook)
+	s.equal(loads.Load(), int32(0))
+}
+
+func refuseWholeBatches(s scene) {
+	s.page.Eval(`cell('title').model.setMetadata('editable', false)`, nil, nil)
+	for _, c := range []struct {
+		step lab.Step
+		want error
+	}{
+		{replace("notes", "# notes", "stale after the first step"), lab.ErrChanged},
+		{lab.Step{Op: "delete", Cell: "missing"}, lab.ErrChanged},
+		{lab.Step{Op: "insert", Cell: "load"}, lab.ErrChanged},
+		{lab.Step{Op: "move", Cell: "load", After: "missing"}, lab.ErrChanged},
+		{lab.Step{Op: "insert", Cell: "new", Type: "sql"}, lab.ErrRefused},
+		{replace("title", "# Sales", "locked"), lab.ErrRefused},
+	} {
+		s.fails(s.tab.Apply(s.Context(), "", []lab.Step{replace("notes", "# notes", "first"), c.step}), c.want)
+	}
+	_, err := s.tab.Run(s.Context(), "load", "other code")
+	s.fails(err, lab.ErrChanged)
+	s.equal(s.page.Cells(), notebook)
+}
+
+func undoKeepsTheUsersWork(s scene) {
+	s.apply(
+		lab.Step{Op: "delete", Cell: "load", Expect: notebook[1].Source},
+		replace("train", training, "import sys\n"+training),
+		replace("notes", "# notes", "# the agent's"),
+		lab.Step{Op: "insert", Cell: "new", Source: "# new"},
+	)
+	for _, id := range []string{"train", "notes", "new"} {
+		s.page.Edit(id)
+		s.page.Type(" # mine", 0)
+	}
+	s.page.Command("apputils:change-theme", map[string]any{"theme": "JupyterLab Dark"})
+	s.page.Wait(`return document.body.dataset.jpThemeLight === 'false' && !document.querySelector('#jupyterlab-splash')`, nil)
+	s.screenshot("dark")
+	s.page.Click(`.kt-delete button:text-is("Undo")`)
+	s.equal(s.page.Cells()[1], notebook[1])
+	s.page.Command("kerneltap:undo-all", nil)
+	var sources []string
+	for _, cell := range s.page.Cells()[2:] {
+		sources = append(sources, cell.Source)
+	}
+	s.equal(sources, []string{training + " # mine", "# the agent's # mine", "# notes", "# new # mine"})
+}
+
+func spliceAndRevertRandomTexts(s scene) {
+	s.equal(s.value(`return (async base => {
+		const [{setSource}, {revert}] = await Promise.all([import(base + 'cells.js'), import(base + 'diff.js')]);
+		let seed = 1;
+		const random = n => (seed = seed * 48271 % 2147483647) % n;
+		const text = () => Array.from({length: random(9)}, () => ['a', 'b', '\n', '\n', '😀', '😁'][random(6)]).join('');
+		for (let i = 0; i < 20000; i++) {
+			const [before, after] = [text(), text()];
+			let now = before;
+			const updateSource = (start, end, put) => { now = (now.slice(0, start) + put + now.slice(end)).toWellFormed() };
+			setSource(panel, {model: {sharedModel: {getSource: () => now, transact: f => f(), updateSource}}}, after);
+			const undone = revert(after + '\nmine', before, after);
+			if (now !== after || revert(after, before, after) !== before || undone?.includes('mine') === false) return [before, after, now, undone];
+		}
+		return 'all equal';
+	})(new URL('/lab/extensions/kerneltap/static/', location).href)`), "all equal")
+}
+
+func readOutputs(s scene) {
+	const code = "from IPython.display import display\ndisplay({'image/png': 'AAAA', 'text/plain': 'line\\n' * 100_000}, raw=True)"
+	s.apply(lab.Step{Op: "insert", Cell: "new", Source: code}, lab.Step{Op: "insert", Cell: "blank"})
+	_, err := s.tab.Run(s.Context(), "new", code)
+	s.must(err)
+	request, err := s.tab.Run(s.Context(), "blank", "")
+	s.must(err)
+	s.equal(request, "")
+	s.page.Wait(`return cell('new').model.executionCount`, nil)
+
+	snapshot, cells := s.read(lab.ReadOptions{Outputs: true, From: 2, Count: 3})
+	data := cells[4].Outputs[0].Data
+	text := fmt.Sprint(data["text/plain"])
+	s.equal([]any{len(cells[1].Outputs), data["image/png"], len(text) < 101_000, strings.Contains(text, "characters left out")}, []any{0, "", true, true})
+	s.equal(snapshot.KernelID, s.page.WaitForKernel())
+	_, cells = s.read(lab.ReadOptions{Outputs: true, Images: true, Only: []string{"load", "new"}})
+	s.equal([]any{cells[1].Outputs[0].Text, cells[4].Outputs[0].Data["image/png"]}, []any{"old output\n", "AAAA"})
+}
+
+func askAtTheCell(s scene) {
+	question := lab.Question{ID: "q", Text: "Run <b>this</b>?", Code: "a\u202eb", Always: "Always"}
+	answer, cancel := s.ask(question)
+	s.page.WaitFor(".kt-dock .kt-primary:enabled")
+	s.equal(s.value(`document.querySelector('.kt-primary').click(); return document.querySelector('.kt-question').textContent`), `Run <b>this</b>?a\u{202e}bDenyAlwaysRun`)
+	s.screenshot("no cell")
+	cancel()
+	s.equal(<-answer, lab.Answer(""))
+	s.page.WaitForNo(".kt-question")
+
+	s.apply(lab.Step{Op: "insert", Cell: "long", Source: strings.Repeat("#\n", 200)}, lab.Step{Op: "insert", Cell: "far"})
+	question.Cells = []string{"far"}
+	answer, _ = s.ask(question)
+	s.page.WaitFor(".kt-pointer")
+	s.screenshot("far")
+	s.page.Answer("Deny")
+	s.equal(<-answer, lab.Denied)
+
+	question.Cells = []string{"load"}
+	answer, _ = s.ask(question)
+	old := s.tab
+	s.page.Reload()
+	s.page.WaitFor(".kt-primary:enabled")
+	s.page.Command("kerneltap:question", nil)
+	s.page.WaitFor(".kt-question button:focus")
+	s.page.Press("ArrowRight")
+	s.page.Press("Enter")
+	s.equal(<-answer, lab.AllowAlways)
+	s.find()
+	s.fails(old.Apply(s.Context(), "", []lab.Step{{Op: "insert", Cell: "new"}}), lab.ErrGone)
+}
+
+func cutTheConnection(s scene) {
+	relay := kerneltest.NewRelay(s, s.lab.URL)
+	file, err := remote.File{Access: remote.Access{URL: relay.URL, Token: remote.Token(s.lab.Token)}, KernelID: s.page.WaitForKernel()}.Write(s.TempDir())
+	s.must(err)
+	var tab lab.Tab
+	kerneltest.Eventually(s, "the tab to answer by URL", func() bool {
+		presence, err := s.tabs.Remote(s.Context(), file)
+		s.must(err)
+		tab = presence.Tab
+		return tab != nil
+	})
+	relay.Cut()
+	relay.Mend()
+	s.must(tab.Apply(s.Context(), "", []lab.Step{replace("notes", "# notes", "by URL")}))
+
+	// The page acts and loses its reply, and the user takes the change back before the repeat comes.
+	s.page.Eval(`const {serverSettings} = app.serviceManager, {fetch} = serverSettings;
+		serverSettings.fetch = (...request) => {
+			if (cell('notes').model.sharedModel.getSource() !== 'once') return fetch(...request);
+			serverSettings.fetch = fetch;
+			cell('notes').model.sharedModel.setSource('by URL');
+			return Promise.reject(new Error('lost'));
+		}`, nil, nil)
+	s.apply(replace("notes", "by URL", "once"))
+	s.equal(s.cell("notes").Source, "by URL")
+
+	// The page is blocked until the caller has given up.
+	gaveUp := make(chan error, 1)
+	release := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		ctx, cancel := context.WithTimeout(s.Context(), 300*time.Millisecond)
+		defer cancel()
+		gaveUp <- s.tab.Apply(ctx, "", []lab.Step{replace("notes", "by URL", "late")})
+	}))
+	defer release.Close()
+	s.page.Eval(`const request = new XMLHttpRequest(); request.open('GET', arg, false); try { request.send() } catch {}`, release.URL, nil)
+	if err := <-gaveUp; err == nil {
+		s.Fatal("a blocked page applied an edit")
+	}
+	_, cells := s.read(lab.ReadOptions{})
+	s.equal(cells[3].Source, "by URL")
+}
+
+func findTheRightTab(s scene) {
+	other, err := s.tabs.Local(s.Context(), filepath.Join(s.sb.Workspace, "closed.ipynb"))
+	s.must(err)
+	s.equal(other, lab.Presence{})
+
+	second := s.lab.Open(s, "my work/a.ipynb")
+	for _, page := range []*labtest.Page{second, s.page, second} {
+		page.Edit("notes")
+		page.Type("x", 0)
+		s.tab = s.find()
+		_, cells := s.read(lab.ReadOptions{})
+		s.equal(cells[3].Source, page.Cells()[3].Source)
+		page.Type("yz", 0)
+	}
+	second.Close()
+
+	s.page.Eval(`return panel.sessionContext.shutdown()`, nil, nil)
+	s.tabs = newTabs(s.T, s.sb)
+	s.tab = s.find()
+	_, err = s.tab.Run(s.Context(), "load", notebook[1].Source)
+	s.fails(err, lab.ErrNoKernel)
 }

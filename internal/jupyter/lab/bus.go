@@ -84,7 +84,7 @@ func (b *bus) connect(ctx context.Context) (*websocket.Conn, error) {
 		_ = conn.CloseNow()
 		return nil, errClosed
 	}
-	b.conn, b.idle = conn, time.AfterFunc(linger, func() { b.drop(conn) })
+	b.conn, b.idle = conn, time.AfterFunc(linger, func() { b.rest(conn) })
 	b.reading.Go(func() { b.read(conn) })
 	return conn, nil
 }
@@ -128,6 +128,18 @@ func (b *bus) drop(conn *websocket.Conn) {
 	}
 	b.mu.Unlock()
 	_ = conn.CloseNow()
+}
+
+// rest closes an unused websocket. Pages will come and go unheard, so none is counted on.
+func (b *bus) rest(conn *websocket.Conn) {
+	b.drop(conn)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.conn == nil {
+		for _, p := range b.pages {
+			p.doubted = true
+		}
+	}
 }
 
 func (b *bus) close() {

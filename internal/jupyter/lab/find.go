@@ -147,7 +147,7 @@ func (s *search) stillToWait() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, p := range s.pages {
-		if !s.replied[id] && !p.gone && p.silent.IsZero() {
+		if !s.replied[id] && !p.gone && !p.doubted && p.silent.IsZero() {
 			return findTimeout
 		}
 	}
@@ -192,7 +192,7 @@ func (s *search) addSilent(hadTime bool) {
 	defer s.mu.Unlock()
 	s.forgetPages()
 	for id, p := range s.pages {
-		if s.replied[id] || p.gone {
+		if s.replied[id] || p.gone || p.doubted {
 			continue
 		}
 		if hadTime && p.silent.IsZero() {

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
 )
 
 //go:embed extension/package.json extension/static
@@ -18,30 +20,26 @@ func Dir(dataDir string) string {
 
 // Install writes the extension into a Jupyter data directory, and reports whether that changed anything.
 func Install(dataDir string) (changed bool, err error) {
-	files, err := fs.Sub(embedded, "extension")
+	if err := os.MkdirAll(filepath.Join(Dir(dataDir), "static"), 0o700); err != nil {
+		return false, err
+	}
+	root, err := os.OpenRoot(Dir(dataDir))
 	if err != nil {
 		return false, err
 	}
-	// JupyterLab ignores the folder until it has a package.json, so that comes last.
-	for _, top := range []string{"static", "package.json"} {
-		err = fs.WalkDir(files, top, func(name string, entry fs.DirEntry, err error) error {
-			target := filepath.Join(Dir(dataDir), name)
-			if err != nil {
-				return err
-			}
-			if entry.IsDir() {
-				return os.MkdirAll(target, 0o755) //nolint:gosec // a server may run as another user
-			}
-			data, err := fs.ReadFile(files, name)
-			if old, _ := os.ReadFile(target); err != nil || bytes.Equal(old, data) {
-				return err
-			}
-			changed = true
-			return os.WriteFile(target, data, 0o644) //nolint:gosec // likewise
-		})
-		if err != nil {
-			break
+	defer root.Close()
+	files, _ := fs.Sub(embedded, "extension")
+	names, _ := fs.Glob(files, "static/*")
+	// JupyterLab ignores the folder until it has a package.json, and serves no page while that is half written.
+	for _, name := range append(names, "package.json") {
+		data, _ := fs.ReadFile(files, name)
+		if old, _ := root.ReadFile(name); bytes.Equal(old, data) {
+			continue
 		}
+		if err := atomicfile.Replace(root, name, data); err != nil {
+			return changed, err
+		}
+		changed = true
 	}
-	return changed, err
+	return changed, nil
 }

@@ -27,6 +27,7 @@ type message struct {
 	Until int64  `json:"until,omitzero"`  // when the request lapses, by the page's clock
 
 	Page string `json:"page,omitempty"` // the page that sent it; a reload makes a new one
+	Was  string `json:"was,omitempty"`  // the page that the same tab had before
 	Now  int64  `json:"now,omitzero"`   // that page's clock, in milliseconds
 
 	Body  json.RawMessage `json:"body,omitempty"`

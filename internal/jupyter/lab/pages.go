@@ -18,6 +18,7 @@ type page struct {
 	heard    time.Time
 	silent   time.Time // since when it has owed an answer; zero if it owes none
 	gone     bool
+	doubted  bool            // it may have left while nobody listened
 	answered bool            // a hello, at some time; until then it may be loading any notebook
 	open     map[string]view // the notebooks that it had when it was last asked about them
 }
@@ -51,7 +52,10 @@ func (b *bus) notePage(m message) {
 		p = &page{open: map[string]view{}}
 		b.pages[m.Page] = p
 	}
-	p.clock, p.heard, p.silent = m.Now, time.Now(), time.Time{}
+	p.clock, p.heard, p.silent, p.doubted = m.Now, time.Now(), time.Time{}, false
+	if earlier := b.pages[m.Was]; earlier != nil { // its goodbye may have been lost
+		earlier.gone = true
+	}
 	p.gone = p.gone || m.Op == "bye" // a reply can arrive after it
 	if m.Op == "here" || m.Op == "bye" {
 		b.announce()
@@ -61,7 +65,7 @@ func (b *bus) notePage(m message) {
 // forgetPages needs mu.
 func (b *bus) forgetPages() {
 	maps.DeleteFunc(b.pages, func(_ string, p *page) bool {
-		return p.gone && time.Since(p.heard) > forgetAfter || !p.silent.IsZero() && time.Since(p.silent) > forgetAfter
+		return p.doubted && time.Since(p.heard) > time.Hour || p.gone && time.Since(p.heard) > forgetAfter || !p.silent.IsZero() && time.Since(p.silent) > forgetAfter
 	})
 }
 

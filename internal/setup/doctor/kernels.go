@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
+	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -26,6 +27,8 @@ type Kernel struct {
 	Encrypted   bool   `json:"encrypted"`
 	Probe       string `json:"probe"` // a value of the setting, probeNone or probeUnknown
 	ProbeReason string `json:"probeReason"`
+	Tab         string `json:"tab,omitempty"` // of a target's notebook: tabAnswers, tabSilent or tabNone
+	TabProblem  string `json:"tabProblem,omitempty"`
 
 	label string
 	pid   int
@@ -38,7 +41,10 @@ const (
 
 func (r *Report) checkKernels(ctx context.Context, workspace catalog.Workspace) {
 	store, _ := choices.Open() // checkStateDir has said why, if there is none
-	found := catalog.AskServers(ctx, catalog.List(ctx, discovery.NewFinder(discovery.RuntimeDirs()), store))
+	finder := discovery.NewFinder(discovery.RuntimeDirs())
+	tabs := lab.NewWith(finder)
+	defer tabs.Close()
+	found := catalog.AskServers(ctx, catalog.List(ctx, finder, store))
 	var ids []string
 	for _, kernel := range found {
 		ids = append(ids, kernel.ID)
@@ -46,6 +52,7 @@ func (r *Report) checkKernels(ctx context.Context, workspace catalog.Workspace) 
 	for _, kernel := range found {
 		if kernel.Running {
 			r.checkKernel(kernel, catalog.ShortID(kernel.ID, ids), workspace, recorder.StatusOf(kernel.Entry))
+			r.Kernels[len(r.Kernels)-1].checkTab(ctx, tabs, kernel)
 		} else {
 			r.StaleFiles++
 		}

@@ -32,6 +32,9 @@ func (r *Report) Text() string {
 	for _, kernel := range r.Kernels {
 		add("kernel", "%s: %s: %s", kernel.label, either(kernel.Target, "a target", "not a target"), kernel.Reason)
 		add("", "%s%s; probe %s: %s", either(kernel.Encrypted, "encrypted; ", ""), either(kernel.Recorded, "recorded", "not recorded"), kernel.Probe, kernel.ProbeReason)
+		if kernel.Tab != "" {
+			add("", "%s", kernel.tabText())
+		}
 	}
 	if len(r.Kernels) == 0 {
 		add("kernel", "none is running")

@@ -1,6 +1,7 @@
 // The page's end of the server's event bus. The constants and Message are repeated in ../../message.go.
 export const PROTOCOL = 1;
 const PREFIX = 'kerneltap:';
+const LEFT = 'kerneltap:left';
 const OWN_SCHEMA = 'https://github.com/kerneltap/kerneltap/events/tab/v1';
 const STOCK_SCHEMA = 'https://events.jupyter.org/jupyter_server/gateway_client/v1';
 
@@ -35,6 +36,7 @@ export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join('-');
 
 export class Bus {
   #page = newId();
+  #was = sessionStorage.getItem(LEFT) ?? undefined;
   #lab;
   #settings;
   #schema;
@@ -78,8 +80,10 @@ export class Bus {
       };
     };
     open();
+    sessionStorage.removeItem(LEFT); // a duplicate of this tab would get a copy
     addEventListener('pagehide', () => {
       this.send({ op: 'bye' }, true);
+      sessionStorage.setItem(LEFT, this.#page);
       this.#page = newId(); // the browser may bring the page back from its cache
     });
   }
@@ -89,7 +93,7 @@ export class Bus {
    * @param {Message} message
    */
   async send(message, keepalive = false) {
-    const msg = PREFIX + JSON.stringify({ page: this.#page, v: PROTOCOL, now: Date.now(), ...message });
+    const msg = PREFIX + JSON.stringify({ page: this.#page, was: this.#was, v: PROTOCOL, now: Date.now(), ...message });
     const url = `${this.#settings.baseUrl.replace(/\/?$/, '/')}api/events?no_track_activity=1`;
     for (const schema of [this.#schema, this.#schema === OWN_SCHEMA ? STOCK_SCHEMA : OWN_SCHEMA]) {
       const body = JSON.stringify({ schema_id: schema, version: '1', data: schema === OWN_SCHEMA ? { msg } : { msg, status: 'success' } });
