@@ -132,7 +132,7 @@ export class Questions {
     node.setAttribute('role', 'alert');
     node.onkeydown = (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1, Tab: event.shiftKey ? -1 : 1 }[event.key];
-      const next = step && buttons[buttons.findIndex((b) => b === event.target) + step];
+      const next = step && buttons[buttons.indexOf(/** @type {HTMLButtonElement} */ (event.target)) + step];
       if (!next) return;
       event.preventDefault();
       next.focus();
