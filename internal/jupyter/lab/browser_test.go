@@ -132,7 +132,10 @@ func renderSafeMarkdown(s scene) {
 	var loads atomic.Int32
 	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loads.Add(1) }))
 	defer site.Close()
-	picture, tag := "# Heading ![x]("+site.URL+"/a.png)", `<img src="`+site.URL+`/b.png">`
+	picture, tag := "# Heading\n\n![x]("+site.URL+"/a.png)", `<img src="`+site.URL+`/b.png">`
+	for _, heading := range []string{"# " + tag, tag + "\n===", "<h2>" + tag + "</h2>"} {
+		s.fails(s.tab.Apply(s.Context(), "", []lab.Step{replace("title", "# Sales", heading)}), lab.ErrRefused)
+	}
 	s.apply(
 		lab.Step{Op: "insert", Cell: "picture", Type: "markdown", Source: picture, After: "top"},
 		replace("title", "# Sales", tag),

@@ -30,6 +30,16 @@ export function loadsRemotely(markdown) {
 }
 
 /**
+ * The table of contents renders headings even in a cell that is not rendered.
+ * @param {string} markdown
+ */
+export function remoteHeadings(markdown) {
+  // An underlined or HTML heading can span lines.
+  const blocks = withLineFeeds(markdown).split(/\n[ \t]*\n/);
+  return blocks.flatMap((block) => (/<h[1-6]|\n[ \t>]*[=-]+[ \t]*$/im.test(block) ? block : (block.match(/^[ \t>*+\d.)-]*#.*/gm) ?? []))).filter(loadsRemotely);
+}
+
+/**
  * Keeps a change apart from the user's in the undo history, which joins all that happens within half a second.
  * @template T
  * @param {Lab.Shared} model

@@ -1,6 +1,6 @@
 // Applies a batch of steps, all or nothing, and takes single changes back.
 import { newId, Refusal } from './bus.js';
-import { asOneUndoStep, cellWithId, insert, isBeingEdited, isRunning, move, remove, sameText, setSource, sourceOf, swap, withLineFeeds } from './cells.js';
+import { asOneUndoStep, cellWithId, insert, isBeingEdited, isRunning, move, remoteHeadings, remove, sameText, setSource, sourceOf, swap, withLineFeeds } from './cells.js';
 import { revert } from './diff.js';
 
 // Keys pressed while a cell is being made anew would be lost.
@@ -38,6 +38,13 @@ function check(panel, steps, typed) {
     const isValid = ['replace', 'insert', 'delete', 'move'].includes(op) && ['', 'code', 'markdown', 'raw'].includes(type) && id && id !== after;
     if (!isValid) throw new Refusal('invalid', `The ${op} of cell ${id} has an unknown operation or type, or comes after itself.`);
     if ((op === 'insert' || op === 'move') && after && after !== 'top') find(after);
+    const old = cells.get(id);
+    if ((op === 'insert' || op === 'replace') && (type || old?.type) === 'markdown') {
+      const known = old?.type === 'markdown' ? remoteHeadings(old.source) : [];
+      if (remoteHeadings(source).some((heading) => !known.includes(heading))) {
+        throw new Refusal('invalid', 'JupyterLab would load a remote image in a heading at once. Put it in a paragraph of its own.');
+      }
+    }
     if (op === 'insert') {
       if (cells.has(id)) throw new Refusal('changed', `The notebook already has a cell ${id}. Read it again.`);
       cells.set(id, { type: type || 'code', source });
