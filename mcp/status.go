@@ -16,9 +16,10 @@ import (
 
 // serveStatus answers the status item in JupyterLab until ctx ends. Nothing of it reaches the agent.
 func serveStatus(ctx context.Context, registry *tool.Registry) {
-	tabs := lab.New()
-	defer tabs.Close()
-	tabs.Serve(ctx, status{registry})
+	// The tools' own connection, so that they know the pages before their first call.
+	if tabs, ok := registry.Tabs.(*lab.Tabs); ok {
+		tabs.Serve(ctx, status{registry})
+	}
 }
 
 type status struct{ *tool.Registry }

@@ -42,12 +42,13 @@ var Tools = []*tool.Tool{
 // NewRegistry returns a Registry of Tools that attaches to the kernels of a workspace. Close it when done.
 func NewRegistry(current func() settings.Settings, workspace catalog.Workspace, options tool.Options) (*tool.Registry, error) {
 	store, _ := choices.Open() // without a state directory, no kernel is connected
+	finder := discovery.NewFinder(discovery.RuntimeDirs())
 	return tool.NewRegistry(Tools, tool.Dependencies{
 		Settings: current,
 		Targets: targets.NewSet(targets.Options{
-			Workspace: workspace, Probe: inspect.Mode(current().Probe), Finder: discovery.NewFinder(discovery.RuntimeDirs()), Store: store,
+			Workspace: workspace, Probe: inspect.Mode(current().Probe), Finder: finder, Store: store,
 		}),
-		Tabs:      lab.New(),
+		Tabs:      lab.NewWith(finder),
 		Approvals: kernel.OpenApprovals,
 		Log: func(entry calllog.Entry) error {
 			log, err := calllog.Open()
