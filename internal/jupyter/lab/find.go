@@ -23,7 +23,7 @@ const (
 
 const (
 	install         = "Run `kerneltap setup jupyterlab` where the server runs, and reload the page."
-	problemNoAnswer = "A browser has the notebook open, but kerneltap's extension does not answer there. " + install
+	problemNoAnswer = "A browser seems to have the notebook open, but kerneltap's extension does not answer there. " + install
 	problemOld      = "The notebook's tab has another version of kerneltap's extension. " + install
 	problemSilent   = "The notebook's tab has stopped answering: it is loading, asleep or cut off. Bring it to the front, or reload it."
 	problemPassword = "The notebook's server takes only a password, so kerneltap cannot reach its tabs. Start it with a token too (--IdentityProvider.token)."

@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/jupyter/server"
@@ -11,6 +10,7 @@ import (
 
 const (
 	servePoll      = 2 * time.Second
+	joinBackoff    = 15 * time.Second
 	queuedRequests = 64
 )
 
@@ -55,7 +55,8 @@ func (t *Tabs) Serve(ctx context.Context, service Service) {
 
 	poll := time.NewTicker(servePoll)
 	defer poll.Stop()
-	refused, version := map[*bus]bool{}, ""
+	// A server that refuses is not asked again, since each refusal is a warning in its log.
+	refused, failed, version := map[*bus]bool{}, map[*bus]time.Time{}, ""
 	for {
 		select {
 		case <-ctx.Done():
@@ -70,10 +71,11 @@ func (t *Tabs) Serve(ctx context.Context, service Service) {
 			t.notifyAll(ctx, "changed")
 		}
 		for _, s := range t.localServers() {
-			if s.bus != nil && !refused[s.bus] { // each refusal is a warning in the server's log
-				if err := s.bus.join(ctx); server.IsRefusal(err) || errors.Is(err, errNoEcho) {
-					refused[s.bus] = true
-				}
+			if s.bus == nil || refused[s.bus] || time.Since(failed[s.bus]) < joinBackoff {
+				continue
+			}
+			if err := s.bus.join(ctx); err != nil {
+				refused[s.bus], failed[s.bus] = server.IsRefusal(err), time.Now()
 			}
 		}
 	}

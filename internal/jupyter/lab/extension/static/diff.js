@@ -64,6 +64,7 @@ export function hunksOf(before, after) {
  * @returns {string | null} null if the later edits touch the same lines
  */
 export function revert(now, before, after) {
+  if (now === before) return now;
   const lines = linesOf(after);
   const back = hunksOf(lines, linesOf(before));
   const since = hunksOf(lines, linesOf(now));

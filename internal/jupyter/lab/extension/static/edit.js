@@ -130,6 +130,9 @@ export function formerPlace(panel, { above }) {
   return 0;
 }
 
+/** @type {(cell: Lab.Cell, json: Lab.CellJSON) => boolean} */
+const hasOutputsOf = ({ model }, json) => model.executionCount === json.execution_count && JSON.stringify(model.outputs?.toJSON()) === JSON.stringify(json.outputs);
+
 /**
  * @param {Lab.Panel} panel
  * @param {Lab.Cell} cell
@@ -149,7 +152,7 @@ function undoReplace(panel, cell, before, after) {
     return '';
   }
   setSource(panel, cell, source);
-  if (isWhole && before.outputs && !isRunning(cell) && cell.model.executionCount !== before.execution_count) {
+  if (isWhole && before.outputs && !isRunning(cell) && !hasOutputsOf(cell, before)) {
     cell.model.outputs?.fromJSON([]);
     cell.model.trusted = before.metadata.trusted === true; // a run has made it trusted, which the old outputs may not be
     cell.model.outputs?.fromJSON(before.outputs);
