@@ -25,6 +25,6 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def _load_jupyter_server_extension(server: ServerApp) -> None:
-    if hasattr(server, "event_logger"):  # Jupyter Server 1 has no event bus.
-        server.event_logger.register_event_schema(SCHEMA)
+    if logger := getattr(server, "event_logger", None):  # Jupyter Server 1 has no event bus.
+        logger.register_event_schema(SCHEMA)
         server.web_app.settings.setdefault("page_config_data", {})["kerneltapSchema"] = SCHEMA_ID
