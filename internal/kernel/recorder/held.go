@@ -41,9 +41,10 @@ func (h *held) after(id string) []journal.Record {
 // lacks those, and taking them twice does no harm.
 func (h *held) from(index int) (records []journal.Record) {
 	for _, r := range h.records[:index] {
-		if r.Kind == journal.KindWidget {
+		switch r.Kind {
+		case journal.KindWidget:
 			records = append(records, r)
-		} else if r.Kind == journal.KindRestart {
+		case journal.KindRestart:
 			records = nil
 		}
 	}
