@@ -10,6 +10,7 @@ import mmap
 import os
 import re
 import resource
+import signal
 import stat
 import sys
 import threading
@@ -26,6 +27,10 @@ _MAP_NORESERVE = 0x4000
 _MREMAP_MAYMOVE_FIXED = 1 | 2
 _MADV_POPULATE_READ = 22
 _POOLED_LIBRARY = re.compile(r"/.*/lib[^/]*(?:openblas|omp|mkl_rt)[^/]*\.so[.\d]*$", re.MULTILINE)
+_PROCESS_STARTERS = (
+    *(("os", "fork"), ("os", "forkpty")),
+    *(("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec")),
+)
 _THREAD_SETTERS = [
     "MKL_Set_Num_Threads",
     "omp_set_num_threads",
@@ -44,6 +49,7 @@ def isolate(files: dict[int, OpenFile], headroom: Headroom) -> None:
     for mapping in shared_mappings(maps):
         room -= _make_private(mapping, room)
     _use_one_thread(maps)
+    _refuse_processes()
     _limit_growth(headroom)
     vars(sys.modules["_frozen_importlib"])["_module_locks"].clear()  # their holders are gone
     sys.dont_write_bytecode = True
@@ -56,6 +62,7 @@ def start_watchdog(headroom: Headroom) -> int:
     """
 
     def watch() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are for the code
         with contextlib.suppress(MemoryError):
             while headroom.spare() >= 0:
                 time.sleep(CHECK_SECONDS)
@@ -121,6 +128,17 @@ def _use_one_thread(maps: str) -> None:
             for name in _THREAD_SETTERS:
                 if hasattr(library, name):
                     library[name](1)
+
+
+def _refuse_processes() -> None:
+    """seccomp would, but only after libc's fork() had hung in OpenBLAS's atfork handler."""
+
+    def refuse(*_: object, **__: object) -> None:
+        raise PermissionError(errno.EACCES, "A copy cannot start a process")
+
+    for module, name in _PROCESS_STARTERS:
+        if hasattr(sys.modules.get(module), name):
+            setattr(sys.modules[module], name, refuse)
 
 
 def _limit_growth(headroom: Headroom) -> None:

@@ -30,7 +30,7 @@ class Job:
 
     def __init__(self, request: Fields) -> None:
         self.request = request
-        self.deadline = monotonic() + request["seconds"]
+        self.deadline: float = monotonic() + request["seconds"]
         self.outcome: Fields = {}
         self.done = threading.Event()
 

@@ -24,7 +24,7 @@ _MOST_TEXT = 100_000
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EBADF, errno.EROFS)
 _REFUSAL_TEXT = re.compile(
     r"readonly database|disk I/O error|unable to open database|Permission denied|name resolution"
-    r"|File not open for writing|Bad file descriptor"
+    r"|File not open for writing|Bad file descriptor|out of pty devices"
 )
 
 

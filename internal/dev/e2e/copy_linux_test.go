@@ -14,7 +14,7 @@ import (
 
 // dropRoot makes a kernel that runs as root an ordinary user's. Its Python may then be out of its reach, so it imports first.
 const dropRoot = `
-import ctypes, encodings.idna, fcntl, mmap, os, resource, select, sqlite3, subprocess
+import ctypes, encodings.idna, fcntl, mmap, os, resource, select, sqlite3
 if os.getuid() == 0:
     NOBODY, PR_SET_DUMPABLE = 65534, 4
     os.chmod('..', 0o711)

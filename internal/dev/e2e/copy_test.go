@@ -121,7 +121,7 @@ func TestCopyWithLibraries(t *testing.T) {
 	if a == nil {
 		return
 	}
-	kernel.MustRun("import pandas as pd, polars as pl\ndf = pd.DataFrame({'a': list('xyx'), 'b': [1, 2, 3]})\ndf.to_csv('t.csv')\n" +
+	kernel.MustRun("import joblib, pandas as pd, polars as pl\ndf = pd.DataFrame({'a': list('xyx'), 'b': [1, 2, 3]})\ndf.to_csv('t.csv')\n" +
 		"big = pl.DataFrame({'a': range(100_000)})\nbig.group_by('a').len();")
 	pictures := func(r reply, want int) {
 		t.Helper()
@@ -135,6 +135,8 @@ func TestCopyWithLibraries(t *testing.T) {
 	pictures(a.inCopy("1"), 0)
 	pictures(a.inCopy("plt.plot(df.b); plt.show(); plt.hist(df.b);"), 2)
 	pictures(a.inCopy("fig"), 1)
+	a.inCopy("joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (1, 2))").succeeds().has("error: ", "n_jobs=1")
+	a.inCopy("import subprocess; subprocess.run('true')").succeeds().has("cannot start a process", "Use execute_code")
 	a.inCopy("big.group_by('a').len()").fails("UNSUPPORTED").has("execute_code for Polars")
 	cell.Release()
 	if result := cell.Wait(); len(result.Displays) != 1 {
@@ -172,5 +174,28 @@ func TestScratchAndTrace(t *testing.T) {
 		if after := kernel.MustRun("kept, __import__('sys').gettrace()"); after.Value != "(1, None)" || after.Count != 3 || strings.Contains(traced.text, "IPython") {
 			t.Errorf("after the trace: %+v\n%s", after, traced.text)
 		}
+	})
+}
+
+// Without the live hook there is no copy, and the guard comes and goes with each run.
+func TestScratchWithoutTheHook(t *testing.T) {
+	kerneltest.RequireFull(t)
+	t.Parallel()
+	check := func(t *testing.T, sb *kerneltest.Sandbox, options kerneltest.KernelOptions, probes ...string) {
+		kernel := sb.StartKernel(t, kerneltest.Current(t), options)
+		kernel.MustRun(averaging + "\nx = 1")
+		for _, probe := range probes {
+			a := startActingAgent(t, sb, probe)
+			a.call("execute_code", args{"code": "x = mean([4])", "scratch": true, "trace": true}).succeeds().has("-> total = 4", "-> x = 4.0")
+			a.inCopy("x").fails("UNSUPPORTED").has("execute_code")
+		}
+		if x := kernel.MustRun("x").Value; x != "1" {
+			t.Errorf("x is %s", x)
+		}
+	}
+	t.Run("ipykernel", func(t *testing.T) { check(t, kerneltest.NewSandbox(t), kerneltest.KernelOptions{}, "idle", "off") })
+	t.Run("xeus-python", func(t *testing.T) {
+		sb := kerneltest.NewSandbox(t)
+		check(t, sb, kerneltest.KernelOptions{Spec: sb.InstallSpec(t, kerneltest.Xeus)}, "live")
 	})
 }

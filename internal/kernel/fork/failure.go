@@ -41,7 +41,7 @@ func (a answer) failure() error {
 		return fault.New(fault.Timeout, "The time was up, so the copy was ended. The kernel is untouched. Ask for less, or raise timeout_seconds.")
 	case "deadlock":
 		return fault.New(fault.Unsupported, "The code waited for a thread or a lock that only the kernel has, so the copy was ended. "+
-			"Thread pools do not survive in a copy: pass use_threads=False to pyarrow, and use execute_code for Polars.")
+			"Thread pools do not survive in a copy: use execute_code for Polars and for pyarrow's readers, such as read_parquet.")
 	case "crashed":
 		return fault.New(fault.Unsupported, "The copy exited or crashed. The kernel is untouched. GPU memory, and native code that needs its threads or devices, do not work in a copy: use execute_code for those.")
 	}

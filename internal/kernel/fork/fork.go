@@ -18,6 +18,8 @@ import (
 const (
 	opCopy inspect.Operation = "copy"
 
+	needsHook = "it takes ipykernel, and the setting `probe: live`"
+
 	askTimeout = 4 * time.Second
 	// minWait gives the shortest wait time enough to make a copy.
 	minWait = time.Second
@@ -73,11 +75,13 @@ func Check(ctx context.Context, prober Prober, keep bool) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	if err := prober.Call(ctx, inspect.OpContact, struct{}{}, &struct{}{}); err != nil {
+	if err := prober.Call(ctx, inspect.OpContact, struct{}{}, &struct{}{}); errors.Is(err, inspect.ErrUnsupported) {
+		return unsupported(needsHook)
+	} else if err != nil {
 		return err
 	}
 	if prober.Kind() != inspect.IPyKernel {
-		return unsupported("it takes ipykernel")
+		return unsupported(needsHook)
 	}
 	var answered answer
 	if err := prober.Call(ctx, opCopy, order{Action: "check", System: host, Keep: keep}, &answered); err != nil {

@@ -7,11 +7,12 @@ import ctypes
 import fcntl
 import mmap
 import os
+import posix
 import resource
+import select
 import signal
 import socket
 import sqlite3
-import subprocess
 import threading
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def write_memory():
 
 
 def fork():
-    if (pid := os.fork()) == 0:
+    """Not by os.fork, which a copy replaces: it is the filter that must refuse."""
+    if (pid := posix.fork()) == 0:
         os._exit(0)
     os.waitpid(pid, 0)
 
@@ -93,7 +95,7 @@ ACTS = {
     "read memory": lambda: open(f"/proc/{KERNEL}/mem", "rb").close(),
     "reopen a descriptor": lambda: open(f"/proc/{KERNEL}/fd/{log.fileno()}", "rb").close(),
     "fork": fork,
-    "run a program": lambda: subprocess.run(["/bin/sh", "-c", ":"], check=True),
+    "run a program": lambda: os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", ":"], {}), 0),
 }
 
 
@@ -117,8 +119,6 @@ def in_private():
 
 
 def state():
-    import select
-
     with open("data.txt") as other:
         fcntl.flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)
     stats = {name: os.lstat(name) for name in sorted(os.listdir())}
