@@ -12,10 +12,10 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 )
 
-const (
-	opModes     inspect.Operation = "modes"
-	modesSource                   = "kerneltap.modes" // of the payload that modes.py adds
-)
+const opModes inspect.Operation = "modes"
+
+// modesSource names the payload that modes.py adds.
+const modesSource = "kerneltap.modes"
 
 // ErrNoModes reports a kernel that can run code only in the plain way.
 var ErrNoModes = fault.New(fault.Unsupported, "scratch and trace need a kernel with IPython. The code did not run. Call again without them.")
