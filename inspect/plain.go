@@ -29,6 +29,8 @@ var needsProbe = map[Operation]string{
 	opHistory:     "Recovering earlier cells",
 	OpLedger:      "Comparing with the notebook",
 	OpDraw:        "Drawing a variable",
+	"sizes":       "Measuring variables",
+	"sample":      "Sampling the running cell",
 }
 
 func unsupportedIn(kernel string, operation Operation) error {

@@ -29,7 +29,8 @@ const (
 	probeName = "kerneltap" // boot.NAME
 	// workShare is the part of the remaining time that an operation gets. The rest is for
 	// loading the probe and for the way back, both slow while a cell holds the GIL.
-	workShare = 0.7
+	workShare        = 0.7
+	mostSpareSeconds = 2.5
 )
 
 // pythonProbe is the probe's source by module, and a hash under which kernels keep it.
@@ -180,7 +181,8 @@ func (l *link) sendIdle(ctx context.Context, call pythonCall) (*pythonAnswer, er
 
 func workSeconds(ctx context.Context) float64 {
 	deadline, _ := ctx.Deadline()
-	return time.Until(deadline).Seconds() * workShare
+	left := time.Until(deadline).Seconds()
+	return max(left*workShare, left-mostSpareSeconds)
 }
 
 // pythonExpression returns an expression that runs a module's main in a namespace of its own.

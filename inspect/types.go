@@ -60,6 +60,7 @@ type Value struct {
 	Dtypes    []string `json:"dtypes,omitempty"`  // one per column, or one for an array
 	Signature string   `json:"signature,omitempty"`
 	Doc       string   `json:"doc,omitempty"`
+	Source    string   `json:"source,omitempty"` // of a function that a cell defined; at most 6,000 characters
 
 	Attributes        []string `json:"attributes"` // the first 30 public ones
 	OmittedAttributes int      `json:"omittedAttributes,omitzero"`

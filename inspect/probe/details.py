@@ -7,6 +7,7 @@ from types import FunctionType
 from typing import Any
 
 from . import arrays, containers, datasets, lazy, tensors
+from .definitions import cell_source
 from .kinds import Kind, kind_of
 from .layouts import grid_of, has_rows
 from .preview import source
@@ -112,6 +113,8 @@ def _add_call(found: dict[str, Any], value: Any, kind: Kind) -> None:
             function, bound = unwrap(value), False
     if type(function) is FunctionType:
         found["signature"] = _signature(unwrap(function), bound, kind.name != "class")
+        if kind.name != "class" and (text := cell_source(unwrap(function))):
+            found["source"] = text
     elif kind.name == "builtin" and value.__text_signature__:
         text = value.__text_signature__
         for receiver in ("$module, /, ", "$self, /, ", "$module, ", "$self, ", "$self, /"):

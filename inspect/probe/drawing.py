@@ -46,6 +46,11 @@ def draw(scopes: Sequence[Mapping[Any, Any]], request: Mapping[str, Any]) -> dic
         raise ProbeError("UNSUPPORTED", message) from None
 
 
+def is_drawable(value: Any) -> bool:
+    """Tell whether a value is a figure, image or chart. This runs none of its code."""
+    return is_a(value, "matplotlib.artist", "Artist") or _painter_of(value) is not None
+
+
 def _painter_of(value: Any) -> Callable[[Any], Bundle] | None:
     if figure_of(value) is not None:
         return lambda owner: _png(figure_png(figure_of(owner), _LONGEST_SIDE))

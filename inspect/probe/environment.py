@@ -40,7 +40,7 @@ def describe_environment(request: dict[str, Any], partial: dict[str, Any]) -> di
         version=platform.python_version(),
         interpreter=sys.executable or "",
         directory=_working_directory(),
-        memoryBytes=_resident_bytes(),
+        memoryBytes=resident_bytes(),
         packages=[],
         incomplete=True,
     )
@@ -168,7 +168,8 @@ def _working_directory() -> str:
         return ""
 
 
-def _resident_bytes() -> int:
+def resident_bytes() -> int:
+    """Return the memory that this process has, or 0 if that is unknown."""
     pages = _read("/proc/self/statm").split()
     if pages and sys.platform != "win32":
         return int(pages[1]) * os.sysconf("SC_PAGE_SIZE")

@@ -52,6 +52,7 @@ class Grid(NamedTuple):
     row_labels: Reader | None = None  # None numbers the rows
     row_title: str = ""
     seekable: bool = True  # reaching a row costs the same wherever it is
+    is_ordered: bool = True
 
 
 def labelled(length: int, labels: Sequence[Any], column: Callable[[int], Column]) -> Grid:

@@ -57,7 +57,7 @@ def grid_of(value: Any) -> Grid:
     if kind.name == "namedtuple":
         fields = class_attribute(type(value), "_fields")
         table = table._replace(row_labels=lambda a, b: list(fields[a:b]), row_title="field")
-    return table._replace(seekable=kind.name in containers.SLICEABLE)
+    return table._replace(seekable=kind.name in containers.SLICEABLE, is_ordered=kind.name != "set")
 
 
 def records(value: Any, table: Grid) -> Grid:

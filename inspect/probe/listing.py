@@ -57,7 +57,7 @@ def list_variables(
         if value is MISSING:
             total -= 1
             continue
-        rows.append(_row(name, value))
+        rows.append(row_of(name, value))
     return {"rows": rows, "total": total}
 
 
@@ -68,12 +68,16 @@ def _is_public(name: str) -> bool:
 def _is_asked_for(name: str, pattern: str) -> bool:
     if name == pattern:
         return True
-    return (
-        matches(name, pattern) and name not in _IPYTHON_NAMES and not _BOOKKEEPING.fullmatch(name)
-    )
+    return matches(name, pattern) and is_users_name(name)
 
 
-def _row(name: str, value: Any) -> tuple[str, str, str, str]:
+def is_users_name(name: str) -> bool:
+    """Tell whether a name is none of those in which IPython keeps its records."""
+    return name not in _IPYTHON_NAMES and not _BOOKKEEPING.fullmatch(name)
+
+
+def row_of(name: str, value: Any) -> tuple[str, str, str, str]:
+    """Return a variable's name, type, preview and fingerprint."""
     text = whole_repr(value)
     if text is None or len(name) > 100 or not name.isidentifier():
         shown = describe(name, value)

@@ -37,7 +37,7 @@ _POLARS_NESTED = ("List", "Array", "Struct")
 _POLARS_CODED = ("Categorical", "Enum")
 _POLARS_TEXT = ("String", "Binary")
 
-# The kinds that `_parts` looks into.
+# The kinds that `parts_of` looks into.
 HOLDERS = frozenset(
     (
         *("ndarray", "numpy scalar", "tensor", "arrow array", "arrow table", "polars frame"),
@@ -58,7 +58,7 @@ def is_mapped(value: Any) -> bool:
     if known == []:
         return False
     try:
-        ends = (end for part in _parts(value) for end in _last_bytes(part))
+        ends = (end for part in parts_of(value) for end in _last_bytes(part))
         return (
             any(map(regions.region_of, ends)) if known else not all(map(regions.is_readable, ends))
         )
@@ -72,7 +72,7 @@ def obstacle(value: Any) -> str:
     """Return why a value's bytes must not be read now, or "" if they may."""
     known = regions.regions()
     try:
-        for part in _parts(value) if known != [] else ():
+        for part in parts_of(value) if known != [] else ():
             ends = [end for end in _last_bytes(part) if not known or regions.region_of(end)]
             if any(map(regions.is_gone, ends)):
                 return _SHRUNK
@@ -124,7 +124,7 @@ def _is_on_heap(array: Any) -> bool:
     return type(owner) is bytes or bool(field(base, "flags", array).owndata)
 
 
-def _parts(value: Any, depth: int = 0) -> Iterator[Any]:
+def parts_of(value: Any, depth: int = 0) -> Iterator[Any]:
     """Yield the NumPy arrays, Arrow arrays, Polars series and tensors that make up a value."""
     kind = kind_of(value)
     name, inner = kind.name, []
@@ -155,7 +155,7 @@ def _parts(value: Any, depth: int = 0) -> Iterator[Any]:
     elif name == "pandas index" or package_of(type(value)) in ("pandas", "xarray"):
         inner = _members(value)
     for member in inner if depth < 8 else ():
-        yield from _parts(member, depth + 1)
+        yield from parts_of(member, depth + 1)
 
 
 def _members(value: Any) -> list[Any]:
@@ -186,25 +186,25 @@ def _last_bytes(part: Any) -> Iterator[int]:
             if all(sizes) and field(kind.base, "device", part).type == "cpu":
                 yield kind.base.data_ptr(part) + items * kind.base.element_size(part) - 1
     elif kind.name == "arrow array":
-        for array in _with_dictionaries(part):
+        for array in with_dictionaries(part):
             buffers = kind.base.buffers(array)
             yield from (x.address + x.size - 1 for x in buffers if x is not None and x.size)
     else:
         yield from _polars_last_bytes(part)
 
 
-def _with_dictionaries(array: Any) -> Iterator[Any]:
-    """`buffers` gives those of an array's children, but not of their dictionaries."""
+def with_dictionaries(array: Any) -> Iterator[Any]:
+    """Yield an Arrow array and its dictionaries, whose buffers are not among its own."""
     yield array
     kind = kind_of(array)
     if not kind.genuine or array.type.num_fields or hasattr(array, "dictionary"):
         for name in ("dictionary", "values", "storage"):
             getter = class_attribute(type(array), name)
             if class_name(type(getter)) == "getset_descriptor":
-                yield from _with_dictionaries(getter.__get__(array))
+                yield from with_dictionaries(getter.__get__(array))
     if kind.genuine and kind.label.endswith(("StructArray", "UnionArray")):
         for index in range(array.type.num_fields):
-            yield from _with_dictionaries(array.field(index))
+            yield from with_dictionaries(array.field(index))
 
 
 def _polars_last_bytes(series: Any) -> Iterator[int]:

@@ -48,7 +48,7 @@ def _value(shell: Any, request: Fields, partial: Fields) -> Fields:
 
 def _draw(shell: Any, request: Fields, _partial: Fields) -> Fields:
     if cell_is_running(shell):
-        message = "A variable is drawn only between cells. Try again when the cell has finished."
+        message = "A figure is drawn only between cells. Try again when the cell has finished."
         raise ProbeError("KERNEL_BUSY", message)
     return draw([shell.user_ns], request)
 

@@ -15,9 +15,12 @@ from .layouts import choose_columns, heading
 from .paging import MOST_COLUMNS, left_out
 from .preview import source
 from .scalars import is_safe_zone
+from .sequences import NotNumbers, affordable, extremes, pieces, with_extremes
 from .text import cut
 
 _HEADER = ["column", "dtype", "nulls", "distinct", "min", "max", "mean", "most frequent"]
+_LANDMARKS = ["first", "last", "min at", "max at"]
+_SHOWN_LABELS = ("int", "float", "date", "datetime", "timestamp", "pandas scalar")
 _CELLS = 400_000  # about a fifth of a second
 _MOST_ROWS = 100_000
 _SCANNED_CELLS = 100_000_000
@@ -41,10 +44,10 @@ def stats(table: Grid, wanted: Sequence[str], room: int) -> tuple[dict[str, Any]
     columns = [table.column(i) for i in positions]
     cost = sum(_SLOW_COST if _is_slow(column, table.length) else 1 for column in columns)
     weight = sum(column.weigh(0, table.length) for column in columns if column.weigh)
-    affordable = max(_SAMPLE_BYTES * table.length // max(weight, 1), _RUNS)
-    runs = _runs(table, min(_MOST_ROWS, _CELLS // max(cost, 1), affordable))
+    readable = max(_SAMPLE_BYTES * table.length // max(weight, 1), _RUNS)
+    runs = _runs(table, min(_MOST_ROWS, _CELLS // max(cost, 1), readable))
     taken = sum(stop - start for start, stop in runs)
-    scans = _scan(columns, table.length) if taken < table.length else {}
+    scans = scan_whole(columns, table.length) if taken < table.length else {}
     rows: list[list[str]] = []
     widths = [len(title) for title in _HEADER]
     for position, column in zip(positions, columns):
@@ -65,10 +68,40 @@ def stats(table: Grid, wanted: Sequence[str], room: int) -> tuple[dict[str, Any]
     if scans:
         dtypes = ", ".join(sorted({columns[i].dtype for i in scans}))
         notes.append(f"For {dtypes} columns, nulls, min, max and mean are of all rows.")
-    return {"header": _HEADER, "rows": rows, "offset": 0, "total": len(rows)}, notes
+    header = _HEADER
+    if len(columns) == 1 and rows[0][6] and table.is_ordered:  # it has a mean, so holds numbers
+        with suppress(NotNumbers):
+            notes += _add_landmarks(rows[0], table, columns[0], runs, scans.get(0))
+            header = _HEADER + _LANDMARKS
+    return {"header": header, "rows": rows, "offset": 0, "total": len(rows)}, notes
 
 
-def _scan(columns: list[Column], length: int) -> dict[int, list[Totals]]:
+def _add_landmarks(
+    row: list[str], table: Grid, column: Column, runs: list[tuple[int, int]], scan: Any
+) -> list[str]:
+    """Add a sequence's first and last values, and the positions of its extremes."""
+    length, stretches = table.length, runs
+    if scan:
+        stretches = with_extremes(scan, length)
+    elif length <= affordable(column, length):
+        stretches = [(0, length)]
+    found = extremes(pieces(column, stretches))
+    if found is None:
+        raise NotNumbers("only nulls")
+    ends = [*column.read(0, 1), *column.read(length - 1, length)]
+    row += [source(narrow(x, column.dtype), _CELL) for x in ends]
+    for at, _ in found:
+        label = table.row_labels(at, at + 1)[0] if table.row_labels else at
+        # A label that is text may be a credential, which only a page of rows could tell.
+        is_shown = kind_of(label).name in _SHOWN_LABELS and source(label) != str(at)
+        row.append(f"{at} (label {source(label, _CELL)})" if is_shown else str(at))
+    if scan or stretches == runs:
+        return []
+    row[4:6] = [source(narrow(number, column.dtype), _CELL) for _, number in found]
+    return ["min and max, and their positions, are of all rows."]
+
+
+def scan_whole(columns: list[Column], length: int) -> dict[int, list[Totals]]:
     """Read the numeric columns whole, or none of them: a sample hides a rare null or outlier."""
     scans = {i: column.scan for i, column in enumerate(columns) if column.scan}
     if len(scans) * length > _SCANNED_CELLS:

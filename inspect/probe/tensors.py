@@ -51,6 +51,21 @@ def gradient(value: Any, kind: Kind) -> Any:
         return _attribute(value, kind, "grad") if kept else None
 
 
+def is_leaf(value: Any, kind: Kind) -> bool:
+    """Tell whether a tensor has no autograd graph behind it."""
+    with _no_overrides():
+        return bool(_attribute(value, kind, "is_leaf"))
+
+
+def item(value: Any, kind: Kind) -> Any:
+    """Return the only number of a tensor in main memory. Unlike item(), this keeps the GIL."""
+    with _no_overrides():
+        found = kind.base.tolist(value)
+    while type(found) is list:
+        found = found[0]
+    return found
+
+
 def _flat(tensor: Any, start: int, stop: int) -> list[Any]:
     """Read a stretch in row-major order, without copying the rest of a strided tensor."""
     stop = min(stop, tensor.numel())

@@ -52,6 +52,7 @@ type Requests interface {
 	Environment(context.Context, inspect.EnvironmentRequest) (inspect.Environment, error)
 	History(context.Context) (inspect.History, error)
 	Draw(ctx context.Context, name string) (capture.Image, error)
+	Call(ctx context.Context, op inspect.Operation, request, answer any) error
 	Credentials(context.Context) ([]Held, inspect.Answer, error)
 	Ledger(context.Context) (statecheck.Kernel, inspect.Answer, error)
 

@@ -92,7 +92,7 @@ func (k *Kernel) RequireIdle(ctx context.Context) error {
 	case errors.Is(err, inspect.ErrUnsupported):
 		return nil // Draw has a better message
 	case err == nil && (listing.CellRunning || !listing.AsOf.IsZero()):
-		return fault.New(fault.KernelBusy, "A variable is drawn only between cells. Try again when the cell has finished.")
+		return fault.New(fault.KernelBusy, "A figure is drawn only between cells. Try again when the cell has finished.")
 	}
 	return err
 }

@@ -101,6 +101,17 @@ func (b backend) Draw(context.Context, string) (capture.Image, error) {
 	return b.f.Drawing, b.ask(&inspect.Answer{})
 }
 
+func (b backend) Call(_ context.Context, op inspect.Operation, _, answer any) error {
+	if err := b.ask(&inspect.Answer{}); err != nil {
+		return err
+	}
+	encoded, known := b.f.Answers[op]
+	if !known {
+		return fmt.Errorf("%s: %w", op, inspect.ErrUnsupported)
+	}
+	return json.Unmarshal([]byte(encoded), answer)
+}
+
 func (b backend) Credentials(context.Context) (held []kernel.Held, answer inspect.Answer, err error) {
 	if err = b.ask(&answer); err != nil {
 		return nil, answer, err

@@ -52,6 +52,8 @@ type Fake struct {
 	Ledger      statecheck.Kernel
 	Saved       []byte // the notebook's file
 	SavedAt     time.Time
+	// Answers has the probe's JSON for the operations that have no field here.
+	Answers map[inspect.Operation]string
 	// Err, if set, is the answer to every request.
 	Err error
 	// OnRun says what the agent's code does. By default it prints nothing.

@@ -33,6 +33,7 @@ type activityArguments struct {
 	Limit  int    `json:"limit" min:"1" help:"Runs to show; default: the newest 10"`
 	ID     string `json:"id" help:"Show this run in full"`
 	Offset int    `json:"offset" help:"Runs to skip, back from the newest or on from since; with id, characters to skip"`
+	Filter string `json:"filter" help:"Only runs whose code or output holds this text"`
 }
 
 // Activity is what GetActivity returns.
@@ -46,6 +47,7 @@ type Activity struct {
 	Candidates int      `json:"-"` // the runs that Offset counts among
 	Offset     int      `json:"-"`
 	Notes      []string `json:"-"` // what may be missing
+	Filter     string   `json:"-"`
 	// Ended holds the ids of the runs that had ended, returned or not.
 	Ended []string `json:"-"`
 }
@@ -56,18 +58,21 @@ func getActivity(ctx context.Context, c *tool.Call, arguments activityArguments)
 	if arguments.ID != "" && arguments.Since != "" {
 		return Activity{}, fault.New(fault.InvalidInput, "Pass id for one run or since for several, not both.")
 	}
+	if arguments.ID != "" && arguments.Filter != "" {
+		return Activity{}, fault.New(fault.InvalidInput, "Pass id for one run or filter to search, not both.")
+	}
 	recoveryErr := c.Kernel.RecoverHistory(ctx)
 	runs := c.Kernel.Runs()
 	activity := Activity{
 		Total: len(runs), DroppedRuns: c.Kernel.Summary().DroppedRuns,
-		Whole: arguments.ID != "", Forward: arguments.Since != "", Offset: arguments.Offset,
+		Whole: arguments.ID != "", Forward: arguments.Since != "", Offset: arguments.Offset, Filter: arguments.Filter,
 	}
 	for _, run := range runs {
 		if run.Status != capture.StatusRunning {
 			activity.Ended = append(activity.Ended, run.ID)
 		}
 	}
-	runs, err := activity.choose(runs, arguments)
+	runs, err := activity.choose(ctx, c, runs, arguments)
 	if err != nil {
 		return Activity{}, err
 	}
@@ -91,7 +96,7 @@ func getActivity(ctx context.Context, c *tool.Call, arguments activityArguments)
 	return activity, nil
 }
 
-func (a *Activity) choose(runs []redact.Run, arguments activityArguments) ([]redact.Run, error) {
+func (a *Activity) choose(ctx context.Context, c *tool.Call, runs []redact.Run, arguments activityArguments) ([]redact.Run, error) {
 	if id := cmp.Or(arguments.ID, arguments.Since); id != "" {
 		index, err := findRun(runs, id)
 		if err != nil {
@@ -101,6 +106,9 @@ func (a *Activity) choose(runs []redact.Run, arguments activityArguments) ([]red
 			return runs[index : index+1], nil
 		}
 		runs = runs[index+1:]
+	}
+	if a.Filter != "" {
+		runs = a.search(ctx, c, runs)
 	}
 	a.Candidates = len(runs)
 	skipped := min(arguments.Offset, len(runs))
@@ -154,6 +162,9 @@ func (a Activity) writeRuns(text *page.Builder, to tool.Audience) {
 	room := page.Chars
 	for _, run := range runs {
 		block := run.brief(to)
+		if a.Filter != "" && !holds(block, a.Filter) {
+			block += "\n  match: " + run.match(a.Filter)
+		}
 		if room -= utf8.RuneCountInString(block) + 1; room < 0 {
 			break
 		}
@@ -161,7 +172,11 @@ func (a Activity) writeRuns(text *page.Builder, to tool.Audience) {
 	}
 	shown, more := runs[:len(blocks)], a.Candidates-a.Offset-len(blocks)
 
-	text.Linef("%d of %d run(s), oldest first:", len(shown), a.Candidates)
+	if a.Filter == "" {
+		text.Linef("%d of %d run(s), oldest first:", len(shown), a.Candidates)
+	} else {
+		text.Linef("%d of %d run(s) that hold the text, oldest first:", len(shown), a.Candidates)
+	}
 	if !a.Forward {
 		if slices.Reverse(blocks); more > 0 {
 			text.Linef("(%d earlier: pass %s)", more, to.Hint("offset", a.Offset+len(shown)))

@@ -32,7 +32,7 @@ var GetImages = tool.Define(tool.Definition[imagesArguments, Images]{
 type imagesArguments struct {
 	IDs      []string `json:"ids" help:"Fetch these kept images, again if need be"`
 	Limit    int      `json:"limit" min:"1" max:"20" help:"How many; default 4"`
-	Variable string   `json:"variable" help:"Draw this figure, image or chart instead; only while the kernel is idle"`
+	Variable string   `json:"variable" help:"Draw this instead: numbers as a line chart, even in mid-cell; a figure when idle"`
 	Path     string   `json:"path" help:"Get those in this notebook's outputs instead"`
 	Cell     int      `json:"cell" min:"1" help:"With path: only the cell at this position"`
 }
@@ -99,6 +99,9 @@ func drawVariable(ctx context.Context, c *tool.Call, arguments imagesArguments) 
 	if len(arguments.IDs) > 0 {
 		return Images{}, fault.New(fault.InvalidInput, "Give ids or variable, not both.")
 	}
+	if images, err := drawCurves(ctx, c, arguments.Variable); images.Drawn || err != nil {
+		return images, err
+	}
 	// This has the short deadline, so that the long one is not spent on a cell that began before we attached.
 	if err := c.Kernel.RequireIdle(ctx); err != nil {
 		return Images{}, err
@@ -133,7 +136,7 @@ func whyNoImages(kernel *redact.Kernel, to tool.Audience) string {
 // Text has a line for each image, in the order of the pictures.
 func (l Images) Text(tool.Audience) string {
 	if l.Drawn {
-		return "Drew " + l.Images[0].Code + ": " + l.Images[0].outcome()
+		return strings.Join(append([]string{"Drew " + l.Images[0].Code + ": " + l.Images[0].outcome()}, l.Notes...), "\n")
 	}
 	text := &page.Builder{}
 	switch {

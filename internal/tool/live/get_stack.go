@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/tool"
 	"github.com/kerneltap/kerneltap/internal/tool/page"
 )
@@ -22,24 +24,41 @@ var GetStack = tool.Define(tool.Definition[stackArguments, Stack]{
 })
 
 type stackArguments struct {
-	Frame *int `json:"frame" help:"Frame whose locals to list in full; default: the innermost of the user's code"`
+	Frame  *int    `json:"frame" help:"Frame whose locals to list in full; default: the innermost of the user's code"`
+	Sample float64 `json:"sample_seconds" max:"30" help:"Instead, watch this long for which lines take the time"`
 }
 
 // Stack is what GetStack returns.
 type Stack struct {
 	inspect.Stack
-	Age    Age  `json:"-"`
-	Chosen *int `json:"-"` // the frame that was asked for
+	Profile *kernel.Profile `json:"profile,omitempty"`
+	Age     Age             `json:"-"`
+	Chosen  *int            `json:"-"` // the frame that was asked for
 }
 
 func getStack(ctx context.Context, c *tool.Call, arguments stackArguments) (Stack, error) {
+	var profile *kernel.Profile
+	if arguments.Sample > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = c.Extend(tool.ReadTimeout + time.Duration(arguments.Sample*float64(time.Second)))
+		defer cancel()
+		sampled, answer, err := c.Kernel.Sample(ctx, arguments.Sample)
+		if profile = &sampled; err != nil || sampled.Samples > 0 && arguments.Frame == nil {
+			return Stack{Stack: inspect.Stack{Answer: answer}, Profile: profile}, err
+		}
+	}
 	stack, err := c.Kernel.Stack(ctx, inspect.StackRequest{Frame: arguments.Frame})
-	return Stack{stack, ageOf(c, stack.Answer), arguments.Frame}, err
+	return Stack{stack, profile, ageOf(c, stack.Answer), arguments.Frame}, err
 }
 
 // Text gives the frames and their locals, and then those of each cause.
 func (s Stack) Text(to tool.Audience) string {
 	stack, text := s.Stack, s.Age.begin()
+	if s.Profile != nil {
+		if writeProfile(text, *s.Profile); s.Profile.Samples > 0 && s.Chosen == nil {
+			return text.String()
+		}
+	}
 	switch {
 	case stack.Error != "":
 		text.Line("Last error: " + stack.Error)

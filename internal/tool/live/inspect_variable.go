@@ -68,6 +68,9 @@ func (i Inspection) Text(to tool.Audience) string {
 	if len(value.Attributes) > 0 && !tabular {
 		text.Line("Attributes: " + page.JoinUpTo(value.Attributes, len(value.Attributes)+value.OmittedAttributes, detailListChars))
 	}
+	if value.Source != "" {
+		text.Line("Source:\n" + page.Indent(value.Source, "  "))
+	}
 	if value.Stats != nil {
 		if more := value.Stats.Total - int64(writeTable(text, "Stats:", value.Stats)); more > 0 {
 			text.Linef("... and %d more columns: name them with columns.", more)

@@ -28,6 +28,7 @@ type listArguments struct {
 	Filter  string `json:"filter" help:"Part of a name, in any case, or a glob"`
 	Changed bool   `json:"changed" help:"Only what was added, modified or removed since your last listing; large values are only sampled"`
 	Offset  int    `json:"offset" help:"Variables to skip"`
+	Sizes   bool   `json:"sizes" help:"Memory by variable, largest first"`
 }
 
 // Variables is what ListVariables returns.
@@ -36,6 +37,7 @@ type Variables struct {
 	Variables []Variable `json:"variables"`
 	Total     int        `json:"total"`
 	Offset    int        `json:"offset"`
+	Memory    *Memory    `json:"memory,omitempty"` // with sizes, in place of Variables
 
 	Age     Age    `json:"-"`
 	Restart string `json:"-"` // a note, if there was one since the last listing
@@ -50,12 +52,14 @@ type Variable struct {
 	Type    string `json:"type"`
 	Preview string `json:"preview"`
 	Change  string `json:"change,omitempty"`
+	Was     string `json:"was,omitempty"`    // its type and preview at the last listing
+	HeldBy  string `json:"heldBy,omitempty"` // the Out[n] that still has that value
 }
 
 // lastListing is what one client has had from one kernel.
 type lastListing struct {
-	fingerprints map[string]string // by variable; nil before the first listing
-	restarts     int
+	variables map[string]inspect.Variable // nil before the first listing
+	restarts  int
 }
 
 const (
@@ -68,6 +72,9 @@ const (
 )
 
 func listVariables(ctx context.Context, c *tool.Call, arguments listArguments) (Variables, error) {
+	if arguments.Sizes {
+		return listSizes(ctx, c, arguments)
+	}
 	// A later page asks only from its offset on, or paging would take quadratic time. But a busy
 	// kernel may have only the whole listing to give, from the last time that it answered.
 	request, enough := inspect.ListRequest{Filter: arguments.Filter}, max(maxCompared, arguments.Offset+1)
@@ -79,15 +86,19 @@ func listVariables(ctx context.Context, c *tool.Call, arguments listArguments) (
 		return Variables{}, err
 	}
 	list := Variables{Answer: listing.Answer, Offset: arguments.Offset, Age: ageOf(c, listing.Answer), Filter: arguments.Filter, Changed: arguments.Changed}
+	var inOut map[string]int
+	if arguments.Changed && listing.AsOf.IsZero() {
+		inOut = earlierValuesInOut(ctx, c, listing, arguments.Filter)
+	}
 	tool.Remember(c, func(last *lastListing) {
 		if restarts := c.Kernel.Status().Restarts; restarts != last.restarts {
 			last.restarts, list.Restart = restarts, c.Kernel.RestartNote()
 		}
-		list.First = last.fingerprints == nil
-		changes := compare(listing, arguments.Filter, last.fingerprints)
+		list.First = last.variables == nil
+		changes := compare(listing, arguments.Filter, last.variables)
 		if arguments.Changed {
 			changes, list.Total = changes[min(arguments.Offset, len(changes)):], len(changes)
-			list.Variables = allListed(changes, func(c change) Variable { return c.Variable })
+			list.Variables = allListed(changes, func(c change) Variable { return c.described(inOut) })
 			changes = changes[:list.writeChanges(list.begin(), c.Audience)] // those that do not fit stay changed, for the next call
 		} else {
 			list.Total, list.Variables = listing.Total, allListed(listing.Variables[min(arguments.Offset-request.Offset, len(listing.Variables)):], listed)
@@ -124,17 +135,17 @@ func allListed[T any](items []T, convert func(T) Variable) []Variable {
 
 type change struct {
 	Variable
-	fingerprint string
+	now, before inspect.Variable
 }
 
 // compare returns the variables that differ from the last listing, and then those that are gone.
-func compare(listing inspect.Listing, filter string, before map[string]string) (changes []change) {
+func compare(listing inspect.Listing, filter string, before map[string]inspect.Variable) (changes []change) {
 	stayed := 0
 	for _, v := range listing.Variables {
-		changed := change{listed(v), v.Fingerprint}
-		if fingerprint, known := before[v.Name]; !known {
+		changed := change{listed(v), v, before[v.Name]}
+		if _, known := before[v.Name]; !known {
 			changed.Change = changeAdded
-		} else if stayed++; fingerprint != v.Fingerprint {
+		} else if stayed++; changed.before.Fingerprint != v.Fingerprint {
 			changed.Change = changeModified
 		} else {
 			continue
@@ -150,7 +161,7 @@ func compare(listing inspect.Listing, filter string, before map[string]string) (
 	}
 	for _, name := range slices.Sorted(maps.Keys(gone)) {
 		if matchesFilter(name, filter) {
-			changes = append(changes, change{Variable: Variable{Name: name, Change: changeRemoved}})
+			changes = append(changes, change{Variable: Variable{Name: name, Change: changeRemoved}, before: gone[name]})
 		}
 	}
 	return changes
@@ -167,14 +178,14 @@ func matchesFilter(name, filter string) bool {
 }
 
 func (l *lastListing) remember(changes []change) {
-	if l.fingerprints == nil {
-		l.fingerprints = make(map[string]string, len(changes))
+	if l.variables == nil {
+		l.variables = make(map[string]inspect.Variable, len(changes))
 	}
 	for _, v := range changes {
 		if v.Change == changeRemoved {
-			delete(l.fingerprints, v.Name)
+			delete(l.variables, v.Name)
 		} else {
-			l.fingerprints[v.Name] = v.fingerprint
+			l.variables[v.Name] = v.now
 		}
 	}
 }
@@ -183,6 +194,8 @@ func (l *lastListing) remember(changes []change) {
 func (l Variables) Text(to tool.Audience) string {
 	text := l.begin()
 	switch {
+	case l.Memory != nil && l.Total > 0:
+		l.writeSizes(text, to)
 	case l.Changed:
 		l.writeChanges(text, to)
 	case l.Total == 0 && l.Filter != "":
@@ -219,7 +232,7 @@ func (l Variables) writeChanges(text *page.Builder, to tool.Audience) (shown int
 	}
 	text.Linef("%d variable(s) changed since your last listing:", l.Total)
 	shown = text.Fill(len(l.Variables), func(i int) string {
-		return fmt.Sprintf("  %s %s", l.Variables[i].Change, l.Variables[i])
+		return fmt.Sprintf("  %s %s%s", l.Variables[i].Change, l.Variables[i], l.Variables[i].past())
 	})
 	if more := l.Total - shown; more > 0 {
 		text.Linef("... and %d more: call again with %s.", more, to.Hint("changed", true))

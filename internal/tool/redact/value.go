@@ -59,6 +59,7 @@ func (k *Kernel) Value(ctx context.Context, request inspect.ValueRequest) (inspe
 	}
 	value.Page, value.Stats = r.redactPage(name, value.Page), r.redactStats(secrets.Strongest(name, label), value)
 	value.Name, value.Signature, value.Doc = r.Text(value.Name), r.Text(value.Signature), r.Text(value.Doc)
+	value.Source = r.Text(secrets.RedactOutput(value.Source))
 	for _, list := range []*[]string{&value.Keys, &value.Columns, &value.Dtypes, &value.Attributes, &value.Notes} {
 		*list = each(*list, r.Text)
 	}
