@@ -47,7 +47,7 @@ var pythonProbe = sync.OnceValues(func() (sources map[string]string, version str
 func wholeProbe() map[string]string { return readModules("probe/ondemand", "probe") }
 
 // onDemand has the keys of loader.ENTRY_MODULES.
-var onDemand = []Operation{"copy", "modes"}
+var onDemand = []Operation{"copy", "modes", "curves", "results", "sample", "sizes"}
 
 func readModules(folders ...string) map[string]string {
 	sources := map[string]string{}

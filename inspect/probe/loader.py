@@ -6,7 +6,14 @@ from typing import Any
 
 from .boot import unpatched
 
-ENTRY_MODULES = {"copy": "copies", "modes": "modes"}  # by operation
+ENTRY_MODULES = {  # by operation
+    "copy": "copies",
+    "modes": "modes",
+    "curves": "curves",
+    "results": "results",
+    "sample": "sampling",
+    "sizes": "sizes",
+}
 
 _loading = unpatched("_thread", "RLock")()
 

@@ -67,6 +67,10 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "interrupt": lambda shell, *_: interrupt(shell),
     "copy": lambda shell, request, _: load("copies").serve(shell, request),
     "modes": lambda shell, *_: load("modes").install(shell),
+    "curves": lambda shell, request, _: load("curves").serve(shell, request),
+    "results": lambda shell, request, _: load("results").serve(shell, request),
+    "sample": lambda shell, request, partial: load("sampling").serve(shell, request, partial),
+    "sizes": lambda shell, request, _: load("sizes").serve(shell, request),
 }
 
 

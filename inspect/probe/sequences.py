@@ -94,6 +94,9 @@ def with_extremes(parts: list[Totals], length: int) -> list[Stretch]:
     known = [i for i, part in enumerate(parts) if part.bounds]
     if not known:
         return []
-    ends = min(known, key=lambda i: parts[i].bounds[0]), max(known, key=lambda i: parts[i].bounds[1])
+    ends = (
+        min(known, key=lambda i: parts[i].bounds[0]),
+        max(known, key=lambda i: parts[i].bounds[1]),
+    )
     size = arrays.SCAN_CHUNK
     return [(i * size, min((i + 1) * size, length)) for i in sorted(set(ends))]

@@ -81,7 +81,7 @@ def describe_stack(
         for number in sorted({*numbers[: ends[0]], *numbers[-ends[1] :], *users[-1:], chosen}):
             if number in numbers:
                 call, limit = stack.calls[number], limits.get(number, 0)
-                frames.append({"frame": number, **_place(shell, stack.trace, call)})
+                frames.append({"frame": number, **place_of(shell, stack.trace, call)})
                 if number == chosen or limit > listed.get(id(call.frame), -1):
                     listed[id(call.frame)] = limit
                     frames[-1].update(_locals(stack, number, limit))
@@ -114,7 +114,7 @@ def find_frame(shell: Any, trace: Trace, number: int) -> tuple[Call, dict[str, A
     """Return the call that a stack of this trace gives a number, and its place."""
     stack = _Stack(shell, trace)
     stack.check(number)
-    return stack.calls[number], {"frame": number, **_place(shell, trace, stack.calls[number])}
+    return stack.calls[number], {"frame": number, **place_of(shell, trace, stack.calls[number])}
 
 
 def find_scopes(shell: Any, name: str) -> tuple[list[Mapping[str, Any]], list[str]]:
@@ -162,7 +162,8 @@ def _since(shell: Any, trace: Trace) -> dict[str, int]:
     return {"errorCount": failed, "succeededCount": succeeded, "cellsSince": len(later)}
 
 
-def _place(shell: Any, trace: Trace, call: Call) -> dict[str, Any]:
+def place_of(shell: Any, trace: Trace, call: Call) -> dict[str, Any]:
+    """Return the function, file, line and source of a call."""
     code = call.frame.f_code
     count = cell_number(shell, call.frame, trace.cell)
     return {

@@ -91,8 +91,8 @@ def _sources(value: Any, name: str, notes: list[str], depth: int = 0) -> list[_S
 
     column = table.column(0)
     members = [containers.contents(x) for x in column.read(0, _MOST_COLUMNS)]
-    nested = [i for i, x in enumerate(members) if _is_sequence(x) and not _is_scalar(x)]
-    if depth == 2 or not nested:
+    nested = [i for i, x in enumerate(members) if _is_sequence(x)]
+    if depth == 2 or all(_is_scalar(members[i]) for i in nested):
         return [_Source(name, table, column)]
     if table.row_labels is None and _are_rows(members, table.length):
         return [

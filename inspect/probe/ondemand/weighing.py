@@ -167,7 +167,7 @@ class Scale:
             found, scale = pick(range(length)), 1.0
         else:
             self._account.is_estimate, scale = True, (length - 1) / count
-            found = pick([1 + int((i + i * _GOLDEN % 1) * scale) for i in range(count)])
+            found = pick(_spread(length, count))
         for item in found:
             share = weight * scale
             if share > 1:
@@ -239,6 +239,12 @@ def _sizer_of(cls: type, kind: Kind) -> Callable[[Any], int] | None:
         if is_standard(class_module(field(MethodDescriptorType, "__objclass__", method))):
             return method
     return kind.base.__sizeof__ if kind.name in _CONTAINERS else object.__sizeof__
+
+
+def _spread(length: int, count: int) -> list[int]:
+    """Choose a position after the first in each of count stretches, out of step with any cycle."""
+    edges = [1 + i * (length - 1) // count for i in range(count + 1)]
+    return [a + int(i * _GOLDEN % 1 * (b - a)) for i, (a, b) in enumerate(zip(edges, edges[1:]))]
 
 
 def _picker(value: Any, kind: Kind, part: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:

@@ -19,6 +19,7 @@ from . import (
     overhead,
     peer,
     recorder,
+    sampling,
     scale,
     startup,
 )
@@ -31,6 +32,7 @@ GROUPS: dict[str, Callable[[Sandbox], Iterator[Row]]] = {
     "overhead": overhead.rows,
     "execute": execute.rows,
     "copies": copies.rows,
+    "sampling": sampling.rows,
     "startup": startup.rows,
     "memory": memory.rows,
     "recorder": recorder.rows,
