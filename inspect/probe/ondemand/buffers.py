@@ -60,7 +60,7 @@ def of_arrow(value: Any) -> Iterator[Buffer]:
 
 
 def of_polars(value: Any, kind: Kind) -> Iterator[Buffer]:
-    """Yield one buffer for each column. Polars tells neither its spare room nor what a slice pins."""
+    """Yield a buffer for each column. Polars tells neither spare room nor what a slice pins."""
     held = twin(value, kind.base).clone()  # reading the original would make it refuse changes
     for series in [held] if kind.name == "polars series" else held.get_columns():
         if mapped.is_mapped(series):

@@ -17,7 +17,7 @@ from .. import arrays, regions, tensors
 from ..errors import STOPS
 from ..kinds import Kind, kind_of
 from ..origins import is_standard
-from ..static import class_attribute, class_module, class_name, field, instance_dict, is_a
+from ..static import class_attribute, class_module, class_name, instance_dict, is_a
 from . import buffers
 from .buffers import Buffer
 
@@ -235,9 +235,8 @@ def _sizer_of(cls: type, kind: Kind) -> Callable[[Any], int] | None:
     if class_module(cls) == "pandas._libs.index":  # the hash table behind an index
         return lambda x: x.sizeof() if is_a(x, "pandas._libs.index", "IndexEngine") else 0
     method = class_attribute(cls, "__sizeof__")
-    if type(method) is MethodDescriptorType:
-        if is_standard(class_module(field(MethodDescriptorType, "__objclass__", method))):
-            return method
+    if type(method) is MethodDescriptorType and is_standard(class_module(method.__objclass__)):
+        return method
     return kind.base.__sizeof__ if kind.name in _CONTAINERS else object.__sizeof__
 
 
