@@ -3,7 +3,9 @@ package tool
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/internal/tool/document"
@@ -11,10 +13,14 @@ import (
 )
 
 func (c *Call) locator() document.Locator {
-	return document.Locator{
+	locator := document.Locator{
 		Targets: c.session.Targets, Tabs: c.session.Tabs, Settings: c.Settings, Anywhere: c.Audience == User,
 		PermitWrite: c.permitWrite, PermitRun: c.permit,
 	}
+	if !c.Redactor.Off {
+		locator.Held = c.Redactor.Known
+	}
+	return locator
 }
 
 // Document finds a notebook by its path, or for "" the call's kernel's. Unless saved is true, it is the one in a tab that has it open.
@@ -25,6 +31,9 @@ func (c *Call) Document(ctx context.Context, path string, saved bool) (d *docume
 		d = c.locator().OfKernel(c.target)
 	} else if d, err = c.locator().ByPath(ctx, path); err != nil {
 		return nil, cmp.Or(c.RequireWorkspace(), err)
+	}
+	if err := c.keepRemote(d, path); err != nil {
+		return nil, err
 	}
 	if !saved {
 		err = d.FindTab(ctx)
@@ -37,6 +46,22 @@ func (c *Call) Document(ctx context.Context, path string, saved bool) (d *docume
 	}
 	c.document = d
 	return d, err
+}
+
+// remotePaths are those by which a client has named a notebook on a server.
+type remotePaths []string
+
+// keepRemote refuses to act on a local file under a path that meant a remote notebook until its kernel was disconnected or ended.
+func (c *Call) keepRemote(d *document.Document, path string) (err error) {
+	remember(c.session, nil, func(paths *remotePaths) {
+		switch was := slices.Contains(*paths, d.Path); {
+		case d.IsRemote() && !was:
+			*paths = append(*paths, d.Path)
+		case !d.IsRemote() && slices.Contains(*paths, path) && c.tool.Effect != Reads:
+			err = fault.New(fault.Denied, "%s was on a server, and its kernel has been disconnected or has ended. Nothing was done. Ask the user to connect it again, or pass ./%[1]s for the workspace's own file.", termtext.Line(path, 300))
+		}
+	})
+	return err
 }
 
 // UseKernelOf makes a notebook's kernel the call's own, to which its approval is then bound.

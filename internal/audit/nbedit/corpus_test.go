@@ -71,7 +71,7 @@ func editAndUndo(t *testing.T, original string) []byte {
 			target = cells[len(cells)-1]
 			request = edit.Request{Op: op, Cell: target.ID}
 		}
-		steps, _, err := edit.Resolve(cells, []edit.Request{request}, func(edit.Cell) bool { return true })
+		steps, _, err := edit.Resolve(cells, []edit.Request{request}, func(edit.Cell) bool { return true }, nil)
 		must(t, err)
 		edited, _, err := edit.Apply(data, steps)
 		must(t, err)

@@ -76,16 +76,17 @@ func describesAccount(label string) bool {
 
 // Redact hides the values that were learnt, and the start of one that runs into "...".
 func (k *Known) Redact(text string) string {
-	return Replace(text, k.find(text))
+	return Replace(text, k.Find(text))
 }
 
 // RedactWithin redacts a stretch of a longer text, by pattern and name as well as by value.
 func (k *Known) RedactWithin(before, stretch, after string) string {
 	text := before + stretch + after
-	return Replace(stretch, within(joined(findCut(text), k.find(text)), len(before), len(stretch)))
+	return Replace(stretch, within(joined(findCut(text), k.Find(text)), len(before), len(stretch)))
 }
 
-func (k *Known) find(text string) (found []Match) {
+// Find returns what Redact replaces, in order and without overlaps.
+func (k *Known) Find(text string) (found []Match) {
 	if k == nil {
 		return nil
 	}

@@ -51,15 +51,17 @@ type raceTab struct {
 func TestSoakEditRace(t *testing.T) {
 	operations, upsetEvery := soakSize(t, 100, 2000), kerneltest.Size(12, 30)
 	r := startEditRace(t)
-	for round, done := 1, 0; done < operations; round++ {
+	for round, done := 1, 0; done < operations && r.counts["failed rounds"] < 5; round++ {
 		upset := ""
 		if round%upsetEvery == 0 {
 			upset = []string{"reload", "cut"}[round/upsetEvery%2]
 		}
 		r.round(round, upset)
 		done = r.counts["calls"] + r.counts["bursts of typing"] + r.counts["reload"] + r.counts["cut"]
+		if upset != "" || done >= operations {
+			t.Logf("%d operations: %v", done, r.counts)
+		}
 	}
-	t.Logf("%v", r.counts)
 	if applied := r.counts["applied in a tab"]; applied < r.counts["calls"]/10 {
 		t.Errorf("only %d calls were applied, which shows too little", applied)
 	}
@@ -337,7 +339,10 @@ func (r *editRace) judge(round int, batches []raceBatch, keys string, reloaded b
 		}
 	}
 	if !want.explains(now, batches) {
-		r.t.Fatalf("round %d, with %q typed in %s of %s: no order of\n%+v\nleads from\n%q\nto\n%q", round, keys, r.cursor, r.user.name, batches, want, now)
+		r.t.Errorf("round %d, with %q typed in %s of %s: no order of\n%+v\nleads from\n%q\nto\n%q", round, keys, r.cursor, r.user.name, batches, want, now)
+		r.counts["failed rounds"]++
+		r.cursor = ""
+		return
 	}
 	if batches[0].path == batches[1].path { // one's cells may have shifted the other's
 		return

@@ -24,12 +24,12 @@ type Tab struct {
 	Questions chan lab.Question
 	Withdrawn chan string // the ids of the questions that were taken back
 
-	kernelID string
+	KernelID string
 }
 
 // OpenTab opens a.ipynb with these code cells, whose ids are c1, c2 and so on.
 func (s *Server) OpenTab(sources ...string) *Tab {
-	tab := &Tab{kernelID: s.Kernel.Kernel.ID, Answers: make(chan lab.Answer, 9), Questions: make(chan lab.Question, 9), Withdrawn: make(chan string, 9)}
+	tab := &Tab{KernelID: s.Kernel.Kernel.ID, Answers: make(chan lab.Answer, 9), Questions: make(chan lab.Question, 9), Withdrawn: make(chan string, 9)}
 	for i, source := range sources {
 		tab.Cells = append(tab.Cells, edit.Cell{ID: fmt.Sprint("c", i+1), Type: "code", Source: source})
 	}
@@ -80,7 +80,7 @@ func (t *Tab) Read(context.Context, lab.ReadOptions) (lab.Snapshot, error) {
 		cells = append(cells, stored)
 	}
 	book := Args{"nbformat": 4, "nbformat_minor": 5, "metadata": Args{"language_info": Args{"name": "python"}}, "cells": cells}
-	return lab.Snapshot{Notebook: []byte(tool.JSON(book)), Active: t.Active, Selection: t.Selection, Dirty: true, KernelID: t.kernelID}, err
+	return lab.Snapshot{Notebook: []byte(tool.JSON(book)), Active: t.Active, Selection: t.Selection, Dirty: true, KernelID: t.KernelID}, err
 }
 
 // Apply makes all of the steps, or none.
@@ -123,6 +123,14 @@ func (t *Tab) Run(_ context.Context, cell, expect string) (string, error) {
 		return "", lab.ErrChanged
 	}
 	return "request", nil
+}
+
+// Render leaves the active cell.
+func (t *Tab) Render(_ context.Context, cells []string) (left []string, err error) {
+	if slices.Contains(cells, t.Active) {
+		left = []string{t.Active}
+	}
+	return left, t.arrive("Render")
 }
 
 // Ask waits for the next of Answers.

@@ -37,6 +37,8 @@ type Tab interface {
 	// Run starts a code cell whose source is expect, and returns the msg_id of its execute_request.
 	// A blank cell sends none, and gives "".
 	Run(ctx context.Context, cell, expect string) (requestID string, err error)
+	// Render renders Markdown cells, and returns those that it left: one that is being edited, or might load something remote.
+	Render(ctx context.Context, cells []string) (left []string, err error)
 	// Ask shows a question in each tab that has the notebook, until the user answers or ctx ends.
 	Ask(ctx context.Context, question Question) (Answer, error)
 }

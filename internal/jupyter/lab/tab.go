@@ -62,6 +62,11 @@ func (t *tab) Run(ctx context.Context, cell, expect string) (string, error) {
 	return started.Request, err
 }
 
+func (t *tab) Render(ctx context.Context, cells []string) (left []string, err error) {
+	err = t.call(ctx, "render", map[string]any{"cells": cells}, &left)
+	return left, err
+}
+
 // call repeats a request until it is answered, since the bus keeps nothing. The page acts on an ID once, and only
 // within a lease. Without an answer, a call that changes something outlasts its last lease, even if ctx is cancelled.
 func (t *tab) call(ctx context.Context, op string, arguments, result any) error {

@@ -138,12 +138,12 @@ func (s *Set) dropDisconnected() (dropped bool) {
 	return dropped
 }
 
-// IsDisconnected reports whether the user has disconnected a kernel of this local notebook.
-func (s *Set) IsDisconnected(notebook string) bool {
+// IsDisconnected reports whether the user has disconnected a kernel of this local notebook, or the one with this id.
+func (s *Set) IsDisconnected(notebook, id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return notebook != "" && slices.ContainsFunc(s.running, func(info catalog.KernelInfo) bool {
-		return info.Notebook == notebook && !s.named[info.ConnectionFile] && info.Entry.Choice() == choices.Disconnected
+	return slices.ContainsFunc(s.running, func(info catalog.KernelInfo) bool {
+		return (notebook != "" && info.Notebook == notebook || info.ID == id) && !s.named[info.ConnectionFile] && info.Entry.Choice() == choices.Disconnected
 	})
 }
 

@@ -67,7 +67,7 @@ func (g *placeholderGuard) check() error {
 // checkExposure refuses a result in which hidden text would no longer be redacted, because the name
 // or prefix that gave it away is gone, here or in another cell. Credentials that the batch itself
 // wrote do not count, or a right guess would pass where a wrong one is refused.
-func checkExposure(drafts []*draft) error {
+func checkExposure(drafts []*draft, held *secrets.Known) error {
 	var values []string
 	for _, d := range drafts {
 		values = append(values, linesOf(d.printed)...)
@@ -82,7 +82,7 @@ func checkExposure(drafts []*draft) error {
 	}
 	redactor := redact.New(rules.Credentials{Values: values})
 	for _, d := range drafts {
-		if len(d.hidden) > 0 && !includes(redactor.Hidden(d.Source), d.hidden) {
+		if len(d.hidden) > 0 && !d.staysHidden(redactor.Hidden(d.Source), held) {
 			return fault.New(fault.InvalidInput, "These edits would reveal a credential in cell id=%s, by changing the text that it is recognised by. "+
 				"Nothing was changed. Keep its name and the text beside it, or remove each use of it in the same call.", d.ID)
 		}
@@ -92,6 +92,12 @@ func checkExposure(drafts []*draft) error {
 		}
 	}
 	return nil
+}
+
+// staysHidden does not count on a kernel for what the notebook itself gave away: the next process may not know the value.
+func (d *draft) staysHidden(found []secrets.Match, held *secrets.Known) bool {
+	own := slices.DeleteFunc(slices.Clone(d.hidden), func(match secrets.Match) bool { return match.Kind == heldKind })
+	return includes(found, own) && includes(withHeld(found, d.Source, held), d.hidden)
 }
 
 // includes wants the very same bounds: text joined to a credential could test it piece by piece.

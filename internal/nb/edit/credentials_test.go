@@ -45,13 +45,13 @@ func TestCredentialsAreNeitherOverwrittenNorRevealed(t *testing.T) {
 		"the word itself": {[]string{assignment, `m = "[REDACTED]"`}, []Request{whole("b", `mask = "[REDACTED]"`), add("", `s.replace(n, "[REDACTED]")`)}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, after, err := Resolve(cellsOf(t, notebookOf(5, c.sources...)), c.requests, allShown)
+			_, after, err := Resolve(cellsOf(t, notebookOf(5, c.sources...)), c.requests, allShown, nil)
 			if c.refusal != "" {
 				requireFault(t, err, fault.InvalidInput, c.refusal)
 				return
 			}
 			must(t, err)
-			equal(t, strings.Contains(fmt.Sprint(Redacted(after)), password), false)
+			equal(t, strings.Contains(fmt.Sprint(Redacted(after, nil)), password), false)
 		})
 	}
 }
@@ -75,7 +75,7 @@ func TestAGuessGetsTheSameAnswerRightOrWrong(t *testing.T) {
 		var answers []string
 		for _, value := range []string{password, "c0rrect-H0rse"} {
 			cells := cellsOf(t, notebookOf(5, `password = "`+value+"\"\nz", `login("`+value+`")`))
-			_, _, err := Resolve(cells, requests, allShown)
+			_, _, err := Resolve(cells, requests, allShown, nil)
 			answers = append(answers, fmt.Sprint(err))
 		}
 		equal(t, answers[0], answers[1])

@@ -18,15 +18,15 @@ type draft struct {
 }
 
 // Redacted returns the sources of a whole notebook as an agent is shown them.
-func Redacted(cells []Cell) []string {
+func Redacted(cells []Cell, held *secrets.Known) []string {
 	sources := make([]string, len(cells))
-	for i, d := range draftsOf(cells) {
+	for i, d := range draftsOf(cells, held) {
 		sources[i] = d.redacted()
 	}
 	return sources
 }
 
-func draftsOf(cells []Cell) []*draft {
+func draftsOf(cells []Cell, held *secrets.Known) []*draft {
 	var values []string
 	for _, cell := range cells {
 		values = append(values, linesOf(cell.printed)...)
@@ -37,9 +37,28 @@ func draftsOf(cells []Cell) []*draft {
 	redactor := redact.New(rules.Credentials{Values: values})
 	drafts := make([]*draft, len(cells))
 	for i, cell := range cells {
-		drafts[i] = &draft{cell, cell, redactor.Hidden(cell.Source)}
+		drafts[i] = &draft{cell, cell, withHeld(redactor.Hidden(cell.Source), cell.Source, held)}
 	}
 	return drafts
+}
+
+// heldKind marks text that is hidden only because a kernel holds it as a credential.
+const heldKind = "held"
+
+// withHeld adds those between the others, as the last pass over a reply does.
+func withHeld(hidden []secrets.Match, source string, held *secrets.Known) (all []secrets.Match) {
+	done := 0
+	search := func(end int) {
+		for _, match := range held.Find(source[done:end]) {
+			all = append(all, secrets.Match{Start: done + match.Start, End: done + match.End, Kind: heldKind})
+		}
+	}
+	for _, match := range hidden {
+		search(match.Start)
+		all, done = append(all, match), match.End
+	}
+	search(len(source))
+	return all
 }
 
 func linesOf(text string) []string {
@@ -89,7 +108,7 @@ func (d *draft) splice(start, end int, text string) {
 		if match.End <= start {
 			kept = append(kept, match)
 		} else if match.Start >= end {
-			kept = append(kept, secrets.Match{Start: match.Start + shift, End: match.End + shift})
+			kept = append(kept, secrets.Match{Start: match.Start + shift, End: match.End + shift, Kind: match.Kind})
 		}
 	}
 	d.Source, d.hidden = d.Source[:start]+text+d.Source[end:], kept

@@ -86,7 +86,7 @@ func remove(cell string) Request { return Request{Op: Delete, Cell: cell} }
 // edited makes a batch, and calls its new cells "new".
 func edited(t failer, data []byte, requests ...Request) ([]byte, map[string]string) {
 	t.Helper()
-	steps, _, err := Resolve(cellsOf(t, data), requests, allShown)
+	steps, _, err := Resolve(cellsOf(t, data), requests, allShown, nil)
 	must(t, err)
 	for i := range steps {
 		if steps[i].Op == Insert {

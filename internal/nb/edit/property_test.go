@@ -33,7 +33,7 @@ func randomRequest(random *rand.Rand, cells []Cell) Request {
 		return add("", text)
 	}
 	at := random.IntN(len(cells))
-	id, after, shown := cells[at].ID, pick(random, Top, pick(random, cells...).ID), Redacted(cells)[at]
+	id, after, shown := cells[at].ID, pick(random, Top, pick(random, cells...).ID), Redacted(cells, nil)[at]
 	start := random.IntN(len(shown) + 1)
 	part := swap(id, shown[start:start+random.IntN(len(shown)-start+1)], text)
 	request := pick(random, add(after, text), add("", text), whole(id, text), part, part, part, remove(id), Request{Op: Move, Cell: id, After: after})
@@ -62,7 +62,7 @@ func checkBatch(t *testing.T, data []byte, random *rand.Rand) (result []byte, ap
 	for range 1 + random.IntN(3) {
 		requests = append(requests, randomRequest(random, cells))
 	}
-	steps, after, err := Resolve(cells, requests, allShown)
+	steps, after, err := Resolve(cells, requests, allShown, nil)
 	if err != nil {
 		return nil, nil
 	}
@@ -100,7 +100,7 @@ func TestRandomBatches(t *testing.T) {
 		leaks := func() bool {
 			ids, sources, outputs := shownBy(t, data)
 			equal(t, ids, idsOf(t, data))
-			equal(t, Redacted(cellsOf(t, data)), sources)
+			equal(t, Redacted(cellsOf(t, data), nil), sources)
 			all := strings.Join(sources, "\n") + outputs
 			return strings.Contains(all, password) || strings.Contains(all, "MIIEvQ")
 		}

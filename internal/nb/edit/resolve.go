@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 )
@@ -48,13 +49,13 @@ type batch struct {
 }
 
 // Resolve checks a batch against a notebook's cells, and returns one step for each request, and
-// the cells as they will be. shown is asked only about cells as they are now. An error is an
-// *Unseen or a *fault.Error, and the latter quotes no cell.
-func Resolve(cells []Cell, requests []Request, shown func(Cell) bool) (steps []Step, after []Cell, err error) {
+// the cells as they will be. shown is asked only about cells as they are now. held, which may be
+// nil, is what else is hidden from the agent. An error is an *Unseen or a *fault.Error, and the latter quotes no cell.
+func Resolve(cells []Cell, requests []Request, shown func(Cell) bool, held *secrets.Known) (steps []Step, after []Cell, err error) {
 	if err := checkSize(requests); err != nil {
 		return nil, nil, err
 	}
-	b := batch{drafts: draftsOf(cells), shown: shown}
+	b := batch{drafts: draftsOf(cells, held), shown: shown}
 	b.guard.noteLines(b.drafts)
 	size := 0
 	for i, request := range requests {
@@ -70,7 +71,7 @@ func Resolve(cells []Cell, requests []Request, shown func(Cell) bool) (steps []S
 	if len(b.unseen) > 0 {
 		return nil, nil, &Unseen{b.unseen}
 	}
-	if err := cmp.Or(b.guard.check(), checkExposure(b.drafts)); err != nil {
+	if err := cmp.Or(b.guard.check(), checkExposure(b.drafts, held)); err != nil {
 		return nil, nil, err
 	}
 	for _, d := range b.drafts {

@@ -13,7 +13,7 @@ func TestStepsFollowTheBatch(t *testing.T) {
 	steps, after, err := Resolve(cellsOf(t, notebookOf(5, "x = 1", "y = 2", "z")), []Request{
 		swap("a", "1", "10\r\n"), swap("a", "10", "11"), add("a", "w"), {Op: Move, Cell: "c", After: Top}, remove("b"),
 		{Op: Replace, Cell: "c", Type: "raw"},
-	}, allShown)
+	}, allShown, nil)
 	must(t, err)
 	equal(t, steps, []Step{
 		{Op: Replace, Cell: "a", Expect: "x = 1", Source: "x = 10\n"},
@@ -35,7 +35,7 @@ func TestEmptyFieldsCountAsLeftOut(t *testing.T) {
 		{Insert, "", "y", "", "", "", "x = 1|y"},
 		{Delete, "a", "", "", "", "code", ""},
 	} {
-		_, after, err := Resolve(cellsOf(t, notebookOf(5, "x = 1")), []Request{{c.op, c.cell, &c.source, &c.old, &c.text, c.cellType, ""}}, allShown)
+		_, after, err := Resolve(cellsOf(t, notebookOf(5, "x = 1")), []Request{{c.op, c.cell, &c.source, &c.old, &c.text, c.cellType, ""}}, allShown, nil)
 		must(t, err)
 		equal(t, strings.Join(sourcesOf(after), "|"), c.want)
 	}
@@ -62,22 +62,22 @@ func TestBadRequestsAreNamed(t *testing.T) {
 		`the id "1"`:            {remove("1"), fault.NotFound},
 		`the id "b"`:            {add("b", "c"), fault.NotFound},
 	} {
-		_, _, err := Resolve(cells, []Request{remove("b"), c.request}, allShown)
+		_, _, err := Resolve(cells, []Request{remove("b"), c.request}, allShown, nil)
 		requireFault(t, err, c.code, words)
 		requireFault(t, err, c.code, "edits[1]: ")
 	}
-	_, _, err := Resolve(cells, nil, allShown)
+	_, _, err := Resolve(cells, nil, allShown, nil)
 	requireFault(t, err, fault.InvalidInput, "empty")
-	_, _, err = Resolve(cells, slices.Repeat([]Request{add("", "x")}, maxEdits+1), allShown)
+	_, _, err = Resolve(cells, slices.Repeat([]Request{add("", "x")}, maxEdits+1), allShown, nil)
 	requireFault(t, err, fault.TooLarge, "several calls")
-	_, _, err = Resolve(cells, []Request{add("", strings.Repeat("x", maxSentBytes+1))}, allShown)
+	_, _, err = Resolve(cells, []Request{add("", strings.Repeat("x", maxSentBytes+1))}, allShown, nil)
 	requireFault(t, err, fault.TooLarge, "several calls")
 }
 
 func TestOverwritingNeedsThePresentText(t *testing.T) {
 	cells := cellsOf(t, notebookOf(5, "one", "two", "three", "four"))
 	requests := []Request{swap("a", "one", "1"), whole("a", "x"), whole("a", "y"), remove("b"), swap("c", "three", "3"), remove("d")}
-	_, _, err := Resolve(cells, requests, func(cell Cell) bool { return cell.Source == "four" })
+	_, _, err := Resolve(cells, requests, func(cell Cell) bool { return cell.Source == "four" }, nil)
 	unseen, ok := errors.AsType[*Unseen](err)
 	equal(t, ok, true)
 	equal(t, unseen.Cells, cells[:2])

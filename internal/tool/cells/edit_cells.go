@@ -52,10 +52,12 @@ func planEdit(ctx context.Context, c *tool.Call, arguments editArguments) (plan 
 	var checkpoint tool.Checkpoint
 	if arguments.Run {
 		checkpoint = c.Checkpoint(d.Key(), tool.JSON(arguments.Edits))
-		if done, found := resume(ctx, d, checkpoint); found {
+		var earlier progress
+		if data, found := checkpoint.Load(); found && json.Unmarshal([]byte(data), &earlier) == nil {
+			done, err := resume(ctx, d, checkpoint, earlier)
 			plan.Harmless = true
 			plan.Run = func(ctx context.Context) (Edited, error) { return runEdited(ctx, c, arguments, done, checkpoint) }
-			return plan, nil
+			return plan, err
 		}
 	}
 	batch, err := d.PlanEdit(ctx, arguments.Edits, c.Shown())
@@ -77,7 +79,7 @@ func planEdit(ctx context.Context, c *tool.Call, arguments editArguments) (plan 
 			return done, err
 		}
 		if c.WouldAsk(Run) {
-			if err := checkpoint.Save(tool.JSON(change)); err != nil {
+			if err := checkpoint.Save(tool.JSON(progress{change, batch.Before(change.Code)})); err != nil {
 				return done, fault.New(fault.StoreError, "%s\nThe edits stay, but nothing was run, as the state directory cannot be written: %v. Do not send them again.", done.Text(c.Audience), err)
 			}
 		}
@@ -86,20 +88,25 @@ func planEdit(ctx context.Context, c *tool.Call, arguments editArguments) (plan 
 	return plan, nil
 }
 
-// resume finds the edits that an earlier call made, unless a reload or an undo has taken their cells away.
-func resume(ctx context.Context, d *document.Document, checkpoint tool.Checkpoint) (done Edited, found bool) {
-	data, found := checkpoint.Load()
-	if !found || json.Unmarshal([]byte(data), &done.Change) != nil {
-		return done, false
-	}
-	if content, err := d.Read(ctx, lab.ReadOptions{}); err == nil && d.RequireReachable() == nil {
-		if !slices.ContainsFunc(done.Code, func(id string) bool { _, err := content.Numbers([]string{id}); return err == nil }) {
+// progress is a call that has made its edits, and awaits approval to run them.
+type progress struct {
+	Change document.Change
+	Before map[string]string // the fingerprints of the cells that it replaced
+}
+
+// resume returns the edits that an earlier call made. If no sign of them is left, they may have been undone
+// or only have new ids, so the agent must look before they are made again.
+func resume(ctx context.Context, d *document.Document, checkpoint tool.Checkpoint, earlier progress) (Edited, error) {
+	content, err := d.ReadToAct(ctx, lab.ReadOptions{})
+	if err == nil {
+		now := content.Fingerprints()
+		if !slices.ContainsFunc(earlier.Change.Code, func(id string) bool { return now[id] != "" && now[id] != earlier.Before[id] }) {
 			checkpoint.Clear()
-			return done, false
+			return Edited{}, fault.New(fault.Conflict, "An earlier call made these edits, but they have since been undone, or their cells have new ids. "+
+				"Nothing was changed or run. Read the notebook first: sending this call again makes the edits anew.")
 		}
 	}
-	done.Repeated = true
-	return done, true
+	return Edited{Change: earlier.Change, Repeated: true}, nil // the run reports a notebook that is out of reach
 }
 
 // The pipeline's words are for a call that has done nothing at all.
@@ -148,6 +155,9 @@ func (e Edited) Text(to tool.Audience) string {
 		} else {
 			text.Linef("  %s cell %d, id=%s", past[cell.Op], cell.Number, cell.ID)
 		}
+	}
+	if e.Opened && !e.Repeated {
+		text.Line("A browser opened it just then, and may show the old text: read it again.")
 	}
 	if e.Renamed > 0 {
 		text.Linef("This file stores no ids, so %s got a new one: read it again for those.", termtext.Count(e.Renamed, "other cell"))

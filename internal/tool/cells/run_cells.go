@@ -16,6 +16,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
+	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/internal/tool"
 	"github.com/kerneltap/kerneltap/internal/tool/document"
 	"github.com/kerneltap/kerneltap/internal/tool/live"
@@ -43,6 +44,7 @@ type Ran struct {
 	Cells      []RanCell
 	NotStarted []string // ids
 	Stopped    string   // why, unless the last cell's own status says so
+	Notes      []string
 	InTab      bool
 	Shown      live.Gallery
 	Pending    []string // the images that are not shown
@@ -63,11 +65,11 @@ func planRun(ctx context.Context, c *tool.Call, arguments runArguments) (plan to
 	if err != nil {
 		return plan, err
 	}
-	cells, err := choose(ctx, c, d, arguments)
+	chosen, err := choose(ctx, c, d, arguments)
 	if err != nil {
 		return plan, err
 	}
-	wait := tool.Wait(arguments.Timeout)
+	cells, wait := chosen.code, tool.Wait(arguments.Timeout)
 	plan.Intent = tool.Intent{Action: "run this cell", Code: document.Code(cells), Harmless: len(cells) == 0, Wait: wait}
 	if len(cells) > 1 {
 		plan.Action = fmt.Sprintf("run these %d cells", len(cells))
@@ -76,17 +78,21 @@ func planRun(ctx context.Context, c *tool.Call, arguments runArguments) (plan to
 		plan.Cells = append(plan.Cells, cell.ID)
 	}
 	plan.Scope = strings.Join(plan.Cells, " ")
-	plan.Run = func(ctx context.Context) (Ran, error) { return run(ctx, c, d, cells, time.Now().Add(wait)) }
+	plan.Run = func(ctx context.Context) (Ran, error) { return run(ctx, c, d, chosen, time.Now().Add(wait)) }
 	return plan, nil
 }
 
-func choose(ctx context.Context, c *tool.Call, d *document.Document, arguments runArguments) ([]document.Runnable, error) {
-	if err := d.RequireReachable(); err != nil {
-		return nil, err
-	}
+// choice is the cells that a call names.
+type choice struct {
+	code     []document.Runnable
+	markdown []string // ids
+	notes    []string
+}
+
+func choose(ctx context.Context, c *tool.Call, d *document.Document, arguments runArguments) (chosen choice, err error) {
 	reading, cancel := context.WithTimeout(ctx, tool.ReadTimeout)
 	defer cancel()
-	content, err := d.Read(reading, lab.ReadOptions{Outputs: arguments.Select == "stale"})
+	content, err := d.ReadToAct(reading, lab.ReadOptions{Outputs: arguments.Select == "stale"})
 	if err == nil {
 		err = d.ChooseKernel(reading, content)
 	}
@@ -94,30 +100,39 @@ func choose(ctx context.Context, c *tool.Call, d *document.Document, arguments r
 		err = c.UseKernelOf(ctx, d)
 	}
 	if err != nil {
-		return nil, err
+		return chosen, err
 	}
-	if arguments.Select != "stale" {
-		numbers, err := content.Numbers(arguments.Cells)
-		if err != nil {
-			return nil, err
-		}
-		return content.Runnables(numbers)
+	var numbers []int
+	if arguments.Select == "stale" {
+		numbers, chosen.notes, err = staleCells(ctx, c, content)
+	} else {
+		numbers, err = content.Numbers(arguments.Cells)
 	}
-	reading, cancel = context.WithTimeout(ctx, tool.ReadTimeout)
+	if err == nil {
+		chosen.code, chosen.markdown, err = content.Runnables(numbers)
+	}
+	return chosen, err
+}
+
+func staleCells(ctx context.Context, c *tool.Call, content *document.Content) (numbers []int, notes []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, tool.ReadTimeout)
 	defer cancel()
-	report, err := c.Kernel.CheckState(reading, content)
-	if err != nil {
-		return nil, err
+	report, err := c.Kernel.CheckState(ctx, content)
+	if _, isOther := errors.AsType[statecheck.LanguageError](err); isOther {
+		err = fault.New(fault.Unsupported, "Stale cells are known only in Python, so nothing was run. Pass their ids as cells, or select all.")
 	}
-	if report.Restart {
-		return nil, fault.New(fault.Conflict, "Nothing was run. %s", report.Advice)
+	if err == nil && report.Restart {
+		err = fault.New(fault.Conflict, "Nothing was run. %s", report.Advice)
 	}
-	return content.Runnables(report.Rerun)
+	return report.Rerun, report.Notes, err
 }
 
 // run sends one cell at a time, so that those after an error or the deadline never reach the kernel.
-func run(ctx context.Context, c *tool.Call, d *document.Document, cells []document.Runnable, deadline time.Time) (Ran, error) {
-	ran := Ran{InTab: d.InTab()}
+func run(ctx context.Context, c *tool.Call, d *document.Document, chosen choice, deadline time.Time) (Ran, error) {
+	ran, cells := Ran{InTab: d.InTab(), Notes: chosen.notes}, chosen.code
+	if d.InTab() && len(chosen.markdown) > 0 {
+		ran.Notes = append(ran.Notes, render(ctx, d, chosen.markdown))
+	}
 	var started atomic.Bool
 	defer live.ReportEverySecond(ctx, c.Progress, &started)()
 	var failure error
@@ -167,6 +182,19 @@ func run(ctx context.Context, c *tool.Call, d *document.Document, cells []docume
 	return ran, nil
 }
 
+// render says what came of it.
+func render(ctx context.Context, d *document.Document, ids []string) string {
+	ctx, cancel := context.WithTimeout(ctx, tool.ReadTimeout)
+	defer cancel()
+	switch left, err := d.Render(ctx, ids); {
+	case err != nil:
+		return "The tab did not confirm that it rendered the Markdown."
+	case len(left) > 0:
+		return "Markdown left unrendered, as the user is editing it or it might load from the network: " + page.JoinUpTo(left, len(left), 500)
+	}
+	return "The Markdown is rendered."
+}
+
 // isUnconfirmed recognises a tab that may or may not have started the cell.
 func isUnconfirmed(err error) bool { return errors.Is(err, lab.ErrUnknown) }
 
@@ -199,8 +227,10 @@ func (r Ran) Text(to tool.Audience) string {
 func (r Ran) write(text *page.Builder, to tool.Audience) {
 	const listChars, leastChars = 1000, 300
 	if len(r.Cells) == 0 && r.Stopped == "" {
-		text.Line("There is no code to run: the cells are up to date, empty or not code.")
-		return
+		text.Line("There is no code to run: the cells are empty, not code, or not known to be stale.")
+	}
+	for _, note := range r.Notes {
+		text.Line(note)
 	}
 	room, cells := max(page.Chars-text.Len(), page.Chars/4), r.Cells
 	if most := room / 2 / leastChars; len(cells) > most {

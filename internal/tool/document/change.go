@@ -17,7 +17,9 @@ import (
 type Change struct {
 	Path  string
 	InTab bool
-	Cells []ChangedCell // in the order of the edits
+	// Opened is true if a browser opened the notebook while its file was being written.
+	Opened bool
+	Cells  []ChangedCell // in the order of the edits
 	// Code is the code cells that were inserted or changed, and Stale the cells that have run and now
 	// need to run again. Both are ids, in notebook order.
 	Code, Stale []string

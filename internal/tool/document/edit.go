@@ -33,13 +33,10 @@ type Edit struct {
 
 // PlanEdit checks the edits, and changes nothing.
 func (d *Document) PlanEdit(ctx context.Context, requests []edit.Request, shown *Shown) (*Edit, error) {
-	if err := d.RequireReachable(); err != nil {
-		return nil, err
-	}
-	if d.IsRemote() && !d.InTab() {
+	if d.IsRemote() && !d.InTab() && d.Silent() == "" {
 		return nil, fault.New(fault.Conflict, "%s is on a server, where it is edited only through its tab, and none answers. Ask the user to open it there, with the extension installed.", d.Path)
 	}
-	content, err := d.Read(ctx, lab.ReadOptions{})
+	content, err := d.ReadToAct(ctx, lab.ReadOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +44,7 @@ func (d *Document) PlanEdit(ctx context.Context, requests []edit.Request, shown 
 	if e.before, err = content.cells(); err != nil {
 		return nil, err
 	}
-	e.steps, e.after, err = edit.Resolve(e.before, requests, func(cell edit.Cell) bool { return shown.has(d, cell.Source) })
+	e.steps, e.after, err = edit.Resolve(e.before, requests, func(cell edit.Cell) bool { return shown.has(d, cell.ID, cell.Source) }, d.locator.Held)
 	if unseen, ok := errors.AsType[*edit.Unseen](err); ok {
 		return nil, e.show(unseen.Cells)
 	}
@@ -59,7 +56,7 @@ func (d *Document) PlanEdit(ctx context.Context, requests []edit.Request, shown 
 
 // show refuses the batch with the cells' present text, after which the client has seen it.
 func (e *Edit) show(unseen []edit.Cell) error {
-	redacted := edit.Redacted(e.before)
+	redacted := edit.Redacted(e.before, e.d.locator.Held)
 	text := &page.Builder{}
 	text.Line("Nothing was changed: you have not seen the present text of these cells. Check that your edit keeps what the user wrote, then send it again.")
 	for i, cell := range e.before {
@@ -70,7 +67,7 @@ func (e *Edit) show(unseen []edit.Cell) error {
 		whole := heading + "\n" + page.Indent(termtext.Clean(redacted[i]), "  ")
 		switch {
 		case text.Fill(1, func(int) string { return whole }) == 1:
-			e.shown.add(e.d, cell.Source)
+			e.shown.add(e.d, cell.ID, cell.Source)
 		case utf8.RuneCountInString(whole) > page.Chars-1000:
 			text.Line(heading + ": too long to show. Change it in parts, with old and new.")
 		default:
@@ -130,11 +127,26 @@ func (e *Edit) Apply(ctx context.Context, client string) (Change, error) {
 		return Change{}, err
 	}
 	for _, step := range e.steps {
-		if step.Op == "insert" || step.Op == "replace" && e.shown.has(e.d, step.Expect) {
-			e.shown.add(e.d, step.Source)
+		if step.Op == "insert" || step.Op == "replace" && e.shown.has(e.d, step.Cell, step.Expect) {
+			e.shown.add(e.d, step.Cell, step.Source)
 		}
 	}
-	return e.change(), nil
+	change := e.change()
+	if !change.InTab && e.d.FindTab(ctx) == nil {
+		change.Opened = e.d.InTab() || e.d.Silent() != ""
+	}
+	return change, nil
+}
+
+// Before returns the fingerprints that those of these cells had whose text the batch changes.
+func (e *Edit) Before(ids []string) map[string]string {
+	all, before := e.content.Fingerprints(), map[string]string{}
+	for _, id := range ids {
+		if from, to := indexOf(e.before, id), indexOf(e.after, id); from >= 0 && to >= 0 && e.before[from] != e.after[to] {
+			before[id] = all[id]
+		}
+	}
+	return before
 }
 
 func (e *Edit) write(ctx context.Context, client string) error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/kernel"
@@ -29,6 +30,8 @@ type Locator struct {
 	Targets  *targets.Set
 	Tabs     Tabs
 	Settings settings.Settings
+	// Held is the credentials that replies hide by their value. It may be nil.
+	Held *secrets.Known
 	// Anywhere is for the user's own commands, whose paths start at the current directory.
 	Anywhere bool
 	// PermitWrite and PermitRun are asked before each change and each run.
@@ -77,7 +80,7 @@ func (l Locator) ByPath(ctx context.Context, path string) (*Document, error) {
 			d.Kernel = target
 		}
 	}
-	d.Disconnected = l.Targets.IsDisconnected(file)
+	d.Disconnected = l.Targets.IsDisconnected(file, "")
 	return d, nil
 }
 
@@ -86,7 +89,7 @@ func (l Locator) OfKernel(target *kernel.Kernel) *Document {
 	d := &Document{Path: target.Notebook(), Kernel: target, locator: l, ofKernel: true}
 	if target.Server() == "" {
 		d.file = target.Info().Notebook
-		d.Disconnected = l.Targets.IsDisconnected(d.file)
+		d.Disconnected = l.Targets.IsDisconnected(d.file, "")
 	}
 	return d
 }
@@ -152,8 +155,8 @@ func (d *Document) Ask(ctx context.Context, question lab.Question) (lab.Answer, 
 	return d.presence.Tab.Ask(ctx, question)
 }
 
-// RequireReachable fails if what the user sees cannot be known or must not be touched.
-func (d *Document) RequireReachable() error {
+// requireReachable fails if what the user sees cannot be known or must not be touched.
+func (d *Document) requireReachable() error {
 	switch {
 	case d.Disconnected:
 		return fault.New(fault.Denied, "The user has disconnected %s, so it is neither changed nor run. Only they can connect it again.", d.Path)

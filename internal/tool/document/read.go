@@ -3,6 +3,8 @@ package document
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -34,6 +36,15 @@ type Content struct {
 	kernelID   string
 }
 
+// ReadToAct is Read for an edit or a run, which the saved file of a notebook that is out of reach will not do for.
+func (d *Document) ReadToAct(ctx context.Context, options lab.ReadOptions) (*Content, error) {
+	if err := d.requireReachable(); err != nil {
+		return nil, err
+	}
+	content, err := d.Read(ctx, options)
+	return content, cmp.Or(d.requireReachable(), err)
+}
+
 // Read returns the notebook. The options say which outputs a tab sends; a file has them all.
 func (d *Document) Read(ctx context.Context, options lab.ReadOptions) (content *Content, err error) {
 	content = &Content{InTab: d.InTab()}
@@ -43,6 +54,10 @@ func (d *Document) Read(ctx context.Context, options lab.ReadOptions) (content *
 		snapshot, err := d.presence.Tab.Read(ctx, options)
 		if err != nil {
 			return nil, fault.New(fault.Conflict, "The tab that has %s open could not be read: %s. Try again.", d.Path, strings.TrimSuffix(kernel.Classify(err).Message, "."))
+		}
+		if d.locator.Targets.IsDisconnected("", snapshot.KernelID) { // a kernel that it shares goes by another notebook's name
+			d.Disconnected, d.presence = true, lab.Presence{}
+			return d.Read(ctx, options)
 		}
 		content.Dirty, content.Active = snapshot.Dirty, snapshot.Active
 		content.data, content.selection, content.kernelID = snapshot.Notebook, snapshot.Selection, snapshot.KernelID
@@ -118,6 +133,16 @@ func (c *Content) cells() (_ []edit.Cell, err error) {
 		c.unredacted, err = edit.Cells(c.data)
 	}
 	return c.unredacted, err
+}
+
+// Fingerprints returns a hash of each cell's unredacted text, by its id. They are not for an agent.
+func (c *Content) Fingerprints() map[string]string {
+	cells, _ := c.cells() // a notebook that cannot be edited has none
+	all := map[string]string{}
+	for _, cell := range cells {
+		all[cell.ID] = fmt.Sprintf("%x", sha256.Sum256([]byte(cell.Type+" "+cell.Source)))
+	}
+	return all
 }
 
 // Displays returns the pictures in the outputs of the cell at a position, or of all cells for 0.

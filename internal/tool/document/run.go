@@ -19,18 +19,22 @@ type Runnable struct {
 	source string
 }
 
-// Runnables returns those of the cells at these positions that have code.
-func (c *Content) Runnables(numbers []int) (runnables []Runnable, err error) {
+// Runnables returns those of the cells at these positions that have code, and the ids of those that have Markdown.
+func (c *Content) Runnables(numbers []int) (runnables []Runnable, markdown []string, err error) {
 	cells, err := c.cells()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, number := range numbers {
-		if cell := cells[number-1]; cell.Type == "code" && strings.TrimSpace(cell.Source) != "" {
+		switch cell := cells[number-1]; {
+		case strings.TrimSpace(cell.Source) == "":
+		case cell.Type == "code":
 			runnables = append(runnables, Runnable{cell.ID, number, cell.Source})
+		case cell.Type == "markdown":
+			markdown = append(markdown, cell.ID)
 		}
 	}
-	return runnables, nil
+	return runnables, markdown, nil
 }
 
 // Code returns all the unredacted code of the cells, as the user is asked about it.
@@ -59,6 +63,11 @@ func (d *Document) ChooseKernel(ctx context.Context, content *Content) error {
 		return fault.New(fault.NoKernel, "%s has no kernel that you can see, so nothing was run. Ask the user to start one.", d.Path)
 	}
 	return nil
+}
+
+// Render has the tab render Markdown cells, and returns those that it left as they were.
+func (d *Document) Render(ctx context.Context, ids []string) (left []string, err error) {
+	return d.presence.Tab.Render(ctx, ids)
 }
 
 // Run runs one cell once the kernel is idle, and waits for its end until the deadline. The outcome is not redacted.

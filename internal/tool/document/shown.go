@@ -12,28 +12,35 @@ const maxShown = 50_000
 
 // Shown is the cells that one client has seen whole, and so may replace or delete. It is safe for concurrent use.
 type Shown struct {
-	mu    sync.Mutex
-	texts map[[sha256.Size]byte]bool
+	mu sync.Mutex
+	// An earlier text that is back, by an undo or in another tab, is not what the client has in mind.
+	latest map[key]key // by id
+	// Ids change in a file that stores none, so a cell with a new id is known by its text.
+	texts map[key]bool
 }
 
-// Ids change in a file that stores none, so a cell is known by its text.
-func keyOf(d *Document, source string) [sha256.Size]byte {
-	return sha256.Sum256([]byte(d.Key() + "\x00" + source))
+type key [sha256.Size]byte
+
+func keyOf(d *Document, text string) key {
+	return sha256.Sum256([]byte(d.Key() + "\x00" + text))
 }
 
-func (s *Shown) add(d *Document, source string) {
+func (s *Shown) add(d *Document, id, source string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.texts == nil || len(s.texts) >= maxShown {
-		s.texts = map[[sha256.Size]byte]bool{}
+	if s.texts == nil || len(s.texts)+len(s.latest) >= maxShown {
+		s.latest, s.texts = map[key]key{}, map[key]bool{}
 	}
-	s.texts[keyOf(d, source)] = true
+	text := keyOf(d, source)
+	s.latest[keyOf(d, id)], s.texts[text] = text, true
 }
 
-func (s *Shown) has(d *Document, source string) bool {
+func (s *Shown) has(d *Document, id, source string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return strings.TrimSpace(source) == "" || s.texts[keyOf(d, source)]
+	text := keyOf(d, source)
+	latest, known := s.latest[keyOf(d, id)]
+	return strings.TrimSpace(source) == "" || s.texts[text] && (!known || latest == text)
 }
 
 // Note records that the client has been shown the cells with these ids.
@@ -41,7 +48,7 @@ func (s *Shown) Note(d *Document, content *Content, ids []string) {
 	cells, _ := content.cells() // a notebook that cannot be edited needs no record
 	for _, cell := range cells {
 		if slices.Contains(ids, cell.ID) {
-			s.add(d, cell.Source)
+			s.add(d, cell.ID, cell.Source)
 		}
 	}
 }

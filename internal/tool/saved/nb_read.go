@@ -85,7 +85,7 @@ func readNotebook(ctx context.Context, c *tool.Call, arguments readArguments) (C
 	}
 	if active, err := content.Numbers([]string{content.Active}); content.Active != "" && err == nil {
 		read.Active = Cell{notebook.Cell{ID: content.Active}, active[0]}
-		read.Selection = content.Selection(book.Cell(active[0]).Source)
+		read.Selection = content.Selection(c.Redactor.Whole(book.Cell(active[0]).Source))
 	}
 	numbers = numbers[min(arguments.Offset, len(numbers)):]
 	var whole []string

@@ -6,7 +6,7 @@ import { apply } from './edit.js';
 import { Marks } from './marks.js';
 import { Questions } from './questions.js';
 import { read } from './read.js';
-import { run, untilRunnable } from './run.js';
+import { render, run, untilRunnable } from './run.js';
 import { Status } from './status.js';
 
 // Far longer than kerneltap repeats a request.
@@ -86,6 +86,7 @@ function activate(lab, app, tracker, palette) {
     if (!view?.panel.context.isReady) throw new Refusal('closed', 'The notebook is no longer open in that tab. Read it again.');
     if (op === 'read') return read(view.panel, body);
     if (op === 'run') return run(lab, view.panel, body);
+    if (op === 'render') return render(view.panel, body.cells);
     if (op === 'apply') return view.marks.add(body.client, apply(view.panel, body.steps, view.typed)) ?? {};
     throw new Refusal('invalid', 'The extension does not know that request. Run `kerneltap setup jupyterlab`, and reload the page.');
   }

@@ -1,6 +1,6 @@
 // Runs one cell as the user would, without moving the focus or changing the mode.
 import { Refusal } from './bus.js';
-import { cellWithId, isRunning, sameText, sourceOf } from './cells.js';
+import { cellWithId, isBeingEdited, isRunning, loadsRemotely, sameText, sourceOf } from './cells.js';
 
 const SETTLE_MS = 1500;
 
@@ -49,4 +49,15 @@ export function run(lab, panel, { cell: id, expect, username }) {
   }
   if (!request && expect.trim()) throw new Error('the cell was not sent to the kernel');
   return { request };
+}
+
+/**
+ * @param {Lab.Panel} panel
+ * @param {string[]} ids
+ * @returns {string[]} the Markdown cells that are left unrendered
+ */
+export function render(panel, ids) {
+  const cells = panel.content.widgets.filter((cell) => cell.model.type === 'markdown' && !cell.rendered && ids.includes(cell.model.id));
+  for (const cell of cells) cell.rendered = !isBeingEdited(panel, cell) && !loadsRemotely(sourceOf(cell));
+  return cells.filter((cell) => !cell.rendered).map((cell) => cell.model.id);
 }
