@@ -23,7 +23,7 @@ func TestCompatibilityPage(t *testing.T) {
 	addJSON("Remote kernel", "`remote/*.remote`", formats.Remote, "The kernel is not reached, and `connect` fails")
 	addJSON("Approval, single or standing", "`approvals/*`", formats.Approval, "It is not listed, decided or used")
 	addJSON("Call log, each line", "`calls.jsonl`", formats.Call, "The panel leaves the line out")
-	addJSON("[Copy for undo](editing-files.md#undo)", "`undo/*`", formats.Undo, "`undo` fails")
+	addJSON("[Copy for undo](editing.md#undo)", "`undo/*`", formats.Undo, "`undo` fails")
 	addJSON("[Evidence](audit.md#evidence)", "`records/*.rep.json` under `notebook.root`", formats.Evidence, "`verify` and `capture` fail")
 	add("[Settings](settings.md)", "Both files", formats.Settings, "`format`, which may be left out", "Commands that read settings fail")
 	add("Kernelspec", "`kernel.json`, from `install-kernel`", formats.Kernelspec.Version, "`metadata.kerneltap.format`", "`install-kernel` fails")

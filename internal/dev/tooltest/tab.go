@@ -43,6 +43,9 @@ func (t tabs) Local(_ context.Context, path string) (lab.Presence, error) {
 	if filepath.Base(path) != "a.ipynb" {
 		return lab.Presence{}, nil
 	}
+	if t.s.AfterFind != nil {
+		defer t.s.AfterFind()
+	}
 	return t.s.Presence, nil
 }
 

@@ -35,6 +35,8 @@ type Server struct {
 	Log    []calllog.Entry
 	// Presence is what the servers say of a.ipynb.
 	Presence lab.Presence
+	// AfterFind, if set, stands for what happens just after they were asked.
+	AfterFind func()
 
 	t testing.TB
 }

@@ -117,3 +117,11 @@ func TestStaleCellsOfAnotherLanguage(t *testing.T) {
 	s.WriteFile("a.ipynb", strings.Replace(onDisk, `"metadata": {}`, `"metadata": {"language_info": {"name": "R"}}`, 1))
 	s.Call(Run, args{"path": "a.ipynb", "select": "stale"}).Fails(fault.Unsupported, "only in Python", "select all")
 }
+
+func TestAFileThatIsOpenedAsItIsWritten(t *testing.T) {
+	s := serve(t, "", fakekernel.Options{})
+	s.WriteFile("a.ipynb", onDisk)
+	s.Call(Edit, edits(swap("c1", "1", "2"))).Has("in the file").Lacks("browser")
+	s.AfterFind = func() { s.OpenTab("saved = 2") }
+	s.Call(Edit, edits(swap("c1", "2", "3"))).Has("in the file", "may show the old text")
+}
