@@ -8,6 +8,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/dev/tooltest"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/tool"
 	"github.com/kerneltap/kerneltap/internal/tool/live"
@@ -124,4 +125,17 @@ func TestAFileThatIsOpenedAsItIsWritten(t *testing.T) {
 	s.Call(Edit, edits(swap("c1", "1", "2"))).Has("in the file").Lacks("browser")
 	s.AfterFind = func() { s.OpenTab("saved = 2") }
 	s.Call(Edit, edits(swap("c1", "2", "3"))).Has("in the file", "may show the old text")
+}
+
+func TestOnlySilenceMeansAllOrNone(t *testing.T) {
+	s, tab := withTab(t, "", "x = 1")
+	for code, want := range map[fault.Code]string{fault.Timeout: "All of them were made, or none", fault.Unsupported: "part way"} {
+		tab.Before = func(method string) error {
+			if method != "Apply" {
+				return nil
+			}
+			return server.NewError(lab.ErrUnknown, &fault.Error{Code: code, Message: "It failed part way."})
+		}
+		s.Call(Edit, edits(swap("c1", "1", "2"))).Fails(code, want)
+	}
 }

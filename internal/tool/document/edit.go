@@ -168,7 +168,7 @@ func (e *Edit) write(ctx context.Context, client string) error {
 		return ErrChanged
 	case errors.Is(err, lab.ErrGone):
 		return fault.New(fault.Conflict, "The tab was closed, reloaded or cut off, and nothing was changed. Read the notebook again.")
-	case errors.Is(err, lab.ErrUnknown):
+	case errors.Is(err, lab.ErrUnknown) && fault.Of(err, fault.Timeout).Code == fault.Timeout: // a page that failed may have made some
 		return fault.New(fault.Timeout, "The tab did not confirm the edits. All of them were made, or none: read the notebook before sending them again.")
 	default:
 		return err
