@@ -12,6 +12,7 @@ from pathlib import Path
 from . import (
     audit,
     copies,
+    editing,
     execute,
     intake,
     listing,
@@ -38,6 +39,7 @@ GROUPS: dict[str, Callable[[Sandbox], Iterator[Row]]] = {
     "recorder": recorder.rows,
     "audit": audit.rows,
     "peer": peer.rows,
+    "editing": editing.rows,
     "scale": scale.rows,
 }
 

@@ -25,6 +25,7 @@ OPTIONS = [
     "--ip=127.0.0.1",
     "--port=0",
     "--LabApp.extension_manager=readonly",  # the default one asks PyPI
+    "--LabApp.expose_app_in_browser=True",
 ]
 
 

@@ -7,15 +7,17 @@ import asyncio
 import base64
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import textwrap
 import uuid
 from pathlib import Path
+from typing import Any
 
 from mcp import Client, StdioServerParameters
-from mcp.types import ImageContent, TextContent, TextResourceContents
+from mcp.types import ElicitResult, ImageContent, TextContent, TextResourceContents
 
 from .user import User, open_notebook
 
@@ -90,12 +92,29 @@ def audit(binary: Path, notebook: Path, env: dict[str, str]) -> None:
 
 
 async def tidy_up(user: User, agent: Agent) -> None:
-    print("\nThey delete the cell that failed and, by mistake, In[2]. Nothing looks wrong.")
-    user.delete_cell(5)
+    print("\nThey delete In[2] by mistake. Nothing looks wrong.")
     user.delete_cell(2)
     user.save()
     if "learning_rate = 0.002" not in await agent.call("check_state"):
         raise RuntimeError("check_state missed the deleted cell's variable")
+
+
+async def approve(context: object, question: Any) -> ElicitResult:
+    print("The user is asked, and approves:")
+    print(textwrap.indent(question.message, "  ? ", lambda _: True))
+    return ElicitResult(action="accept", content={"approve": True})
+
+
+async def fix(agent: Agent, notebook: Path) -> None:
+    print("\nThey ask the agent to fix the cell that failed.")
+    cells = await agent.call("nb_read", path=notebook.name, outputs="none")
+    [failed] = re.findall(r"code, In\[5\], id=(\S+)", cells)
+    edit = {"op": "replace", "cell": failed, "old": '"harbor"', "new": '"harbour"'}
+    if "by agent, ok" not in await agent.call(
+        "edit_cells", path=notebook.name, edits=[edit], run=True
+    ):
+        raise RuntimeError("the fixed cell did not run")
+    print("\nIn JupyterLab the change, the question and the output appear in the open notebook.")
 
 
 async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
@@ -115,12 +134,13 @@ async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
 
     print(f"The user opens {notebook.name}. Their agent starts `kerneltap mcp` in its folder.")
     with open_notebook(notebook, runtime / f"kernel-{uuid.uuid4()}.json", env) as user:
-        async with Client(server) as client:
+        async with Client(server, elicitation_callback=approve) as client:
             agent = Agent(client, output)
             await play(user, agent)
             user.save()
             audit(binary, notebook, env)
             await tidy_up(user, agent)
+            await fix(agent, notebook)
 
 
 def main() -> None:

@@ -35,6 +35,12 @@ func Legacy(t testing.TB) Env {
 	return fullEnv(t, "legacy")
 }
 
+// Collaboration returns the environment with JupyterLab and jupyter-collaboration.
+func Collaboration(t testing.TB) Env {
+	t.Helper()
+	return fullEnv(t, "lab-collaboration")
+}
+
 // Newest returns the environment with the newest Python, ipykernel and NumPy.
 func Newest(t testing.TB) Env {
 	t.Helper()

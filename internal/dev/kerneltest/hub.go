@@ -22,8 +22,8 @@ type Hub struct {
 	admin *Server
 }
 
-// StartHub starts a JupyterHub and the user's server.
-func (sb *Sandbox) StartHub(t testing.TB) *Hub {
+// StartHub starts a JupyterHub, and the user's server with extra flags.
+func (sb *Sandbox) StartHub(t testing.TB, flags ...string) *Hub {
 	t.Helper()
 	env := fullEnv(t, "hub")
 	proxyBin := inFullEnv(t, "hub-proxy", "bin")
@@ -33,7 +33,7 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 		Server: &Server{URL: public + "/user/" + userName, t: t, sandbox: sb, env: env},
 		admin:  &Server{URL: private + "/hub", Token: rand.Text(), t: t, sandbox: sb},
 	}
-	variables := map[string]string{}
+	variables := map[string]string{"JUPYTERHUB_ALLOW_TOKEN_IN_URL": "1"} // which is how a test's browser logs in
 	for _, entry := range sb.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); isDevelopersSetting(entry) {
 			variables[name] = value
@@ -54,7 +54,7 @@ func (sb *Sandbox) StartHub(t testing.TB) *Hub {
 		},
 		"Spawner": arguments{
 			"ip": "127.0.0.1", "environment": variables, "notebook_dir": sb.Workspace,
-			"cmd": []string{env.Python, "-m", "jupyterhub.singleuser"}, "args": []string{"--allow-root"},
+			"cmd": []string{env.Python, "-m", "jupyterhub.singleuser"}, "args": append([]string{"--allow-root"}, flags...),
 			"http_timeout": int(2 * patience / time.Second),
 		},
 		"SimpleLocalProcessSpawner": arguments{"home_dir_template": sb.path("home")},
