@@ -28,8 +28,8 @@ type wireHeader struct {
 	Session  string `json:"session"`
 	Username string `json:"username"`
 	Version  string `json:"version"`
-	Subshell string `json:"subshell_id,omitempty"`
-	Date     any    `json:"date"` // some clients send a number
+	Subshell any    `json:"subshell_id,omitzero"` // IRkernel echoes JupyterLab's null as {}
+	Date     any    `json:"date"`                 // some clients send a number
 }
 
 func encodeFrames(r request, p packing, s signer) ([][]byte, error) {
@@ -102,5 +102,6 @@ func decodeHeader(part []byte, p packing) (wire wireHeader, err error) {
 
 func (w wireHeader) withDate(text string) Header {
 	date, _ := time.Parse(time.RFC3339Nano, text)
-	return Header{ID: w.ID, Type: w.Type, Session: w.Session, Username: w.Username, Subshell: w.Subshell, Date: date}
+	subshell, _ := w.Subshell.(string)
+	return Header{ID: w.ID, Type: w.Type, Session: w.Session, Username: w.Username, Subshell: subshell, Date: date}
 }

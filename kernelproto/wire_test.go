@@ -62,6 +62,16 @@ func TestMessagesSurviveTheWireAndAlterationsDoNot(t *testing.T) {
 	}
 }
 
+func TestAParentSurvivesAnyFormOfNoSubshell(t *testing.T) {
+	for sent, want := range map[string]string{`null`: "", `{}`: "", `[]`: "", `"s1"`: "s1"} {
+		parent := `{"msg_id": "m1", "msg_type": "execute_request", "subshell_id": ` + sent + `}`
+		m, _, err := decodeParts(toBytes([]string{`{"msg_type": "status"}`, parent, `{}`, `{}`}), nil)
+		if err != nil || m.Parent.ID != "m1" || m.Parent.Subshell != want {
+			t.Errorf("%s: %+v, %v", sent, m, err)
+		}
+	}
+}
+
 func TestMsgpackToJSON(t *testing.T) {
 	for packed, want := range map[string]string{
 		"\x81\x01\xc4\x02hi":                   `{"1":"aGk="}`,

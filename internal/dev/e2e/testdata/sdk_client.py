@@ -29,7 +29,7 @@ CALLS: dict[str, tuple[dict[str, object], list[str]]] = {
     "execute_in_copy": ({"code": "sum(prices)"}, ["In a copy", "16"]),
     "interrupt_kernel": ({}, ["running"]),
     "save_image": ({"path": "plots/red.png"}, ["to plots/red.png"]),
-    "nb_read": ({"path": "shop.ipynb"}, ["cell 1, code, In[1]\n  !pip install rich"]),
+    "nb_read": ({"path": "shop.ipynb"}, ["cell 1, code, In[1], id=", "\n  !pip install rich"]),
     "nb_analyze": ({"path": "shop.ipynb"}, ['"code":"runtime_install"']),
     "nb_capture": ({"path": "shop.ipynb", "persist": True}, ['"evidenceId":"ev-']),
     "nb_graph": ({"path": "shop.ipynb", "format": "json"}, ['"edges":[]']),
