@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -172,8 +173,8 @@ func TestReadingANotebook(t *testing.T) {
 		return a.call("nb_read", more).lacks("iVBOR")
 	}
 
-	const want = "a.ipynb: 5 cells, python\ncell 1, markdown\n  # Title\ncell 2, code, In[7]\n  plot(\n    1)\n> [image/png] <Figure>\n... and 3 more cells: pass offset=2."
-	if got := read(args{"limit": 2}).text; got != want {
+	const want = "a.ipynb: 5 cells, python\ncell 1, markdown, id=ID\n  # Title\ncell 2, code, In[7], id=ID\n  plot(\n    1)\n> [image/png] <Figure>\n... and 3 more cells: pass offset=2."
+	if got := regexp.MustCompile(`id=[\w-]+`).ReplaceAllString(read(args{"limit": 2}).text, "id=ID"); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 	read(args{"outputs": "none"}).lacks("> ").has("cell 5, raw")
