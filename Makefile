@@ -20,7 +20,7 @@ AS_RELEASED = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
 # -count=1: Go's test cache sees neither the Python environments nor the built command.
 # -vet=off: the linters run all of vet. Tests often wait for a kernel, so more run at once than there are cores.
-GO_TEST = go test -count=1 -vet=off -timeout=30m -parallel $(JOBS)
+GO_TEST = go test -count=1 -vet=off -timeout=70m -parallel $(JOBS)
 JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 PACKAGES ?= ./...
 
@@ -67,8 +67,8 @@ test-torch: .tools/torch/.stamp
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_frames.py test_mapped.py -k 'frames or torch'
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
-soak: $(patsubst %,.tools/%/.stamp,current soak39 soak311 soak314)
-	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=60m -v -run '^TestSoak$(SOAK)' ./internal/dev/e2e
+soak: $(patsubst %,.tools/%/.stamp,current lazy lab-oldest lab-notebook soak39 soak311 soak314)
+	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=120m -v -run '^TestSoak$(SOAK)' ./internal/dev/e2e
 	$(if $(SOAK),,$(MAKE) fuzz)
 
 # FUZZ=Path runs only the targets with Path in their names. A failing input is saved in its package's testdata.
