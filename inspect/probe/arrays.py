@@ -16,7 +16,7 @@ from .text import join
 _WIDEST_ITEM = 4096  # bytes; one item of a text or record dtype can be any size
 _EXACT_BYTES = 32_768
 _FIRST = 8
-SCAN_CHUNK = 1 << 20
+_SCAN_CHUNK = 1 << 20
 _MASKED = Verbatim("--")
 _dtype_names: dict[str, str] = {}
 
@@ -157,12 +157,13 @@ def column(array: Any, mask: Any = None) -> Column:
 
 def _scan(array: Any) -> Iterator[Totals]:
     items = array if array.ndim == 1 else array.flat
-    for start in range(0, array.size, SCAN_CHUNK):
-        chunk = items[start : start + SCAN_CHUNK]
+    for start in range(0, array.size, _SCAN_CHUNK):
+        chunk = items[start : start + _SCAN_CHUNK]
         with loaded("numpy", "errstate")(all="ignore"):  # a warning would reach the user
             known = chunk[chunk == chunk] if chunk.dtype.kind == "f" else chunk
             bounds = [known.min().item(), known.max().item()] if known.size else []
-            totals = Totals(chunk.size - known.size, bounds, known.sum(dtype="f8").item())
+            places = [start + (chunk == bound).argmax().item() for bound in bounds]
+            totals = Totals(chunk.size - known.size, bounds, known.sum(dtype="f8").item(), places)
         yield totals
 
 

@@ -27,6 +27,7 @@ class Totals(NamedTuple):
     nulls: int
     bounds: list[Any]
     sum: float
+    places: list[int]  # the rows that first have the bounds
 
 
 class Column(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,14 +14,17 @@ from .kinds import kind_of
 Stretch = tuple[int, int]
 Point = tuple[int, Any]  # a position, and the number there
 
-_PIECE = 1 << 16
+MOST_READ = 2_000_000  # take about half a second
+_FIRST_PIECE, _PIECE = 1 << 11, 1 << 16
 _PLAIN = {id(float), id(int), id(bool)}
-# As many as are read in about half a second.
-_MOST_PLAIN, _MOST_BOXED = 2_000_000, 50_000
 
 
 class NotNumbers(Exception):
     """A column holds something else. The argument says what."""
+
+
+class TooSlow(Exception):
+    """The time for reading all is over, and a sample must do."""
 
 
 class Extremes(NamedTuple):
@@ -59,44 +63,36 @@ def read_numbers(column: Column, start: int, stop: int) -> list[Any]:
     return values if set(map(id, map(type, values))) <= _PLAIN else list(map(_number, values))
 
 
-def affordable(column: Column, length: int) -> int:
-    """Return how many of a column's numbers can be read in good time."""
-    first = column.read(0, min(length, 5))
-    if any(kind_of(x).name in ("tensor", "ndarray") for x in first):
-        return _MOST_BOXED // 2
-    is_plain = not column.slow and all(x is None or id(type(x)) in _PLAIN for x in first)
-    return _MOST_PLAIN if is_plain else _MOST_BOXED * 4
-
-
-def pieces(column: Column, stretches: Iterable[Stretch]) -> Iterator[tuple[int, list[Any]]]:
+def pieces(
+    column: Column, stretches: Iterable[Stretch], seconds: float = math.inf
+) -> Iterator[tuple[int, list[Any]]]:
     """Yield the numbers of the stretches a piece at a time, each with its position."""
+    deadline = time.monotonic() + seconds
     for start, stop in stretches:
-        for at in range(start, stop, _PIECE):
-            yield at, read_numbers(column, at, min(at + _PIECE, stop))
+        size = _FIRST_PIECE
+        while start < stop:
+            if time.monotonic() > deadline:
+                raise TooSlow
+            yield start, read_numbers(column, start, min(start + size, stop))
+            start, size = start + size, min(size * 2, _PIECE)
 
 
 def extremes(found: Iterable[tuple[int, list[Any]]]) -> Extremes | None:
     """Return the extremes of pieces that come in order, or None if all is nan."""
-    lows, highs = [], []
+    points = []
     for start, numbers in found:
         known = [x for x in numbers if x == x]
         if known:
-            low, high = min(known), max(known)
-            lows.append((start + numbers.index(low), low))
-            highs.append((start + numbers.index(high), high))
-    if not lows:
+            points += [(start + numbers.index(x), x) for x in (min(known), max(known))]
+    return _outermost(points)
+
+
+def scanned_extremes(parts: list[Totals]) -> Extremes | None:
+    """Return the extremes that a column's scan met."""
+    return _outermost([point for part in parts for point in zip(part.places, part.bounds)])
+
+
+def _outermost(points: list[Point]) -> Extremes | None:
+    if not points:
         return None
-    return Extremes(min(lows, key=lambda x: x[1]), max(highs, key=lambda x: x[1]))
-
-
-def with_extremes(parts: list[Totals], length: int) -> list[Stretch]:
-    """Return the stretches in which a column's scan first met its least and its greatest."""
-    known = [i for i, part in enumerate(parts) if part.bounds]
-    if not known:
-        return []
-    ends = (
-        min(known, key=lambda i: parts[i].bounds[0]),
-        max(known, key=lambda i: parts[i].bounds[1]),
-    )
-    size = arrays.SCAN_CHUNK
-    return [(i * size, min((i + 1) * size, length)) for i in sorted(set(ends))]
+    return Extremes(min(points, key=lambda x: x[1]), max(points, key=lambda x: x[1]))

@@ -15,7 +15,7 @@ from .layouts import choose_columns, heading
 from .paging import MOST_COLUMNS, left_out
 from .preview import source
 from .scalars import is_safe_zone
-from .sequences import NotNumbers, affordable, extremes, pieces, with_extremes
+from .sequences import MOST_READ, NotNumbers, TooSlow, extremes, pieces, scanned_extremes
 from .text import cut
 
 _HEADER = ["column", "dtype", "nulls", "distinct", "min", "max", "mean", "most frequent"]
@@ -25,6 +25,7 @@ _CELLS = 400_000  # about a fifth of a second
 _MOST_ROWS = 100_000
 _SCANNED_CELLS = 100_000_000
 _SCAN_SECONDS = 0.8
+_WHOLE_SECONDS = 0.5
 _SLOW_COST = 10
 _RUNS = 50
 _TEXT_CELL, _CELL = 30, 50
@@ -80,12 +81,13 @@ def _add_landmarks(
     row: list[str], table: Grid, column: Column, runs: list[tuple[int, int]], scan: Any
 ) -> list[str]:
     """Add a sequence's first and last values, and the positions of its extremes."""
-    length, stretches = table.length, runs
-    if scan:
-        stretches = with_extremes(scan, length)
-    elif length <= affordable(column, length):
-        stretches = [(0, length)]
-    found = extremes(pieces(column, stretches))
+    length, found = table.length, scanned_extremes(scan or [])
+    whole = [(0, length)]
+    if not scan and runs != whole and length <= MOST_READ:
+        with suppress(TooSlow):
+            found = extremes(pieces(column, whole, _WHOLE_SECONDS))
+    is_better = found and not scan  # than the sample's
+    found = found or extremes(pieces(column, runs))
     if found is None:
         raise NotNumbers("only nulls")
     ends = [*column.read(0, 1), *column.read(length - 1, length)]
@@ -95,7 +97,7 @@ def _add_landmarks(
         # A label that is text may be a credential, which only a page of rows could tell.
         is_shown = kind_of(label).name in _SHOWN_LABELS and source(label) != str(at)
         row.append(f"{at} (label {source(label, _CELL)})" if is_shown else str(at))
-    if scan or stretches == runs:
+    if not is_better:
         return []
     row[4:6] = [source(narrow(number, column.dtype), _CELL) for _, number in found]
     return ["min and max, and their positions, are of all rows."]

@@ -36,7 +36,7 @@ type Curve struct {
 	Max     Mark       `json:"max"`
 }
 
-// Mark is a number, exactly as the kernel has it, and its position.
+// Mark is a number, rounded to seven digits, and its position.
 type Mark struct {
 	At    int    `json:"at"`
 	Value string `json:"value"`

@@ -10,12 +10,21 @@ from typing import Any, NamedTuple
 from .. import containers, lazy, mapped, regions
 from ..drawing import is_drawable
 from ..errors import ProbeError
-from ..grid import Column, Grid, narrow
+from ..grid import Column, Grid
 from ..kinds import kind_of
 from ..layouts import grid_of, has_rows, heading, records
 from ..paths import parse
 from ..preview import source
-from ..sequences import NotNumbers, Point, affordable, pieces, read_numbers, with_extremes
+from ..sequences import (
+    MOST_READ,
+    NotNumbers,
+    Point,
+    Stretch,
+    TooSlow,
+    pieces,
+    read_numbers,
+    scanned_extremes,
+)
 from ..stack import find_scopes
 from ..stats import scan_whole
 from ..steps import resolve
@@ -25,6 +34,8 @@ Fields = dict[str, Any]
 
 _MOST_LINES, _MOST_COLUMNS = 8, 100
 _BUCKETS = 400  # each gives its least and greatest, so no spike is lost
+_SAMPLE = 20_000
+_WHOLE_SECONDS = 0.9
 _TICKS = 5
 _STEPS = ("step", "steps", "global_step", "epoch", "iteration", "iter")
 _SEQUENCES = ("list", "tuple", "deque", "array", "range", "dict")
@@ -36,6 +47,14 @@ class _Source(NamedTuple):
     label: str
     table: Grid
     column: Column
+
+
+class _Thinned(NamedTuple):
+    """The numbers to draw by position, and how many were read and were not finite."""
+
+    points: dict[int, Any]
+    read: int
+    missing: int
 
 
 def serve(shell: Any, request: Mapping[str, Any]) -> Fields:
@@ -176,34 +195,42 @@ def _curves(sources: list[_Source], notes: list[str]) -> Fields:
     return {"lines": lines, "notes": notes, **axis}
 
 
-def _line(one: _Source, lines: int) -> Fields:
-    length, column = one.table.length, one.column
-    budget = affordable(column, length) // lines
-    stretches = [(0, min(length, budget))]
-    if length > budget and one.table.seekable:
-        run = budget // _BUCKETS
-        starts = [(length - run) * i // (_BUCKETS - 1) for i in range(_BUCKETS)]
-        stretches = [(start, start + run) for start in starts]
+def _read(one: _Source, stretches: list[Stretch], seconds: float) -> _Thinned:
     points: dict[int, Any] = {}
     read = missing = 0
-    width = max(length // _BUCKETS, 1)
-    for start, numbers in pieces(column, stretches):
+    for start, numbers in pieces(one.column, stretches, seconds):
         read += len(numbers)
-        missing += _thin(numbers, start, width, points)
-    if read < length and lines == 1:  # a scan finds the spikes that a sample misses
-        parts = scan_whole([column], length).get(0, [])
-        for start, numbers in pieces(column, with_extremes(parts, length)):
-            _thin(numbers, start, width, points)
+        missing += _thin(numbers, start, max(one.table.length // _BUCKETS, 1), points)
+    return _Thinned(points, read, missing)
+
+
+def _read_or_sample(one: _Source, lines: int) -> _Thinned:
+    length, size = one.table.length, _SAMPLE // lines
+    with suppress(TooSlow):
+        if length <= MOST_READ:
+            return _read(one, [(0, length)], _WHOLE_SECONDS / lines if length > size else math.inf)
+    runs = _BUCKETS // lines if one.table.seekable else 5  # else each is walked to from the start
+    run = size // runs
+    starts = [(length - run) * i // (runs - 1) for i in range(runs)]
+    sample = _read(one, [(start, start + run) for start in starts], math.inf)
+    if lines == 1:  # a scan finds the spikes that a sample misses
+        found = scanned_extremes(scan_whole([one.column], length).get(0, []))
+        sample.points.update(point for point in found or () if math.isfinite(point[1]))
+    return sample
+
+
+def _line(one: _Source, lines: int) -> Fields:
+    points, read, missing = _read_or_sample(one, lines)
     known: list[Point] = [(at, y) for at, y in sorted(points.items()) if y is not None]
     marks = {}
     if known:
         ends = known[0], known[-1], min(known, key=lambda p: p[1]), max(known, key=lambda p: p[1])
         for mark, (at, y) in zip(("first", "last", "min", "max"), ends):
-            marks[mark] = {"at": at, "value": source(narrow(y, column.dtype), 50)}
+            marks[mark] = {"at": at, "value": f"{y:.7g}" if type(y) is float else source(y, 50)}
     order = sorted(points)
     return {
         "label": one.label,
-        "length": length,
+        "length": one.table.length,
         "read": read,
         "missing": missing,
         "x": order,
@@ -239,7 +266,7 @@ def _axis(
     if steps is not None:
         if all(x.table.length == steps.table.length for x in drawn) and _move(steps, lines):
             return {"xLabel": steps.label}
-        notes.append(f"{steps.label} is left out: it does not rise along with the rest.")
+        notes.append(f"{steps.label} is left out: it could not serve as the x axis.")
     labels = table.row_labels
     if labels is None or any(x.table is not table for x in drawn):
         return {"xLabel": "position"}
@@ -254,7 +281,7 @@ def _axis(
 
 def _move(steps: _Source, lines: list[Fields]) -> bool:
     length = steps.table.length
-    if length > affordable(steps.column, length) // 4:
+    if length > MOST_READ // 10:
         return False
     with suppress(NotNumbers, OverflowError):
         places = read_numbers(steps.column, 0, length)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping
+from types import FrameType
 from typing import Any, NamedTuple
 
 from .. import regions
@@ -25,6 +26,7 @@ _WORK_PER_SECOND = 150_000  # objects, on a slow machine beside a running cell
 _MOST_WORK, _ALL_WORK = 50_000, 400_000  # each object visited costs the kernel about 150 bytes
 _ROWS = 30
 _NOTABLE = 100_000  # bytes
+_CODE = ("module", "class", "function", "builtin")
 _UNDERSCORES = ("_", "__", "___")
 
 
@@ -32,9 +34,19 @@ class Holder(NamedTuple):
     """A name in a scope. Its value is fetched only to be weighed, so that a del is not delayed."""
 
     name: str
-    scope: Mapping[Any, Any]
+    scope: Any
     key: Any
     by: str = ""  # what keeps it alive, if no variable does
+
+
+class _Locals(NamedTuple):
+    """A frame as a scope."""
+
+    frame: FrameType
+
+    def get(self, name: str, default: Any) -> Any:
+        values = read_locals(self.frame)
+        return default if isinstance(values, str) else values.get(name, default)
 
 
 def serve(shell: Any, request: Mapping[str, Any]) -> Fields:
@@ -61,7 +73,8 @@ def _locals(shell: Any, trace: Trace, by: str) -> Iterator[Holder]:
         function = call.frame.f_code.co_name
         values = "" if function.startswith(("<module>", "<cell")) else read_locals(call.frame)
         if not isinstance(values, str):
-            yield from (Holder(f"{x} in {function}()", values, x, by) for x in names_in(values))
+            scope = _Locals(call.frame)
+            yield from (Holder(f"{x} in {function}()", scope, x, by) for x in names_in(values))
 
 
 def _rank(holder: Holder) -> int:
@@ -94,14 +107,11 @@ def weigh_all(holders: list[Holder], request: Mapping[str, Any]) -> Fields:
             work = min(share * _WORK_PER_SECOND / 2, _MOST_WORK, (_ALL_WORK - scale.visited) / 4)
             row = _row(scale.weigh(holder.name, value, int(work), now + share))
             total += row["bytes"]
-            if not holder.by or row["bytes"] + sum(row["elsewhere"].values()) >= _NOTABLE:
+            is_data = not holder.by and kind_of(value).name not in _CODE
+            if is_data or row["bytes"] + sum(row["elsewhere"].values()) >= _NOTABLE:
                 rows.append({**row, "type": kind_of(value).label, "heldBy": holder.by})
     pattern, offset = request.get("filter") or "", request.get("offset") or 0
-    rows = [
-        row
-        for row in rows
-        if row["type"] != "module" and (not pattern or matches(row["name"], pattern))
-    ]
+    rows = [row for row in rows if not pattern or matches(row["name"], pattern)]
     rows.sort(key=lambda x: -x["bytes"] - x["sharedBytes"] - sum(x["elsewhere"].values()))
     return {
         "sizes": rows[offset : offset + _ROWS],
@@ -115,6 +125,7 @@ def weigh_all(holders: list[Holder], request: Mapping[str, Any]) -> Fields:
 
 def _row(account: Account) -> Fields:
     shared = [(name, size) for name, size in account.shared.most_common() if size >= _NOTABLE]
+    whole = [(account.part_of, 0)] if account.part_of else []
     pinned = [view for view in account.views.values() if view[0] > 2 * view[1]]
     is_pinning = sum(size for size, _ in pinned) >= max(_NOTABLE, account.bytes / 4)
     return {
@@ -123,7 +134,7 @@ def _row(account: Account) -> Fields:
         "estimate": account.is_estimate,
         "partial": account.is_partial,
         "sharedBytes": sum(size for _, size in shared),
-        "sharedWith": [line(name, 100) for name, _ in shared[:3]],
+        "sharedWith": [line(name, 100) for name, _ in shared[:3] or whole],
         "pinnedBytes": int(sum(size for size, _ in pinned)) if is_pinning else 0,
         "viewBytes": int(sum(used for _, used in pinned)) if is_pinning else 0,
         "elsewhere": dict(+account.elsewhere),

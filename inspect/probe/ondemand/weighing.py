@@ -17,7 +17,7 @@ from .. import arrays, regions, tensors
 from ..errors import STOPS
 from ..kinds import Kind, kind_of
 from ..origins import is_standard
-from ..static import class_attribute, class_module, class_name, instance_dict, is_a
+from ..static import class_attribute, class_module, class_name, instance_dict, is_a, loaded
 from . import buffers
 from .buffers import Buffer
 
@@ -30,6 +30,7 @@ _HEADER = sys.getsizeof([]) - [].__sizeof__()  # the garbage collector's
 _FEWEST = 100  # items in a sample
 _DEEPEST = 50
 _SMALL = 4096  # bytes; a smaller buffer is known by its address alone
+_NODE_BYTES = 64  # of a scikit-learn tree
 _FEW_HOLDERS = 3
 _GOLDEN = 0.6180339887
 
@@ -44,6 +45,7 @@ class Account:
     def __init__(self, name: str) -> None:
         self.name = name
         self.bytes = 0.0
+        self.part_of = ""  # the name that was charged for this very object
         self.shared: Counter[str] = Counter()  # by the name that was charged for it
         self.elsewhere: Counter[str] = Counter()  # on a device, or in a mapped file
         self.views: dict[int, list[float]] = {}  # by buffer: its size, and how much is used
@@ -66,6 +68,8 @@ class Scale:
         """Visit about this many objects, and sample where there are more."""
         account = self._account = Account(name)
         self._deadline, self._deeper, self._met = deadline, [(value, 1.0)], set()
+        if id(value) in self._seen and id(type(value)) not in _ATOMS:
+            account.part_of = self._seen[id(value)][0].name
         try:
             while self._deeper:
                 self._visit(*self._deeper.pop(), work, 0)
@@ -234,6 +238,8 @@ def _sizer_of(cls: type, kind: Kind) -> Callable[[Any], int] | None:
         return lambda core: math.prod(core.size) * (1 if core.mode in ("1", "L", "P") else 4)
     if class_module(cls) == "pandas._libs.index":  # the hash table behind an index
         return lambda x: x.sizeof() if is_a(x, "pandas._libs.index", "IndexEngine") else 0
+    if cls is loaded("sklearn.tree._tree", "Tree"):
+        return lambda tree: tree.capacity * (_NODE_BYTES + 8 * tree.n_outputs * tree.max_n_classes)
     method = class_attribute(cls, "__sizeof__")
     if type(method) is MethodDescriptorType and is_standard(class_module(method.__objclass__)):
         return method

@@ -61,14 +61,26 @@ def test_other_labels_become_ticks():
 
 
 @pytest.mark.parametrize("values", [[0.0] * 300_000, np.zeros(3_000_001)], ids=["list", "array"])
-def test_one_spike_survives(values):
+def test_one_spike_survives(values, monkeypatch):
+    for limit in ("ondemand.curves._WHOLE", "stats._WHOLE", "stats._SCAN"):
+        monkeypatch.setattr(f"probe.{limit}_SECONDS", 60)
     values[123_457], values[-1] = 9.0, -1.0
     (line,) = chart(values)["lines"]
-    assert line["max"] == {"at": 123_457, "value": "9.0"}
+    assert line["max"] == {"at": 123_457, "value": "9"}
     assert line["y"][line["x"].index(123_457)] == 9
     (row,) = figures(values).values()
     found = [row[x] for x in ("first", "last", "min", "min at", "max", "max at")]
     assert found == ["0.0", "-1.0", "-1.0", str(len(values) - 1), "9.0", "123457"]
+
+
+def test_a_sample_stands_in_when_reading_is_slow(monkeypatch):
+    monkeypatch.setattr("probe.ondemand.curves._WHOLE_SECONDS", -1)
+    monkeypatch.setattr("probe.stats._WHOLE_SECONDS", -1)
+    values = list(range(150_000))
+    for sequence in (values, collections.deque(values)):
+        (line,) = chart(sequence)["lines"]
+        assert (line["read"], line["last"]["at"]) == (20_000, 149_999)
+    assert not any("all rows" in note for note in look(values, stats=True)["notes"])
 
 
 def test_stats_give_a_position_and_its_label():

@@ -1,4 +1,5 @@
 import gc
+import pickle
 import random
 import sys
 import tracemalloc
@@ -134,6 +135,14 @@ def test_arrow_and_polars():
     exported = frame.to_arrow(compat_level=pl.CompatLevel.newest()).get_total_buffer_size()
     assert rows["frame"]["bytes"] == pytest.approx(exported, rel=0.1)
     assert rows["table_head"]["bytes"] + rows["frame2"]["bytes"] < 10_000
+
+
+def test_a_forest():
+    forest = pytest.importorskip("sklearn.ensemble").RandomForestRegressor(3, random_state=0)
+    forest.fit(np.arange(3000).reshape(-1, 1), np.arange(3000))
+    rows = weigh(forest=forest, params=forest.estimators_)
+    assert rows["forest"]["bytes"] == pytest.approx(len(pickle.dumps(forest)), rel=0.1)
+    assert rows["params"]["sharedWith"] == ["forest"]
 
 
 def test_torch():

@@ -32,7 +32,7 @@ func TestQuestionsAboutLiveData(t *testing.T) {
 			"view: ndarray, 4.0 MB; a view of 80 B keeps 4.0 MB alive",
 			"raw in load(): ndarray, 3.0 MB; only the last error's traceback",
 			"batch in train(): ndarray, 2.0 MB; a local").text)
-		drawn := a.call("get_images", args{"variable": "losses"}).has("Drew losses: png", "500 values; first 1.0, last 0.002, min 0.002 at [499]", "a local in frame 1")
+		drawn := a.call("get_images", args{"variable": "losses"}).has("Drew losses: png", "500 values; first 1, last 0.002, min 0.002 at [499]", "a local in frame 1")
 		if len(drawn.pictures) != 1 {
 			t.Error("no chart came")
 		}

@@ -43,11 +43,11 @@ func (l Variables) writeSizes(text *page.Builder, to tool.Audience) {
 
 func describeSize(size kernel.Size) string {
 	amount := page.ByteSize(size.Bytes)
-	if size.Estimate {
-		amount = "an estimated " + amount
-	}
 	if size.Partial {
 		amount = "at least " + amount
+	}
+	if size.Estimate {
+		amount += " (estimate)"
 	}
 	facts := []string{fmt.Sprintf("%s: %s, %s", size.Name, size.Type, amount)}
 	for _, place := range slices.Sorted(maps.Keys(size.Elsewhere)) {
@@ -59,6 +59,8 @@ func describeSize(size kernel.Size) string {
 	}
 	if size.SharedBytes > 0 {
 		facts = append(facts, fmt.Sprintf("also %s counted under %s", page.ByteSize(size.SharedBytes), strings.Join(size.SharedWith, ", ")))
+	} else if len(size.SharedWith) > 0 {
+		facts = append(facts, "counted under "+size.SharedWith[0])
 	}
 	if size.PinnedBytes > 0 {
 		facts = append(facts, fmt.Sprintf("a view of %s keeps %s alive", page.ByteSize(size.ViewBytes), page.ByteSize(size.PinnedBytes)))
