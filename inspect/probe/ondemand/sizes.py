@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -85,9 +86,13 @@ def _rank(holder: Holder) -> int:
         return 5
     if name in ("int", "float", "str", "constant", "module", "class"):
         return 0
-    if name == "ndarray":
-        buffer = buffers.of_array(value)[0]
-        return 1 if buffer.used == buffer.size else 3
+    if name in ("ndarray", "tensor"):
+        with suppress(Exception):  # a sparse tensor has no storage
+            is_array = name == "ndarray"
+            buffer = (
+                buffers.of_array(value)[0] if is_array else buffers.of_tensor(value, kind_of(value))
+            )
+            return 1 if buffer.used == buffer.size else 3
     return 2 if name.endswith(("frame", "table")) else 3 if name.endswith("series") else 4
 
 

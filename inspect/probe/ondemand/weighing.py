@@ -17,7 +17,7 @@ from .. import arrays, regions, tensors
 from ..errors import STOPS
 from ..kinds import Kind, kind_of
 from ..origins import is_standard
-from ..static import class_attribute, class_module, class_name, instance_dict, is_a, loaded
+from ..static import class_attribute, class_module, class_name, field, instance_dict, is_a, loaded
 from . import buffers
 from .buffers import Buffer
 
@@ -126,8 +126,9 @@ class Scale:
             inner = list(instance_dict(value).values())
             if type(lender) is bytes or kind_of(lender).name == "tensor":
                 inner.append(lender)
-            if type(lender) is not bytes:
-                self._claim(buffer, weight)
+            is_fresh = type(lender) is not bytes and self._claim(buffer, weight)
+            if is_fresh and field(kind.base, "base", value) is not None:
+                self._account.bytes += (sizer(value) + _HEADER) * weight  # the array behind a view
             self._objects_in(arrays.bare(value), weight, work, depth)
         elif kind.name == "tensor":
             self._claim(buffers.of_tensor(value, kind), weight)
@@ -181,17 +182,18 @@ class Scale:
                     share = 1 / -math.expm1(holders * math.log1p(-1 / share))
             self._visit(item, share, work / count, depth)
 
-    def _claim(self, buffer: Buffer, weight: float) -> None:
+    def _claim(self, buffer: Buffer, weight: float) -> bool:
+        """Charge the account for what is new of a buffer, and tell whether any was."""
         account, (start, size, used) = self._account, buffer[:3]
         if not size:
-            return
+            return False
         account.is_estimate |= buffer.is_estimate
         view = account.views.get(start)
         if view:  # met twice in a sample, it is one array that many views share
             account.bytes -= max(view[0] - size, 0)
             view[:] = min(view[0], size), view[1] + used * weight
         if start in self._met:
-            return
+            return False
         self._met.add(start)
         if buffer.is_solid and size > _SMALL:
             fresh = self._claim_span(buffer, weight)
@@ -206,6 +208,7 @@ class Scale:
             account.bytes += fresh * weight
             if fresh and (size > used or weight > 1):
                 account.views[start] = [fresh * weight, used * weight]
+        return fresh > 0
 
     def _claim_span(self, buffer: Buffer, weight: float) -> int:
         """Take the addresses that nobody has yet, and return how many they are."""

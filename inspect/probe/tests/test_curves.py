@@ -115,13 +115,6 @@ def test_no_code_of_the_user_runs():
     assert calls == []
 
 
-def test_tensors():
-    torch = pytest.importorskip("torch")
-    weight = torch.ones(1, requires_grad=True)
-    assert drawn([weight.sum() * 2, weight * 3]) == {"v": [2, 3]}
-    assert drawn(torch.arange(2)) == {"v": [0, 1]}
-
-
 def test_polars_and_arrow():
     for table in (pytest.importorskip("polars").DataFrame, pytest.importorskip("pyarrow").table):
         assert drawn(table({"a": [1.0, None], "b": ["x", "y"]})) == {"a": [1, None]}

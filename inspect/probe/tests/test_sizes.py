@@ -51,7 +51,7 @@ MAKERS = {
     "repeated text": lambda: words(50_000, 3000),
     "typed text": lambda: words(10_000).astype("string"),
     "categories": lambda: words(50_000, 500).astype("category"),
-    "times and nulls": lambda: pd.Series(1, pd.date_range("2020", periods=10**5), dtype="Int64"),
+    "times and nulls": lambda: pd.Series(1, pd.date_range("2020", periods=50_000), dtype="Int64"),
     "dict of frames": lambda: {i: pd.DataFrame(np.ones((5000, 4))) for i in range(30)},
     "records": lambda: [{"a": i / 2, "b": str(i)} for i in range(8000)],
     "large dict": lambda: {str(i): i / 2 for i in range(10_000)},
@@ -143,14 +143,3 @@ def test_a_forest():
     rows = weigh(forest=forest, params=forest.estimators_)
     assert rows["forest"]["bytes"] == pytest.approx(len(pickle.dumps(forest)), rel=0.1)
     assert rows["params"]["sharedWith"] == ["forest"]
-
-
-def test_torch():
-    torch = pytest.importorskip("torch")
-    model, data = torch.nn.Linear(1000, 1000), torch.ones(MB)
-    loss = model(data[:1000]).sum()
-    loss.backward()
-    rows = weigh(model=model, data=data, numpy=data.numpy(), losses=[loss])
-    assert rows["model"]["bytes"] == pytest.approx(8 * MB, rel=0.1)
-    assert rows["data"]["bytes"] + rows["numpy"]["bytes"] == pytest.approx(4 * MB, rel=0.1)
-    assert rows["losses"]["graph"]

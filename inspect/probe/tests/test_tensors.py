@@ -1,4 +1,6 @@
 import pytest
+from probe.ondemand import sizes
+from probe.ondemand.curves import curves_of
 from support import assert_change_is_seen, cells, figures, look, refusal, shown, spy_class
 
 torch = pytest.importorskip("torch")
@@ -56,3 +58,23 @@ def test_modules():
     assert cells(model, "[0].weight.grad") == [["1.0", "1.0"]]
     assert_change_is_seen(model, lambda m: m[0].weight.data.add_(1))
     assert_change_is_seen(torch.zeros(10**5), lambda t: t[5000:5001].add_(1))
+
+
+def test_a_chart_of_tensors():
+    weight = torch.ones(1, requires_grad=True)
+    for value in ([weight.sum() * 2, weight * 3], torch.arange(2, 4)):
+        assert curves_of(value, "v", [])["lines"][0]["y"] == [2, 3]
+
+
+def test_sizes(monkeypatch):
+    monkeypatch.setattr(sizes, "_SECONDS", 60)
+    model, data = torch.nn.Linear(1000, 1000), torch.ones(1_000_000)
+    loss = model(torch.ones(1000)).sum()
+    loss.backward()
+    values = {"model": model, "data": data, "head": data[:5], "losses": [loss]}
+    answer = sizes.weigh_all([sizes.Holder(name, values, name) for name in values], {})
+    rows = {row["name"]: row for row in answer["sizes"]}
+    assert [rows[name]["bytes"] // 100_000 for name in values] == [80, 40, 0, 0]
+    assert rows["head"]["sharedWith"] == ["data"]
+    assert rows["losses"]["graph"]
+    assert not any(row["partial"] for row in rows.values())
