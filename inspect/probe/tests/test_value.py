@@ -137,7 +137,8 @@ def test_records_have_columns():
 
 def test_stats_of_a_list():
     assert list(figures([1, 1, 4.0, None, float("nan")])["value"].values()) == [
-        *("value", "int | float", "2", "2", "1", "4.0", "2", "1 (2)") * ("1", "nan", "0", "2"),
+        *("value", "int | float", "2", "2", "1", "4.0", "2", "1 (2)"),
+        *("1", "nan", "0", "2"),
     ]
     assert figures([1, "a"])["value"]["min"] == ""
     assert figures([float("inf"), float("-inf")])["value"]["mean"] == "nan"
