@@ -99,9 +99,9 @@ async def tidy_up(user: User, agent: Agent) -> None:
         raise RuntimeError("check_state missed the deleted cell's variable")
 
 
-async def approve(context: object, question: Any) -> ElicitResult:
+async def approve(context: object, params: Any) -> ElicitResult:
     print("The user is asked, and approves:")
-    print(textwrap.indent(question.message, "  ? ", lambda _: True))
+    print(textwrap.indent(params.message, "  ? ", lambda _: True))
     return ElicitResult(action="accept", content={"approve": True})
 
 

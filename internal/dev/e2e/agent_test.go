@@ -57,6 +57,11 @@ func startAgent(t *testing.T, sb *kerneltest.Sandbox, flags ...string) *agent {
 
 func startAgentCommand(t *testing.T, cmd *exec.Cmd) *agent {
 	t.Helper()
+	return startClient(t, cmd, "test")
+}
+
+func startClient(t *testing.T, cmd *exec.Cmd, name string) *agent {
+	t.Helper()
 	a := &agent{t: t, cmd: cmd, ended: make(chan struct{}), waiting: map[int]chan response{}}
 	if cmd.Stderr == nil {
 		cmd.Stderr = t.Output()
@@ -68,7 +73,7 @@ func startAgentCommand(t *testing.T, cmd *exec.Cmd) *agent {
 	must(t, cmd.Start())
 	go a.read(stdout)
 	t.Cleanup(a.stop)
-	a.initialized = a.request("initialize", args{"protocolVersion": "2025-06-18", "capabilities": args{}, "clientInfo": args{"name": "test", "version": "0"}})
+	a.initialized = a.request("initialize", args{"protocolVersion": "2025-06-18", "capabilities": args{}, "clientInfo": args{"name": name, "version": "0"}})
 	a.send(args{"method": "notifications/initialized"})
 	return a
 }

@@ -46,6 +46,10 @@ func (a *agent) answerInPage(page *labtest.Page, call <-chan response, label str
 		page.Eval(`return document.querySelector('.kt-question, .kt-pointer') !== null`, nil, &shown)
 		return shown
 	})
+	if folder := os.Getenv("KERNELTAP_TEST_SCREENSHOTS"); folder != "" {
+		page.WaitFor(".kt-primary:enabled")
+		page.Screenshot(filepath.Join(folder, filepath.Base(a.t.Name())+"-"+label+".png"))
+	}
 	page.Answer(label)
 }
 
@@ -93,7 +97,7 @@ func fixInLab(t *testing.T, env kerneltest.Env, route string, spec *kerneltest.S
 	writeStory(t, sb, name)
 	page := labtest.Start(t, sb, env).OpenAt(t, route+"sales.ipynb")
 	page.WaitForKernel()
-	a := startAgent(t, sb)
+	a := startClient(t, sb.Command(kerneltest.Binary(t), "mcp"), "my-agent")
 	fixWhileTheUserWorks(t, page, a, sb.Workspace)
 	return sb, page, a
 }
