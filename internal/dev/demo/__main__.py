@@ -107,7 +107,7 @@ async def approve(context: object, params: Any) -> ElicitResult:
 
 async def fix(agent: Agent, notebook: Path) -> None:
     print("\nThey ask the agent to fix the cell that failed.")
-    cells = await agent.call("nb_read", path=notebook.name, outputs="none")
+    cells = await agent.call("nb_read", path=notebook.name, offset=4, outputs="none")
     [failed] = re.findall(r"code, In\[5\], id=(\S+)", cells)
     edit = {"op": "replace", "cell": failed, "old": '"harbor"', "new": '"harbour"'}
     if "by agent, ok" not in await agent.call(

@@ -39,6 +39,8 @@ func who(client string) string {
 
 func where(notebook, kernel string) string {
 	switch {
+	case notebook != "" && kernel == "":
+		return " in " + termtext.Line(notebook, 200)
 	case notebook != "":
 		return fmt.Sprintf(" in %s (kernel %.8s)", termtext.Line(notebook, 200), kernel)
 	case kernel != "":

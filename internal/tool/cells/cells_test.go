@@ -314,7 +314,7 @@ func TestAHostIsAskedAboutTheEditAndThenTheRun(t *testing.T) {
 	s := serve(t, "", fakekernel.Options{})
 	s.WriteFile("a.ipynb", onDisk)
 	s.Config.Security.ApprovalRequired, s.Caller.CanAsk = []string{"edit_cells"}, true
-	for _, want := range []string{"wants to edit cells in a.ipynb", "wants to run this cell in a.ipynb"} {
+	for _, want := range []string{"wants to edit cells in a.ipynb:", "wants to run this cell in a.ipynb"} {
 		question := s.Call(Edit, insertAndRun("y = 2", 30)).Question
 		if question == nil || !strings.Contains(question.Text, want) {
 			t.Fatalf("asked %+v, want %q", question, want)

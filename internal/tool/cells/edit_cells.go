@@ -67,7 +67,7 @@ func planEdit(ctx context.Context, c *tool.Call, arguments editArguments) (plan 
 	plan.Intent = tool.Intent{Action: "edit cells", Writes: batch.Sources(), Scope: d.Key(), Wait: tool.Wait(arguments.Timeout)}
 	plan.Code, plan.Cells = batch.Describe()
 	if d.InOtherEditor() {
-		plan.Action = "write these edits to the file, which another editor has open (unsaved work there would conflict, so save first),"
+		plan.Code = "# Another editor has this file open. Save first: unsaved work there would conflict.\n\n" + plan.Code
 		plan.MustAsk, plan.Once = true, true
 	}
 	plan.Run = func(ctx context.Context) (Edited, error) {
@@ -145,7 +145,7 @@ func (e Edited) Text(to tool.Audience) string {
 		place = "in the user's tab, unsaved"
 	}
 	if e.Repeated {
-		place = "by the earlier call"
+		place += " (by the earlier call)"
 	}
 	text.Linef("Edited %s %s:", termtext.Line(e.Path, 300), place)
 	past := map[string]string{"replace": "replaced", "insert": "inserted", "delete": "deleted", "move": "moved"}
