@@ -18,7 +18,7 @@ func TestProbeSuite(t *testing.T) {
 	})
 	t.Run("lazy", func(t *testing.T) {
 		t.Parallel()
-		runPytest(t, kerneltest.Lazy(t), "test_lazy.py", "test_mapped.py", "-k", "test_lazy or polars")
+		runPytest(t, kerneltest.Lazy(t), "test_lazy.py", "test_objects.py", "test_mapped.py", "-k", "test_lazy or test_objects or polars")
 	})
 	t.Run("newest", func(t *testing.T) {
 		t.Parallel()

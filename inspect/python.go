@@ -80,7 +80,7 @@ type pythonAnswer struct {
 // listingAnswer is a Listing whose variables may come as rows, as the Python probe sends them.
 type listingAnswer struct {
 	Listing
-	Rows [][4]string `json:"rows"`
+	Rows [][]string `json:"rows"` // name, type, preview, fingerprint and, for an import, module
 }
 
 func (a listingAnswer) listing() Listing {
@@ -88,7 +88,9 @@ func (a listingAnswer) listing() Listing {
 		a.Variables = make([]Variable, len(a.Rows))
 	}
 	for i, row := range a.Rows {
-		a.Variables[i] = Variable{Name: row[0], Type: row[1], Preview: row[2], Fingerprint: row[3]}
+		var cells [5]string
+		copy(cells[:], row)
+		a.Variables[i] = Variable{Name: cells[0], Type: cells[1], Preview: cells[2], Fingerprint: cells[3], Module: cells[4]}
 	}
 	return a.Listing
 }

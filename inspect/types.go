@@ -33,6 +33,8 @@ type Variable struct {
 	// Fingerprint differs between two listings when the value was seen to change.
 	// Large values are sampled, so an equal fingerprint is no proof.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Module is set for an import in a Listing: the module itself, or the one that defines the class or function.
+	Module string `json:"-"`
 }
 
 // ValueRequest asks for one value in depth.
@@ -148,6 +150,8 @@ type Environment struct {
 type Package struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+	// Direct is true if the user imported it, and not only another package or the kernel. Only Python tells.
+	Direct bool `json:"direct,omitzero"`
 }
 
 // History is what the kernel itself remembers of the cells run since it started: the newest ones, oldest first.

@@ -9,7 +9,15 @@ from typing import Any
 
 from .kinds import kind_of
 from .listing import names_in, value_in
-from .static import class_attribute, class_dict, class_module, head, instance_dict
+from .static import (
+    class_attribute,
+    class_dict,
+    class_module,
+    head,
+    instance_dict,
+    slot_names,
+    stored,
+)
 
 _TELLING = re.compile(
     r"(?i)(?:keys?|token|(?:api|access|auth|refresh|bearer)_?tokens|secrets?|pwd?s?|auth|pat"
@@ -87,5 +95,6 @@ def _members(value: Any, path: list[str], *, telling: bool) -> list[tuple[Any, A
     if kind.name == "class":
         return head(class_dict(value).items(), _WIDEST) if class_module(value) == "__main__" else []
     if kind.name in ("object", "dataclass", "namespace", "wrapper"):
-        return head(dict.items(instance_dict(value)), _WIDEST)
+        slots = [(name, stored(value, name)) for name in slot_names(value)[:_WIDEST]]
+        return head(dict.items(instance_dict(value)), _WIDEST) + slots
     return []

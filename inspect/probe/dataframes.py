@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from . import arrays, columnar, traits
+from . import arrays, columnar, geometry, traits
 from .grid import Column, Grid, Verbatim, checksum, series_preview, single, table_preview
 from .kinds import Kind, Shower, kind_of
 from .mapped import is_mapped, require
@@ -36,6 +36,8 @@ def manager(value: Any) -> Any:
 def _dtype(values: Any) -> str:
     if arrays.is_array(values):
         return arrays.dtype_name(values.dtype)
+    if geometry.is_array(values):
+        return geometry.dtype(values)
     if not _is_pandas(values):
         return class_name(type(values))
     dtype = values.dtype
@@ -57,7 +59,7 @@ def _is_cheap(values: Any) -> bool:
     if arrays.is_array(values):
         return arrays.is_cheap(values)
     if not _is_pandas(values):
-        return False
+        return geometry.is_array(values)
     name = class_name(type(values))
     if name == "Categorical":
         return _is_cheap_index(values.categories)
@@ -78,6 +80,8 @@ def _is_cheap_index(index: Any) -> bool:
 def _read(values: Any, start: int, stop: int) -> list[Any]:
     if arrays.is_array(values):
         return arrays.column(values).read(start, stop)
+    if geometry.is_array(values):
+        return _read(instance_dict(values)["_data"], start, stop)
     if class_name(type(values)) == "Categorical":  # iterating it converts every category
         categories = values.categories
         codes = values._ndarray[start:stop].tolist()
@@ -156,6 +160,8 @@ def _interval(value: Any, kind: Kind, room: int, inner: Shower) -> str:
 def _values_state(values: Any) -> list[Any]:
     if arrays.is_array(values):
         return arrays.digest(values)
+    if geometry.is_array(values):
+        return [*arrays.digest(instance_dict(values)["_data"]), _dtype(values)]
     if not _is_pandas(values):
         return [id(values)]
     backing = getattr(values, "_ndarray", None)

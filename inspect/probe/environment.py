@@ -13,14 +13,17 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from .imports import origin
+from .listing import names_in, value_in
 from .text import matches
 
 _MAX_PACKAGES = 1000
 _MAX_FILE_BYTES = 1 << 22
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([\w.]+)", re.MULTILINE)
 _MODULE_DICT = vars(ModuleType)["__dict__"]
 
 
@@ -33,7 +36,9 @@ class Distribution(NamedTuple):
     folder: str
 
 
-def describe_environment(request: dict[str, Any], partial: dict[str, Any]) -> dict[str, Any]:
+def describe_environment(
+    shell: Any, request: dict[str, Any], partial: dict[str, Any]
+) -> dict[str, Any]:
     """Describe the process. `partial` holds the packages found so far, in case time runs out."""
     partial.update(
         language="python",
@@ -52,23 +57,45 @@ def describe_environment(request: dict[str, Any], partial: dict[str, Any]) -> di
         )
         return {**partial, "incomplete": False}
 
-    modules = _imported()
-    found = {installed[_normal(name)] for name in modules if _normal(name) in installed}
-    partial["packages"] = _packages(found)
-    for name, namespace in modules.items():
-        owner = None if _normal(name) in installed else _owner(name, namespace, installed.values())
+    modules, asked = _imported(), imported_by_user(shell)
+    found: set[Distribution] = set()
+    direct: set[Distribution] = set()
+    for name in sorted(
+        modules, key=lambda name: _normal(name) not in installed
+    ):  # quick ones first
+        owner = installed.get(_normal(name)) or _owner(name, modules[name], installed.values())
         if owner is not None:
             found.add(owner)
-            partial["packages"] = _packages(found)
+            if any(f"{module}.".startswith(f"{name}.") for module in asked):
+                direct.add(owner)
+            partial["packages"] = _packages(found, direct)
     return {**partial, "incomplete": False}
+
+
+def imported_by_user(shell: Any) -> set[str]:
+    """Return the modules that the user's names come from, or that their cells name."""
+    namespace, hidden = shell.user_ns, shell.user_ns_hidden
+    found = {
+        origin(name, value_in(namespace, name))
+        for name in names_in(namespace)[:50_000]
+        if value_in(hidden, name) is not value_in(namespace, name)
+    }
+    cells = value_in(namespace, "_ih")
+    for cell in cells[-2000:] if type(cells) is list else ():
+        if type(cell) is str and "import" in cell:
+            found.update(_IMPORT.findall(cell[:100_000]))
+    return found - {""}
 
 
 def _normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def _packages(distributions: Iterable[Distribution]) -> list[dict[str, str]]:
-    return [{"name": d.name, "version": d.version} for d in sorted(distributions)[:_MAX_PACKAGES]]
+def _packages(
+    distributions: Iterable[Distribution], direct: Container[Distribution] = ()
+) -> list[dict[str, Any]]:
+    first = sorted(distributions)[:_MAX_PACKAGES]
+    return [{"name": d.name, "version": d.version, "direct": d in direct} for d in first]
 
 
 def _installed() -> dict[str, Distribution]:

@@ -17,6 +17,7 @@ class Kind(NamedTuple):
     base: Any  # the well-known class whose own methods are safe to call
     genuine: bool  # the class itself comes from that library, so it overrides nothing
     label: str  # the class's name, fit to print
+    family: str = ""  # of an "object" whose stored attributes have a reader of their own
 
 
 class Shower(Protocol):
@@ -106,6 +107,17 @@ _LIBRARY = {
     "sqlalchemy.Result": "sqlalchemy result",
     "h5py.HLObject": "hdf5",
 }
+_FAMILIES = {
+    "scipy._spbase": "sparse",
+    "scipy.spmatrix": "sparse",
+    "shapely.BaseGeometry": "geometry",
+    "pydantic.BaseModel": "pydantic",
+    "networkx.Graph": "graph",
+    "statsmodels.Results": "regression",
+    "statsmodels.ResultsWrapper": "regression",
+    "pandas.GroupBy": "pandas groups",
+    "polars.GroupBy": "polars groups",
+}
 
 # Keyed by id, since hashing a class asks its metaclass. The references are weak and have
 # no callback, which would run in the user's thread.
@@ -128,16 +140,21 @@ def kind_of(value: object) -> Kind:
 
 def _classify(cls: type) -> Kind:
     label = line(class_name(cls), 100)
-    known = []
+    known: list[Kind] = []
     for base in mro(cls):
         package = "builtins" if id(base) in _BUILTIN else package_of(base)
-        name = _BUILTIN.get(id(base)) or _LIBRARY.get(f"{package}.{class_name(base)}")
+        path = f"{package}.{class_name(base)}"
+        if path in _FAMILIES and not known:
+            return Kind("object", object, False, label, _FAMILIES[path])
+        name = _BUILTIN.get(id(base)) or _LIBRARY.get(path)
         if name:
             known.append(Kind(name, base, base is cls or package_of(cls) == package, label))
     for kind in known:
         if kind.name == "enum":  # ahead of the int or str that it mixes in
             return kind
     if not known:
+        if class_attribute(cls, "__attrs_attrs__") is not MISSING:
+            return Kind("object", object, False, label, "attrs")
         is_dataclass = type(class_attribute(cls, "__dataclass_fields__")) is dict
         return Kind("dataclass" if is_dataclass else "object", object, False, label)
     if known[0].name == "tuple" and _has_fields(cls):
@@ -156,6 +173,8 @@ def has_own_repr(value: object, kind: Kind) -> bool:
         method = class_dict(base).get("__repr__", MISSING)
         if method is MISSING:
             continue
+        if kind.family:
+            return base is not object and not _is_family_repr(base, method)
         if kind.name in ("object", "torch module", "hdf5"):
             return base is not object
         if kind.name == "dataclass":
@@ -166,6 +185,14 @@ def has_own_repr(value: object, kind: Kind) -> bool:
             return "_fields" not in class_dict(base)
         return package_of(base) not in ("builtins", "collections", "enum")
     return False
+
+
+def _is_family_repr(owner: type, method: object) -> bool:
+    if type(method) is types.FunctionType and method.__code__.co_filename.startswith(
+        "<attrs generated"
+    ):
+        return True
+    return any(path.startswith(f"{package_of(owner)}.") for path in _FAMILIES)
 
 
 def _is_generated(method: object) -> bool:

@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import arrays, columnar, containers, dataframes, datasets, tensors
+from . import (
+    arrays,
+    columnar,
+    containers,
+    dataframes,
+    datasets,
+    graphs,
+    groups,
+    mapped,
+    regressions,
+    sparse,
+    tensors,
+)
 from .errors import ProbeError
 from .grid import Column, Grid, Reader, labelled, single
 from .kinds import Kind, kind_of
@@ -30,6 +42,28 @@ _GRIDS: dict[str, Callable[[Any, Kind], Grid]] = {
 }
 
 
+def _grouped(value: Any, _kind: Kind) -> Grid:
+    mapped.require(groups.table(value))
+    return grid_of(groups.table(value))
+
+
+# Values that are no tables, with rows of their parts and a note on what those are.
+_PARTS: dict[str, tuple[Callable[[Any, Kind], Grid], str]] = {
+    "sparse": (sparse.grid, sparse.NOTE),
+    "graph": (graphs.grid, graphs.NOTE),
+    "regression": (regressions.grid, regressions.NOTE),
+    "pandas groups": (_grouped, groups.NOTE),
+    "polars groups": (_grouped, groups.NOTE),
+    "torch module": (tensors.parameter_grid, "Rows are parameters, without buffers."),
+}
+
+
+def parts_note(kind: Kind) -> list[str]:
+    """Say what the rows of a value are, if it has some though it is no table."""
+    found = _PARTS.get(kind.family or kind.name)
+    return [found[1]] if found else []
+
+
 def has_rows(kind: Kind) -> bool:
     """Report whether values of this kind are a library's table or array."""
     return kind.name in _GRIDS
@@ -40,6 +74,8 @@ def grid_of(value: Any) -> Grid:
     kind = kind_of(value)
     if kind.name in _GRIDS:
         return _GRIDS[kind.name](value, kind)
+    if parts_note(kind):
+        return _PARTS[kind.family or kind.name][0](value, kind)
     if kind.name == "xarray dataset":
         raise TypeError('a Dataset has no rows; inspect one of its variables, as in ds["name"]')
     if kind.name not in containers.SIZED:

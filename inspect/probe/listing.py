@@ -8,11 +8,12 @@ from typing import Any
 
 from .errors import ProbeError
 from .fingerprint import fingerprint
+from .imports import origin
 from .literals import whole_repr
 from .preview import describe
 from .regions import forget
 from .static import MISSING, head
-from .text import matches
+from .text import line, matches
 
 _MOST = 2000
 _IPYTHON_NAMES = frozenset(("In", "Out", "exit", "quit"))
@@ -37,7 +38,8 @@ def list_variables(
 ) -> dict[str, Any]:
     """Return rows of name, type, preview and fingerprint, which encode twice as fast as objects.
 
-    A name in hidden is left out while it holds that very object. A private one needs a filter.
+    An import's row ends with its module. A name in hidden is left out while it holds that very
+    object. A private one needs a filter.
     """
     pattern, offset = request.get("filter") or "", request.get("offset") or 0
     if offset < 0:
@@ -76,12 +78,14 @@ def is_users_name(name: str) -> bool:
     return name not in _IPYTHON_NAMES and not _BOOKKEEPING.fullmatch(name)
 
 
-def row_of(name: str, value: Any) -> tuple[str, str, str, str]:
-    """Return a variable's name, type, preview and fingerprint."""
+def row_of(name: str, value: Any) -> tuple[str, ...]:
+    """Return a variable's name, type, preview and fingerprint, and an import's module."""
     text = whole_repr(value)
     if text is None or len(name) > 100 or not name.isidentifier():
         shown = describe(name, value)
-        return shown["name"], shown["type"], shown["preview"], fingerprint(value)
+        row = shown["name"], shown["type"], shown["preview"], fingerprint(value)
+        module = origin(name, value)
+        return (*row, line(module, 100)) if module else row
     cls = type(value)
     # An immutable value that its preview shows whole needs no fingerprint.
     mark = f"{hash((id(value), text)):x}" if cls is list or cls is dict else ""

@@ -58,7 +58,7 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "value": _value,
     "draw": _draw,
     "stack": lambda shell, request, _: describe_stack(shell, request),
-    "environment": lambda _, request, partial: describe_environment(request, partial),
+    "environment": describe_environment,
     "history": lambda shell, *_: read_history(shell),
     "credentials": lambda shell, *_: find_credentials(shell),
     "ledger": lambda shell, *_: read_ledger(shell),

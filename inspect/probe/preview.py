@@ -4,10 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import arrays, columnar, containers, dataframes, datasets, estimators, lazy, scalars, tensors
+from . import (
+    arrays,
+    columnar,
+    containers,
+    dataframes,
+    datasets,
+    estimators,
+    geometry,
+    graphs,
+    groups,
+    lazy,
+    objects,
+    regressions,
+    scalars,
+    sparse,
+    tensors,
+)
 from .errors import STOPS
 from .grid import Verbatim
-from .kinds import Kind, kind_of
+from .kinds import Kind, Shower, kind_of
 from .text import count, cut, line
 
 PREVIEW_LIMIT = 100
@@ -21,8 +37,19 @@ _LIBRARIES = {
     **tensors.PREVIEWS,
     **datasets.PREVIEWS,
     **lazy.PREVIEWS,
+    **sparse.PREVIEWS,
+    **graphs.PREVIEWS,
+    **groups.PREVIEWS,
+    **regressions.PREVIEWS,
 }
-_PREVIEWS = {**scalars.PREVIEWS, **containers.PREVIEWS, **estimators.PREVIEWS, **_LIBRARIES}
+_PREVIEWS = {
+    **scalars.PREVIEWS,
+    **containers.PREVIEWS,
+    **estimators.PREVIEWS,
+    **objects.PREVIEWS,
+    **geometry.PREVIEWS,
+    **_LIBRARIES,
+}
 # These previews are descriptions, which need brackets and a type inside another value.
 DESCRIBED = frozenset(_LIBRARIES) - {
     "numpy scalar",
@@ -40,6 +67,7 @@ class Walker:
 
     def __init__(self) -> None:
         self._path: list[int] = []
+        self._is_in_object = False
 
     def show(self, value: Any, room: int) -> str:
         """Return text for value. It is complete unless it is longer than room."""
@@ -55,12 +83,13 @@ class Walker:
         return self._compound(value, kind_of(value), room)
 
     def _compound(self, value: Any, kind: Kind, room: int) -> str:
-        reader, path = _PREVIEWS.get(kind.name), self._path
+        name, path = kind.family or kind.name, self._path
+        reader = self._object if name == "object" else _PREVIEWS.get(name)
         if reader is None:
             return f"<{kind.label} object>"
         if id(value) in path or len(path) > _DEEPEST:
             return _CYCLES.get(kind.name, "...")
-        nested = bool(path) and kind.name in DESCRIBED
+        nested = bool(path) and name in DESCRIBED
         path.append(id(value))
         try:
             if nested:
@@ -72,6 +101,16 @@ class Walker:
             return f"<{kind.label} object>"
         finally:
             path.pop()
+
+    def _object(self, value: Any, kind: Kind, room: int, inner: Shower) -> str:
+        """Show one level of attributes: much of a process can be reached from some objects."""
+        if self._is_in_object:
+            return f"<{kind.label} object>"
+        self._is_in_object = True
+        try:
+            return objects.attributes(value, kind, room, inner)
+        finally:
+            self._is_in_object = False
 
 
 def preview(value: Any, limit: int = PREVIEW_LIMIT) -> str:

@@ -10,11 +10,8 @@ from .errors import Deadline
 from .hazards import Hazards
 from .kinds import Kind, has_own_repr
 from .preview import DESCRIBED, Walker, preview, type_name
-from .static import class_attribute, field, head, instance_dict, slot_names, stored
+from .static import class_attribute, field
 from .text import cut
-
-_ATTRIBUTES = 30
-_ATTRIBUTE_ROOM = 200
 
 
 class ReprWalker(Walker):
@@ -25,9 +22,11 @@ class ReprWalker(Walker):
         self.failure = ""
         self.skipped = ""
         self._hazards = Hazards()
-        self._is_describing = False
+        self._is_quiet = False
 
     def _compound(self, value: Any, kind: Kind, room: int) -> str:
+        if self._is_quiet:
+            return super()._compound(value, kind, room)
         if kind.name not in DESCRIBED and has_own_repr(value, kind) and not _is_long(value, kind):
             hazard = _hazard(self._hazards, value)
             if hazard:
@@ -42,30 +41,16 @@ class ReprWalker(Walker):
                 raise
             except BaseException as error:  # a __repr__ may even call exit()
                 self.failure = self.failure or f"{kind.label}.__repr__ raised {preview(error)}."
-        return super()._compound(value, kind, room)
+        # Printing one of these would not call the __repr__ of what it holds, so looking does not.
+        self._is_quiet = kind.name == "object" and kind.family not in ("pydantic", "attrs")
+        try:
+            return super()._compound(value, kind, room)
+        finally:
+            self._is_quiet = False
 
     def _describe(self, value: Any, kind: Kind, room: int) -> str:
         text = lazy.stored_dataset(value, kind) if kind.name == "hdf5" else ""
-        if kind.name not in ("object", "hdf5"):
-            return super()._compound(value, kind, room)
-        if not text and not self._is_describing:
-            self._is_describing = True
-            names = [*head(instance_dict(value), 1000), *slot_names(value)]
-            public = [name for name in names if type(name) is str and name[:1] != "_"]
-            pairs = ((name, stored(value, name)) for name in public[:_ATTRIBUTES])
-            text = containers.assignments(pairs, room, _Brief(self))
-            self._is_describing = False
-        return f"<{kind.label} {text}>" if text else f"<{kind.label} object>"
-
-
-class _Brief:
-    """Gives each attribute a share of the room."""
-
-    def __init__(self, inner: Walker) -> None:
-        self._inner = inner
-
-    def show(self, value: Any, room: int) -> str:
-        return cut(self._inner.show(value, min(room, _ATTRIBUTE_ROOM)), _ATTRIBUTE_ROOM)
+        return f"<{kind.label} {text}>" if text else super()._compound(value, kind, room)
 
 
 def _is_long(value: Any, kind: Kind) -> bool:

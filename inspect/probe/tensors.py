@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any
 
 from . import arrays, mapped
-from .grid import Column, Grid, checksum, labelled
+from .grid import Column, Grid, Verbatim, checksum, labelled
 from .kinds import Kind, Shower, kind_of
 from .scalars import Preview
 from .static import MISSING, class_attribute, head, instance_dict, loaded
-from .text import join
+from .text import count, join
 
 _FIRST = 8
 _EXACT_ITEMS = 512
+_MOST_MEMBERS = 100_000
 
 
 def _no_overrides() -> Any:
@@ -121,10 +123,12 @@ def grid(value: Any, kind: Kind) -> Grid:
     return arrays.flattened(shape, tensor.numel(), column(tensor))
 
 
-def members(value: Any, limit: int) -> list[tuple[str, Any]]:
+def members(
+    value: Any, limit: int, kept_in: tuple[str, ...] = ("_modules", "_parameters", "_buffers")
+) -> list[tuple[str, Any]]:
     """Return the first submodules, parameters and buffers of a module."""
     held = instance_dict(value)
-    groups = [held.get(name, MISSING) for name in ("_modules", "_parameters", "_buffers")]
+    groups = [held.get(name, MISSING) for name in kept_in]
     return [
         (name, member)
         for group in groups
@@ -132,6 +136,53 @@ def members(value: Any, limit: int) -> list[tuple[str, Any]]:
         for name, member in head(dict.items(group), limit)
         if type(name) is str
     ]
+
+
+def _parameters(module: Any) -> list[tuple[str, Any, str, str, bool]]:
+    """Return each parameter's path, shape, dtype, device and requires_grad, shared ones once."""
+    found, met, pending = [], {id(module)}, [("", module)]
+    while pending:
+        prefix, holder = pending.pop()
+        inner = []
+        for name, member in members(holder, _MOST_MEMBERS, ("_parameters", "_modules")):
+            kind = kind_of(member)
+            if id(member) in met:
+                continue
+            met.add(id(member))
+            if kind.name == "torch module":
+                inner.append((f"{prefix}{name}.", member))
+            elif kind.name == "tensor":
+                shape, dtype, device = describe(member, kind)
+                with _no_overrides():
+                    trains = _attribute(member, kind, "requires_grad")
+                is_unset = kind.label.startswith("Uninitialized")
+                found.append((prefix + name, None if is_unset else shape, dtype, device, trains))
+        pending += reversed(inner)
+    return found
+
+
+def parameter_grid(module: Any, _kind: Kind) -> Grid:
+    """Return a row for each parameter of a module and of those in it."""
+    rows = [(p, s, Verbatim(t), Verbatim(d), g) for p, s, t, d, g in _parameters(module)]
+
+    def column(i: int) -> Column:
+        return Column("", lambda start, stop: [row[i + 1] for row in rows[start:stop]])
+
+    table = labelled(len(rows), ["shape", "dtype", "device", "requires_grad"], column)
+    return table._replace(row_labels=column(-1).read)
+
+
+def summary(module: Any) -> str:
+    """Return a line on a module's size, place and mode."""
+    rows = _parameters(module)
+    sizes = [(prod(shape), trains) for _, shape, _, _, trains in rows if shape is not None]
+    total, trained = sum(n for n, _ in sizes), sum(n for n, trains in sizes if trains)
+    parts = [count(total, "parameter") + (f" ({trained} trainable)" if trained < total else "")]
+    if len(sizes) < len(rows):
+        parts.append("more not yet initialized")
+    parts += sorted({f"{dtype} on {device}" for _, _, dtype, device, _ in rows})
+    is_training = instance_dict(module).get("training") is True
+    return ", ".join([*parts, "in training mode" if is_training else "in eval mode"])
 
 
 def _member(name: str, member: Any) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import containers, lazy, mapped, paging, regions
+from . import containers, estimators, lazy, mapped, paging, regions, tensors
 from .details import details
 from .errors import STOPS, ProbeError
 from .kinds import Kind, kind_of
-from .layouts import grid_of, has_rows, records
+from .layouts import grid_of, has_rows, parts_note, records
 from .preview import Walker, preview, source
 from .reprs import ReprWalker
 from .stats import stats
@@ -55,20 +55,52 @@ def inspect_value(
             mapped.require(inner)
             if wants_page or wants_stats:
                 notes = _add_tables(answer, inner, request, wants_page, wants_stats)
+                notes += parts_note(kind)
             else:
                 notes = _add_head(answer, value, kind)
         except (ProbeError, *STOPS):
             raise
         except BaseException as error:
-            reason = line(str(error), 200) if _is_ours(error) else source(error, 200)
-            notes = [f"No rows were read: {reason}."]
+            notes = [_no_rows(error)]
     else:
         answer["value"] = cut(Walker().show(value, _LIMIT), _LIMIT)
         partial.update(answer, notes=[*on_name, "__repr__ did not finish in time."])
-        notes = _add_repr(answer, value)
+        notes = _add_repr(answer, value) + _add_parts(answer, value, kind)
     if on_name or notes:
         answer["notes"] = list(dict.fromkeys([*on_name, *notes]))
     return answer
+
+
+def _no_rows(error: BaseException) -> str:
+    reason = line(str(error), 200) if _is_ours(error) else source(error, 200)
+    return f"No rows were read: {reason}."
+
+
+def _add_parts(answer: dict[str, Any], value: Any, kind: Kind) -> list[str]:
+    """Follow the text of a model, a graph or the like with what it is made of."""
+    text, notes = "", []
+    try:
+        if kind.name == "estimator":
+            text = estimators.summary(value, Walker())
+        elif kind.name == "torch module":
+            text = tensors.summary(value)
+        elif parts_note(kind) and not kind.family.endswith("groups"):
+            first, notes = paging.page(grid_of(value), 0, _HEAD_ROWS, [], _HEAD_ROOM)
+            text = paging.as_text(first) if first["rows"] else ""
+            notes += _rest(len(first["rows"]), first["total"]) + parts_note(kind)
+    except STOPS:
+        raise
+    except BaseException as error:
+        return [_no_rows(error)]
+    if text:
+        text = cut(text, _LIMIT // 2)
+        answer["value"] = f"{cut(answer['value'], _LIMIT - len(text) - 1)}\n{text}"
+    return notes
+
+
+def _rest(shown: int, total: int) -> list[str]:
+    note = f"Showing {shown} of {total} rows. Continue with offset {shown}."
+    return [note] if shown < total else []
 
 
 def _is_ours(error: BaseException) -> bool:
@@ -95,9 +127,7 @@ def _add_head(answer: dict[str, Any], value: Any, kind: Kind) -> list[str]:
     if table.length and table.width and not (is_array and _says_all(answer["value"])):
         size = answer["value"] if kind.name == "xarray array" else answer["value"].split(": ")[0]
         answer["value"] = cut(f"{size}\n{paging.as_text(first)}", _LIMIT)
-        shown = len(first["rows"])
-        if shown < table.length:
-            notes.append(f"Showing {shown} of {table.length} rows. Continue with offset {shown}.")
+        notes += _rest(len(first["rows"]), table.length)
     return notes
 
 

@@ -13,7 +13,7 @@ def encoded(answer):
 
 
 def listed(value):
-    ((name, type_name, preview, mark),) = list_variables({"v": value}, {}, {})["rows"]
+    ((name, type_name, preview, mark, *_),) = list_variables({"v": value}, {}, {})["rows"]
     # As on the Go side, the preview stands in for an empty fingerprint.
     variable = {"name": name, "type": type_name, "preview": preview, "fingerprint": mark or preview}
     assert len(variable["preview"]) <= 100

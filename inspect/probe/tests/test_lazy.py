@@ -293,7 +293,7 @@ def test_library_objects_keep_their_repr():
     figure = need("matplotlib.figure").Figure()
     model = need("sklearn.tree").DecisionTreeRegressor().fit([[0]], [0])
     record = need("pydantic").create_model("Record", a=(int, 1))()
-    values = [figure, figure.subplots(), need("scipy.sparse").eye(2), record, Named(model)]
+    values = [figure, figure.subplots(), record, Named(model)]
     values += [need("pyarrow").schema({"a": "int8"}), need("PIL.Image").new("L", (1, 1))]
     values += [need("plotly.graph_objects").Bar(y=[1]), need("ipywidgets").IntSlider()]
     for value in values:

@@ -160,7 +160,7 @@ def test_records_scalars_and_bare_maps(tmp_path):
     for path in paths:
         path.write_bytes(b"")
     for value in values:
-        assert shown(value).endswith("object>")
+        assert shown(value).rstrip(">").endswith(" object")
         assert "2000" not in look(value)["value"]
 
 

@@ -138,7 +138,7 @@ def test_listing_large_values_allocates_little():
     finally:
         tracemalloc.stop()
     assert peak < 200_000
-    assert not [name for name, _, text, _ in listing["rows"] if text.endswith(" object>")]
+    assert not [name for name, _, text, *_ in listing["rows"] if text.endswith(" object>")]
     assert shown(namespace["rows"]).startswith("200000 items: [[0, 1, 2")
 
 

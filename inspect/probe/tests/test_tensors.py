@@ -49,7 +49,7 @@ def test_modules():
     model = torch.nn.Sequential(torch.nn.Linear(2, 1), torch.nn.ReLU())
     assert shown(model) == "Sequential(0: Linear, 1: ReLU)"
     assert shown(model[0]) == "Linear(weight: (1, 2), bias: (1,))"
-    assert look(model)["value"] == repr(model)
+    assert look(model)["value"].startswith(f"{model!r}\n3 parameters")
     assert look(model, "[0].weight")["shape"] == [1, 2]
     loss = model[0](torch.ones(2)).sum()
     assert look(loss, ".grad")["value"] == "None"
@@ -78,3 +78,16 @@ def test_sizes(monkeypatch):
     assert rows["head"]["sharedWith"] == ["data"]
     assert rows["losses"]["graph"]
     assert not any(row["partial"] for row in rows.values())
+
+
+def test_a_module_counts_and_lists_its_parameters():
+    shared = torch.nn.Linear(2, 3)
+    shared.bias.requires_grad = False
+    model = torch.nn.Sequential(shared, torch.nn.ReLU(), shared).eval()
+    summary = "9 parameters (6 trainable), float32 on cpu, in eval mode"
+    assert look(model)["value"] == f"{model!r}\n{summary}"
+    assert look(model, page=True)["page"]["rows"] == [
+        ["'0.weight'", "(3, 2)", "float32", "cpu", "True"],
+        ["'0.bias'", "(3,)", "float32", "cpu", "False"],
+    ]
+    assert "0 parameters, more not yet initialized" in look(torch.nn.LazyLinear(2))["value"]

@@ -53,6 +53,9 @@ login = Login('ana', _p)
 class Own:
     def __repr__(self): return f'Own(api_key=\x1b[1m{_p!r})'
 own = Own()
+class Client:
+    def __init__(self): self.host, self.api_key = "db", _p
+client = Client()
 users = _pd.DataFrame({'user': ['ana', 'bo'], 'password': _p, 'note': _t})
 record = users.iloc[0]
 options = _pd.DataFrame({'dev': flat, 'prod': flat})
@@ -93,7 +96,7 @@ func TestRedaction(t *testing.T) {
 		redacted("inspect_variable", args{"name": "password"}).has("Type: str", "length: 6")
 		for _, name := range []string{
 			"api_key", "long_secret", "plain", "as_bytes", "url", "cfg", `cfg["password"]`, "cfg['db']['secret'][0]", "pairs", "records", "login", "login.password",
-			"own", "users", "users['password']", "record", "connect", "os.environ", `environment["X_TOKEN"]`, "password[1:5]", "plain[6:]", "plain[-9:][2:]",
+			"own", "client", "users", "users['password']", "record", "connect", "os.environ", `environment["X_TOKEN"]`, "password[1:5]", "plain[6:]", "plain[-9:][2:]",
 		} {
 			redacted("inspect_variable", args{"name": name}, "inspect", name)
 		}

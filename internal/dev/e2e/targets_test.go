@@ -69,7 +69,7 @@ func TestKernelOutsideTheWorkspaceIsNeitherNamedNorDialled(t *testing.T) {
 
 	// A user's own command may name it.
 	for _, name := range []string{outside.ID[:8], outside.ConnectionFile, "../work-private/diary.ipynb"} {
-		requireParts(t, runCommand(t, sb, 0, "vars", "--kernel", name).stdout.String(), "psutil: module")
+		requireParts(t, runCommand(t, sb, 0, "vars", "--kernel", name).stdout.String(), "Imported ", "psutil")
 	}
 }
 

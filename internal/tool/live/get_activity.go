@@ -29,9 +29,9 @@ var GetActivity = tool.Define(tool.Definition[activityArguments, Activity]{
 })
 
 type activityArguments struct {
-	Since  string `json:"since" help:"Only runs after the one with this id"`
+	Since  string `json:"since" help:"Only runs after this id or In[n]"`
 	Limit  int    `json:"limit" min:"1" help:"Runs to show; default: the newest 10"`
-	ID     string `json:"id" help:"Show this run in full"`
+	ID     string `json:"id" help:"Show this run, or In[n], in full"`
 	Offset int    `json:"offset" help:"Runs to skip, back from the newest or on from since; with id, characters to skip"`
 	Filter string `json:"filter" help:"Only runs whose code or output holds this text"`
 }

@@ -12,7 +12,7 @@ import (
 var GetEnvironment = tool.Define(tool.Definition[environmentArguments, Environment]{
 	Spec: tool.Spec{
 		Name: "get_environment", Title: "Describe the environment", Effect: tool.Reads, Kernel: tool.NeedsKernel,
-		Description: "Show the kernel's language, interpreter, directory, memory, and imported packages with versions.",
+		Description: "Show the kernel's language, interpreter, directory, memory, and the packages that the user imported, with versions.",
 	},
 	Run: getEnvironment,
 })
@@ -35,7 +35,7 @@ func getEnvironment(ctx context.Context, c *tool.Call, arguments environmentArgu
 	return Environment{environment, ageOf(c, environment.Answer), arguments.Filter}, err
 }
 
-// Text lists as many packages as fit.
+// Text lists the user's own imports and the kernel, as many as fit.
 func (e Environment) Text(tool.Audience) string {
 	environment, text := e.Environment, e.Age.begin()
 	text.Linef("Language: %s %s", environment.Language, environment.Version)
@@ -43,9 +43,14 @@ func (e Environment) Text(tool.Audience) string {
 	if environment.MemoryBytes > 0 {
 		text.Line("Memory: " + page.ByteSize(environment.MemoryBytes))
 	}
-	packages := make([]string, len(environment.Packages))
-	for i, p := range environment.Packages {
-		packages[i] = p.Name + " " + p.Version
+	var packages []string
+	others := 0
+	for _, p := range environment.Packages {
+		if p.Direct || p.Name == "ipykernel" || e.Filter != "" || environment.Language != "python" {
+			packages = append(packages, p.Name+" "+p.Version)
+		} else {
+			others++
+		}
 	}
 	list := page.JoinUpTo(packages, len(packages), packageListChars)
 	if list == "" {
@@ -55,6 +60,9 @@ func (e Environment) Text(tool.Audience) string {
 		text.Line("Imported packages: " + list)
 	} else {
 		text.Linef("Installed packages matching %q: %s", e.Filter, list)
+	}
+	if others > 0 {
+		text.Linef("These loaded %d more. A filter finds any installed package.", others)
 	}
 	if environment.Incomplete {
 		text.Line("Time ran out before all packages were found. Try again, or narrow the filter.")

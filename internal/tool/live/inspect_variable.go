@@ -20,7 +20,7 @@ var InspectVariable = tool.Define(tool.Definition[inspectArguments, Inspection]{
 })
 
 type inspectArguments struct {
-	Name    string   `json:"name" required:"yes" help:"A name, or a path like model.layers[0] or df[\"price\"]; never evaluated"`
+	Name    string   `json:"name" required:"yes" help:"A name, or a path like model.layers[0], df[\"price\"], xs[-5:] or In[3]; never evaluated"`
 	Offset  *int     `json:"offset" help:"First row, item or key, from 0"`
 	Limit   int      `json:"limit" min:"1" help:"Rows, items or keys to show"`
 	Columns []string `json:"columns" help:"Only these column labels"`
@@ -33,7 +33,8 @@ const detailListChars = 900
 // Inspection is what InspectVariable returns.
 type Inspection struct {
 	inspect.Value
-	Age Age `json:"-"`
+	Age    Age  `json:"-"`
+	Python bool `json:"-"`
 }
 
 func inspectVariable(ctx context.Context, c *tool.Call, arguments inspectArguments) (Inspection, error) {
@@ -45,12 +46,15 @@ func inspectVariable(ctx context.Context, c *tool.Call, arguments inspectArgumen
 		request.Offset = *arguments.Offset
 	}
 	value, err := c.Kernel.Value(ctx, request)
-	return Inspection{value, ageOf(c, value.Answer)}, err
+	return Inspection{value, ageOf(c, value.Answer), c.Kernel.Language() == "python"}, err
 }
 
 // Text leaves out what a table's header repeats.
 func (i Inspection) Text(to tool.Audience) string {
 	value, text := i.Value, i.Age.begin()
+	if to == tool.Agent && i.Python {
+		value = condense(value)
+	}
 	text.Line("Name: " + value.Name)
 	if value.Type != "" { // a kernel without a probe does not tell it
 		text.Line("Type: " + value.Type)

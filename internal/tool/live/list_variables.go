@@ -54,6 +54,7 @@ type Variable struct {
 	Change  string `json:"change,omitempty"`
 	Was     string `json:"was,omitempty"`    // its type and preview at the last listing
 	HeldBy  string `json:"heldBy,omitempty"` // the Out[n] that still has that value
+	Module  string `json:"-"`                // set for an import
 }
 
 // lastListing is what one client has had from one kernel.
@@ -122,7 +123,7 @@ func joinPages(ctx context.Context, kernel *redact.Kernel, request inspect.ListR
 }
 
 func listed(v inspect.Variable) Variable {
-	return Variable{Name: v.Name, Type: v.Type, Preview: v.Preview}
+	return Variable{Name: v.Name, Type: v.Type, Preview: v.Preview, Module: v.Module}
 }
 
 func allListed[T any](items []T, convert func(T) Variable) []Variable {
@@ -206,7 +207,7 @@ func (l Variables) Text(to tool.Audience) string {
 		text.Linef("%d variable(s), and none from %s.", l.Total, to.Hint("offset", l.Offset))
 	default:
 		text.Linef("%d variable(s):", l.Total)
-		next := l.Offset + text.Fill(len(l.Variables), func(i int) string { return "  " + l.Variables[i].String() })
+		next := l.Offset + l.writeVariables(text, to)
 		if next < l.Total {
 			text.Linef("... and %d more: pass %s, or a filter.", l.Total-next, to.Hint("offset", next))
 		}

@@ -88,8 +88,8 @@ func TestGetStack(t *testing.T) {
 
 func TestGetEnvironment(t *testing.T) {
 	s := tooltest.For(t, GetEnvironment)
-	s.Kernel.Environment = inspect.Environment{Language: "python", Version: "3.12", MemoryBytes: 2e9, Packages: []inspect.Package{{Name: "numpy", Version: "2.1"}}}
-	s.Call(GetEnvironment, nil).Has("Language: python 3.12", "Memory: 2.0 GB", "Imported packages: numpy 2.1")
+	s.Kernel.Environment = inspect.Environment{Language: "python", Version: "3.12", MemoryBytes: 2e9, Packages: []inspect.Package{{Name: "numpy", Version: "2.1", Direct: true}, {Name: "six", Version: "1.17"}}}
+	s.Call(GetEnvironment, nil).Has("Language: python 3.12", "Memory: 2.0 GB", "Imported packages: numpy 2.1\nThese loaded 1 more")
 	s.Call(GetEnvironment, args{"filter": "num"}).Has(`Installed packages matching "num": numpy`)
 }
 

@@ -103,7 +103,7 @@ func redactVariable(v *inspect.Variable) {
 			preview += fmt.Sprintf(" (length %d)", characters(body))
 		}
 	}
-	v.Name, v.Preview = secrets.Redact(v.Name), preview
+	v.Name, v.Preview, v.Module = secrets.Redact(v.Name), preview, secrets.Redact(v.Module)
 }
 
 // run judges the output by the code too, which says what was printed.
