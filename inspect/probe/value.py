@@ -78,7 +78,8 @@ def _no_rows(error: BaseException) -> str:
 
 def _add_parts(answer: dict[str, Any], value: Any, kind: Kind) -> list[str]:
     """Follow the text of a model, a graph or the like with what it is made of."""
-    text, notes = "", []
+    text = ""
+    notes: list[str] = []
     try:
         if kind.name == "estimator":
             text = estimators.summary(value, Walker())
