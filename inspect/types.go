@@ -34,7 +34,7 @@ type Variable struct {
 	// Large values are sampled, so an equal fingerprint is no proof.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Module is set for an import in a Listing: the module itself, or the one that defines the class or function.
-	Module string `json:"-"`
+	Module string `json:"module,omitempty"`
 }
 
 // ValueRequest asks for one value in depth.
