@@ -301,7 +301,7 @@ func (r *editRace) interpret(batch *raceBatch, answer reply, steady, reloaded bo
 			batch.outcomes = append(batch.outcomes, []string{inFile})
 		}
 	case code == "TIMEOUT":
-		batch.outcomes = append(inTab, nil)
+		batch.outcomes = append([][]string{nil}, inTab...)
 	case code == "CONFLICT", code == "NOT_FOUND":
 		batch.outcomes = [][]string{nil}
 	default:
