@@ -101,10 +101,11 @@ func rPreviews(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 
 func rFilter(t *testing.T, kernel *kerneltest.Kernel, l *inspection) {
 	want(t, "the total of none", l.list(t).Total, 0)
-	kernel.MustRun("b.x <- 1; Abc <- 2; bax <- 3; `my var` <- 4")
+	kernel.MustRun("b.x <- 1; Abc <- 2; bax <- 3; `my var` <- 4; .tmp <- runif(1)")
 	for request, names := range map[*inspect.ListRequest]string{
 		{}: "Abc,b.x,bax,my var", {Offset: 2}: "bax,my var", {Offset: 9}: "", {Filter: "aB"}: "Abc",
-		{Filter: "b.*"}: "b.x", {Filter: "b?x"}: "b.x,bax", {Filter: "[!b]*"}: "Abc,my var", {Filter: `[(\`}: "",
+		{Filter: "b.*"}: "b.x", {Filter: "b?x"}: "b.x,bax", {Filter: "[!b.]*"}: "Abc,my var", {Filter: `[(\`}: "",
+		{Filter: "tmp"}: ".tmp", {Filter: ".*"}: ".tmp",
 	} {
 		listing, err := l.Variables(patient(t), *request)
 		want(t, "the error", err, nil)

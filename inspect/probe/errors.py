@@ -16,3 +16,8 @@ class Deadline(BaseException):
 
 # What a reader must let through when it catches BaseException, as it must for a Polars panic.
 STOPS = (Deadline, KeyboardInterrupt)
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Tell whether an error is a reader's own, whose text is a reason fit to pass on."""
+    return type(error) is TypeError and all(type(part) is str for part in error.args)

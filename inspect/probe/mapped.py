@@ -7,6 +7,7 @@ A listing never reads them. A request for rows does, between cells and after che
 from __future__ import annotations
 
 import mmap
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -44,6 +45,9 @@ HOLDERS = frozenset(
         *("polars series", "pandas frame", "pandas series", "pandas index", "xarray array"),
     )
 )
+# Arrow's buffers never move, so columns that were seen while no file was mapped stay in memory.
+_in_memory: dict[int, weakref.ref[Any]] = {}
+_MOST_REMEMBERED = 4096
 
 
 class _Unsure(Exception):
@@ -54,10 +58,16 @@ def is_mapped(value: Any) -> bool:
     """Tell whether any of a value's bytes may be a file's, and so are left out of a listing."""
     if kind_of(value).name == "ndarray" and _is_on_heap(value):
         return False
-    known = regions.regions()
-    if known == []:
-        return False
     try:
+        # Listing the mappings takes a millisecond, and pandas' own arrays seldom need it.
+        is_pandas_part = (
+            package_of(type(value)) == "pandas" or kind_of(value).label == "ChunkedArray"
+        )
+        if is_pandas_part and next(parts_of(value, in_doubt=True), None) is None:
+            return False
+        known = regions.regions()
+        if known == []:
+            return False
         ends = (end for part in parts_of(value) for end in _last_bytes(part))
         return (
             any(map(regions.region_of, ends)) if known else not all(map(regions.is_readable, ends))
@@ -124,8 +134,23 @@ def _is_on_heap(array: Any) -> bool:
     return type(owner) is bytes or bool(field(base, "flags", array).owndata)
 
 
-def parts_of(value: Any, depth: int = 0) -> Iterator[Any]:
-    """Yield the NumPy arrays, Arrow arrays, Polars series and tensors that make up a value."""
+def _is_in_memory(column: Any) -> bool:
+    seen = _in_memory.get(id(column))
+    if seen is not None and seen() is column:
+        return True
+    if regions.regions() != []:
+        return False
+    if len(_in_memory) >= _MOST_REMEMBERED:
+        _in_memory.clear()
+    _in_memory[id(column)] = weakref.ref(column)
+    return True
+
+
+def parts_of(value: Any, depth: int = 0, *, in_doubt: bool = False) -> Iterator[Any]:
+    """Yield the NumPy arrays, Arrow arrays, Polars series and tensors that make up a value.
+
+    in_doubt leaves out Arrow columns that are known to be in memory.
+    """
     kind = kind_of(value)
     name, inner = kind.name, []
     if name == "ndarray":
@@ -144,7 +169,7 @@ def parts_of(value: Any, depth: int = 0) -> Iterator[Any]:
     elif name == "arrow table":
         inner = field(kind.base, "columns", value)
     elif name == "arrow array" and class_name(kind.base) == "ChunkedArray":
-        inner = field(kind.base, "chunks", value)
+        inner = [] if in_doubt and _is_in_memory(value) else field(kind.base, "chunks", value)
     elif name == "arrow array":
         yield value
     elif name in ("pandas frame", "pandas series"):
@@ -155,7 +180,7 @@ def parts_of(value: Any, depth: int = 0) -> Iterator[Any]:
     elif name == "pandas index" or package_of(type(value)) in ("pandas", "xarray"):
         inner = _members(value)
     for member in inner if depth < 8 else ():
-        yield from parts_of(member, depth + 1)
+        yield from parts_of(member, depth + 1, in_doubt=in_doubt)
 
 
 def _members(value: Any) -> list[Any]:

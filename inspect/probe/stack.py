@@ -12,6 +12,7 @@ from .errors import STOPS, ProbeError
 from .frames import local_names, read_locals
 from .listing import value_in
 from .preview import describe
+from .regions import forget
 from .reprs import error_line
 from .static import MISSING, stored
 from .text import cut, line
@@ -65,6 +66,7 @@ def describe_stack(
     shell: Any, request: dict[str, Any], trace: Trace | None = None
 ) -> dict[str, Any]:
     """Return the frames, with the chosen one's locals and a few from the user's other frames."""
+    forget()
     stack, chosen = _Stack(shell, trace), request.get("frame")
     if chosen is None:
         chosen = max(stack.users(stack.own), default=0)

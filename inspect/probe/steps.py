@@ -8,7 +8,7 @@ from typing import Any
 
 from . import arrays, containers, dataframes, datasets, mapped, tensors
 from .details import attribute_names
-from .errors import ProbeError
+from .errors import ProbeError, is_refusal
 from .kinds import Kind, kind_of
 from .layouts import find_label, grid_of, label_names
 from .listing import names_in, value_in
@@ -71,8 +71,12 @@ def resolve(scopes: Sequence[Mapping[Any, Any]], path: str) -> Any:
         except ProbeError:
             raise
         except Exception as error:
-            reason = f"{step.parent} could not be read: {source(error, 200)}. Inspect it whole."
-            raise ProbeError("UNSUPPORTED", reason) from None
+            reason = (
+                line(str(error), 200)
+                if is_refusal(error)
+                else f"{source(error, 200)}. Inspect it whole"
+            )
+            raise ProbeError("UNSUPPORTED", f"{step.parent} could not be read: {reason}.") from None
     return value
 
 

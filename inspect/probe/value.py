@@ -7,7 +7,7 @@ from typing import Any
 
 from . import containers, estimators, lazy, mapped, paging, regions, tensors
 from .details import details
-from .errors import STOPS, ProbeError
+from .errors import STOPS, ProbeError, is_refusal
 from .kinds import Kind, kind_of
 from .layouts import grid_of, has_rows, parts_note, records
 from .preview import Walker, preview, source
@@ -72,7 +72,7 @@ def inspect_value(
 
 
 def _no_rows(error: BaseException) -> str:
-    reason = line(str(error), 200) if _is_ours(error) else source(error, 200)
+    reason = line(str(error), 200) if is_refusal(error) else source(error, 200)
     return f"No rows were read: {reason}."
 
 
@@ -102,10 +102,6 @@ def _add_parts(answer: dict[str, Any], value: Any, kind: Kind) -> list[str]:
 def _rest(shown: int, total: int) -> list[str]:
     note = f"Showing {shown} of {total} rows. Continue with offset {shown}."
     return [note] if shown < total else []
-
-
-def _is_ours(error: BaseException) -> bool:
-    return type(error) is TypeError and all(type(part) is str for part in error.args)
 
 
 def _add_repr(answer: dict[str, Any], value: Any) -> list[str]:

@@ -17,6 +17,7 @@ from ..fingerprint import fingerprint
 from ..listing import value_in
 from ..origins import is_own_file
 from ..preview import describe, type_name
+from ..regions import forget
 from ..static import MISSING
 from ..text import cut
 
@@ -97,6 +98,7 @@ class Tracer:
         self, step: _Step | None, frame: FrameType, label: str, ends: bool
     ) -> _Step | None:
         began, reads_values = monotonic(), self._seconds_left > 0
+        forget()  # the line may have mapped a file
         if step and reads_values:
             step.finish(frame)
         step = None

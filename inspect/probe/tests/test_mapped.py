@@ -7,7 +7,9 @@ from contextlib import suppress
 
 import pytest
 from probe import mapped, regions
+from probe.credentials import find_credentials
 from probe.errors import ProbeError
+from probe.ondemand.tracer import Tracer, tracing
 from support import cells, listed, look, shown
 
 np = pytest.importorskip("numpy")
@@ -123,6 +125,7 @@ def ask_everything(value):
         listed(held)
         look(held)
         look(held, limit=2, stats=True)
+        find_credentials(types.SimpleNamespace(user_ns={"secrets": held}, user_ns_hidden={}))
     for path in ("[0]", "[-1]", "[1:3]", "['n']", "['n'][0]", "['text'][0]", ".index", ".values"):
         with suppress(ProbeError):
             look(value, path, page=True)
@@ -192,6 +195,36 @@ def test_nothing_mapped_is_read_while_a_cell_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(mapped, "_is_busy", lambda: True)
     assert "between cells" in look(numbers(tmp_path / "data"))["notes"][0]
     assert cells(np.ones(1)) == [["1.0"]]
+    with pytest.raises(ProbeError, match=r"read: it is mapped .* Ask again between cells\.$"):
+        look(numbers(tmp_path / "data"), "[5]")
+
+
+def test_a_frame_in_memory_is_listed_again_without_reading_the_mappings(monkeypatch):
+    reads = []
+    monkeypatch.setattr(regions, "_read_regions", lambda: reads.append(1) or [])
+    frame = need("pandas").DataFrame({"a": [1.0], "b": ["text"]})
+    first = listed(frame)
+    reads.clear()
+    regions.forget()
+    assert listed(frame) == first
+    assert not reads
+
+
+def test_a_trace_sees_a_file_that_the_line_before_mapped(tmp_path, monkeypatch):
+    pa, resource = need("pyarrow"), need("resource")
+    # However slow the machine, the list of mappings does not grow old by itself.
+    monkeypatch.setattr(regions, "_FRESH_SECONDS", 1000)
+    monkeypatch.setattr(resource, "getrusage", lambda _: types.SimpleNamespace(ru_nvcsw=0))
+    code = "a = pa.array([1])\nv = pa.array(numbers(path))\npath.write_bytes(b'')\nheld = [v]"
+    scope = {"pa": pa, "numbers": numbers, "path": tmp_path / "data"}
+    tracer = Tracer(None, "traced")
+    with tracing(
+        lambda frame, *event: tracer.on_call(frame, *event) if frame.f_globals is scope else None
+    ):
+        exec(compile(code, "traced", "exec"), scope)
+    regions.forget()
+    (held,) = tracer.report()["steps"][-1]["changed"]
+    assert held["preview"] == f"[<Int64Array {ROWS} int64 values>]"
 
 
 def test_without_a_list_of_mappings_the_bytes_are_tried(tmp_path, monkeypatch):

@@ -17,6 +17,9 @@ const (
 	mostKnown    = 20_000
 )
 
+// MayHoldKnown reports whether a text is long enough for any Known to find something in it.
+func MayHoldKnown(text string) bool { return len(text) >= anchorBytes }
+
 // Known finds credentials by their value, of which it keeps only lengths and hashes under a seed of
 // this process. The zero value and nil know none. It is safe for concurrent use.
 type Known struct {

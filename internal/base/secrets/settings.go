@@ -20,6 +20,10 @@ var (
 // printedSetting finds the value that a listing of settings gives the name at text[start:end].
 func (s *scanner) printedSetting(start, end int) {
 	name := s.text[start:end]
+	if s.at(end) == '>' {
+		s.element(name, end+1)
+		return
+	}
 	if c := s.at(end); c > ' ' && strings.IndexByte(`:='"\,`, c) < 0 || !SensitiveName(name) || strings.EqualFold(name, "pw") {
 		return
 	}
@@ -74,6 +78,17 @@ func (s *scanner) printedSetting(start, end int) {
 		if isBareCredential(name, word, leads && alone) {
 			s.addSetting(name, first, first+len(word))
 		}
+	}
+}
+
+// element finds the text from first on, if it is that of an XML element which has a credential's name.
+func (s *scanner) element(name string, first int) {
+	if !SensitiveName(name) {
+		return
+	}
+	text, rest, _ := strings.Cut(s.restOfLine(first, ""), "<")
+	if strings.HasPrefix(rest, "/"+name+">") && (!mayBeLanguage(name) || looksRandom(text)) {
+		s.addSetting(name, first, first+len(text))
 	}
 }
 

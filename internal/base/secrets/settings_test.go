@@ -14,6 +14,7 @@ func TestPrintedSettings(t *testing.T) {
 		"- name: DB_PASSWORD\n  value: §\n", "EnvVar(name='API_KEY', value='§')", "{\n  \"key\": \"secret\",\n  \"value\": \"§\"\n}",
 		"user,password,n\nana,§,1\nbo,§,2\n", `'user;password\nana;§\n'`, "user\tpassword\nana\t§", "\"user\",\"api_key\"\n\"a, b\",\"§\"", "name,value\nhost,db\nDB_PASSWORD,§\n",
 		"          name  value\n0  DB_PASSWORD  §\n1         HOST  db\n",
+		"<password>§</password>", "<server><id>a</id><clientSecret>§</clientSecret></server>",
 		"Cookie: §", "> Set-Cookie: §", "{'Cookie': '§', 'Accept': 'a'}", "{'api_keys': ['§']}", "creds = '§'",
 	}
 	for _, value := range []string{"blue.river.42", "Summer_2024", "ab&Zq10x", "correcthorse", "p@ss#w0rd!"} {
@@ -44,6 +45,7 @@ func TestCodeAndProseAboutCredentialsStay(t *testing.T) {
 		"    password=settings.DB_PW,", "connect(password=passwd, host=h)", "password: The password of the user", "Password required", "Password: incorrect",
 		"token expired", "import secrets", "auth = HTTPBasicAuth(u, p)", "auth='kerberos'", "secret = os.environ['A']", "PASSWORD = DB_PASSWORD", "cookies = 12",
 		"f(user,\n  password,\n  a,b)", "user, password = pair\na, b = c", "api_key: required", "if password == expected:", "author: Shakespeare", "credit: mastercard",
+		"login <user> <password> <host>", "<token>running</token>", "<password>${env.PW}</password>", "<key>name</key>",
 		"id2token = {0: 'hello'}", "{'token_str': 'paris', 'token': 3000}", "base_token = 'ETH'", "QUOTE_TOKEN = 'USDC'", "Token(token='running')", "token: tokenization", "token 50256",
 		"google-auth   2.28.1\nazure-keyvault-secrets 4.7.0\ngoogle-auth-1.6.3    |   45 KB | : 100%\n", "date_pat = 'a+b+c+d+'", "token,count\nlanguage,3\n##ization,1\n", "          token    id\n0  Ġinternational  3230\n1         Paris  3000\n2         don't     1\n3    東京都庁舎前     2\n",
 	} {

@@ -34,6 +34,7 @@ func TestAHeldCredentialIsFoundByItsValue(t *testing.T) {
 		hidden("inspect_variable", args{"name": "rows", "limit": 2}).has("'db'")
 		hidden("inspect_variable", args{"name": "rows", "stats": true})
 		hidden("execute_code", args{"code": "x = creds = _p + '-2'\ndel cfg\nprint(x, v)"})
+		hidden("execute_code", args{"code": "v = 'Wm5' + 'k2!'\npasswords = [v]\nprint(v, end='')"}).lacks("Wm5k2!")
 
 		log, err := os.ReadFile(filepath.Join(sb.StateDir, "calls.jsonl"))
 		must(t, err)

@@ -2,10 +2,12 @@ package redact
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/execute"
@@ -134,10 +136,17 @@ func (k *Kernel) Execute(ctx context.Context, code string, modes execute.Modes, 
 		return execute.Outcome{}, err
 	}
 	outcome, err := k.raw.Run(ctx, code, modes, wait, started)
-	k.learnAfter(ctx, inspect.Answer{}, err)
+	if showsText(outcome) { // the search is a request of its own
+		k.learnAfter(ctx, inspect.Answer{}, err)
+	}
 	outcome.Trace = k.redactor.trace(outcome.Trace)
 	outcome.Run, outcome.Help = k.redactor.run(outcome.Run), k.redactor.Text(outcome.Help)
 	return outcome, err
+}
+
+// showsText reports whether the reply to a run has room for a credential.
+func showsText(o execute.Outcome) bool {
+	return o.Run.Error != nil || o.Trace != nil || len(o.Run.ImageIDs) > 0 || slices.ContainsFunc([]string{o.Run.Output, o.Run.Result, o.Help}, secrets.MayHoldKnown)
 }
 
 // RunCell runs one cell of the kernel's notebook once it is idle, and waits for its end until the deadline.
