@@ -26,8 +26,8 @@ name, x = 'hello', 42`)
 		t.Log("changed")
 		a.call("list_variables", args{"changed": true}).is("No variable has changed since your last listing. Large values are only sampled.")
 		kernel.MustRun("d = {'a': 1, 'b': 2}; x += 1; del name")
-		a.call("list_variables", args{"changed": true, "filter": "x"}).is("1 variable(s) changed since your last listing:\n  modified x: int = 43")
-		a.call("list_variables", args{"changed": true}).is("2 variable(s) changed since your last listing:\n  added d: dict = {'a': 1, 'b': 2}\n  removed name")
+		a.call("list_variables", args{"changed": true, "filter": "x"}).is("1 variable(s) changed since your last listing:\n  modified x: int = 43 (was 42)")
+		a.call("list_variables", args{"changed": true}).is("2 variable(s) changed since your last listing:\n  added d: dict = {'a': 1, 'b': 2}\n  removed name (was str = 'hello')")
 		other.call("list_variables", args{"changed": true}).has("your first listing", "added d:", "added df:", "added x:")
 
 		t.Log("one value")
@@ -54,7 +54,7 @@ name, x = 'hello', 42`)
 			t.Errorf("paging gave %d variables", listed)
 		}
 		kernel.MustRun("v2400 = 0")
-		a.call("list_variables", args{"changed": true}).is("1 variable(s) changed since your last listing:\n  modified v2400: int = 0")
+		a.call("list_variables", args{"changed": true}).is("1 variable(s) changed since your last listing:\n  modified v2400: int = 0 (was str = '" + strings.Repeat("é", 96) + "...)")
 	})
 }
 
