@@ -74,13 +74,13 @@ def missing_confinement() -> str:
 
 def readable_paths(workspace: str) -> list[str]:
     """Return what a copy may read. A folder that holds the home directory is never among it."""
-    home = os.path.expanduser("~")
+    home = os.path.realpath(os.path.expanduser("~"))
     wanted = [
         *(workspace, sys.prefix, sys.base_prefix, os.environ.get("MPLCONFIGDIR")),
         *sys.path,
         *map(os.path.expanduser, _FONT_PATHS),
     ]
-    paths = {os.path.abspath(path) for path in wanted if type(path) is str and path}
+    paths = {os.path.realpath(path) for path in wanted if type(path) is str and path}
     narrow = [path for path in paths if not f"{home}/".startswith(path.rstrip("/") + "/")]
     return [*_SYSTEM_PATHS, *narrow]
 
@@ -142,7 +142,7 @@ def _required(function: Callable[..., int], *arguments: Any) -> Step:
 
 
 def _allow_reading(ruleset: int, paths: list[str], slot: int) -> Iterator[Step]:
-    """The copy opens the paths itself, so that a slow file system cannot hold up the kernel."""
+    """The copy opens the paths itself: these calls keep the GIL, and a file system may be slow."""
     for path in paths:
         yield _later(libc.close, slot)
         opened = _later(libc.open, os.fsencode(path), os.O_PATH)

@@ -50,7 +50,7 @@ func (a answer) failure() error {
 
 // advice says what to do about an exception that a copy's limits may have caused.
 var advice = map[string]string{
-	"confined": "A copy cannot write, start a process, reach the network, or read outside the workspace and the environment. Use execute_code for that, and n_jobs=1 here.",
+	"confined": "A copy cannot write, start a process, reach the network, or read outside the workspace and the environment, nor in a workspace that holds the home directory. Use execute_code for that, and n_jobs=1 here.",
 	"gpu":      "A copy cannot use the GPU or its memory. Use execute_code for that.",
 	"memory":   "A copy gets only the memory that the kernel can spare. Work on a sample.",
 	"thread":   "A copy runs on another thread than the cell. Open the database anew.",

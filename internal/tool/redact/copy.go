@@ -21,11 +21,13 @@ func (k *Kernel) ExecuteInCopy(ctx context.Context, request fork.Request) (fork.
 		k.learn(ctx)
 	}
 	r := k.redactor
-	outcome.Run, outcome.Images, outcome.Trace = r.run(outcome.Run), Deep(outcome.Images, r.Text), r.trace(outcome.Trace)
-	outcome.Frame, outcome.Where, outcome.ConditionError = Deep(outcome.Frame, r.Text), r.Text(outcome.Where), r.Text(outcome.ConditionError)
+	// These two come first, as they teach what to hide in the rest.
+	outcome.Trace = r.trace(outcome.Trace)
 	if outcome.Stack != nil {
 		outcome.Stack = r.stack(inspect.Stack{Frames: outcome.Stack}).Frames
 	}
+	outcome.Run, outcome.Images = r.run(outcome.Run), Deep(outcome.Images, r.Text)
+	outcome.Frame, outcome.Where, outcome.ConditionError = Deep(outcome.Frame, r.Text), r.Text(outcome.Where), r.Text(outcome.ConditionError)
 	return outcome, err
 }
 
@@ -36,6 +38,7 @@ func (r Redactor) trace(trace *execute.Trace) *execute.Trace {
 	}
 	redacted := *trace
 	redacted.Steps = each(trace.Steps, func(step execute.Step) execute.Step {
+		r.learnLocals(step.Changed)
 		step.Function, step.File, step.Source = r.Text(step.Function), r.Text(step.File), r.Text(step.Source)
 		step.Changed = each(step.Changed, func(changed inspect.Variable) inspect.Variable {
 			redactVariable(&changed)

@@ -74,6 +74,7 @@ func (k *Kernel) Stack(ctx context.Context, request inspect.StackRequest) (inspe
 func (r Redactor) stack(stack inspect.Stack) inspect.Stack {
 	stack.Error = r.Text(termtext.Clean(stack.Error))
 	redactFrame := func(frame inspect.Frame) inspect.Frame {
+		r.learnLocals(frame.Locals)
 		frame.Function, frame.File, frame.Source = r.Text(frame.Function), r.Text(frame.File), r.Text(frame.Source)
 		frame.Locals = each(frame.Locals, func(local inspect.Variable) inspect.Variable {
 			if local.Fingerprint = ""; !r.Off {

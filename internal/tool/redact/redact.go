@@ -49,6 +49,18 @@ func (k *Kernel) learn(ctx context.Context) {
 	}
 }
 
+// learnLocals finds by their value the credentials that a call holds, which no search of the kernel sees.
+func (r Redactor) learnLocals(locals []inspect.Variable) {
+	if r.Off || r.Known == nil {
+		return
+	}
+	for _, local := range locals {
+		if body, ok := stringBody(local.Preview); ok {
+			r.Known.Learn([]string{local.Name}, body)
+		}
+	}
+}
+
 // learnAfter spares a kernel that has just failed to answer another wait.
 func (k *Kernel) learnAfter(ctx context.Context, answer inspect.Answer, err error) {
 	if answer.AsOf.IsZero() && (err == nil || kernel.Classify(err).Code == fault.NotFound) {
