@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from types import FunctionType
 from typing import Any
 
 from .containers import SIZED, assignments
+from .grid import Verbatim
 from .kinds import Kind, Shower, kind_of
 from .scalars import Preview
 from .static import MISSING, class_attribute, head, instance_dict, slot_names, stored
@@ -35,15 +37,25 @@ class Brief:
         return f"{size[1]}>" if size else f"<{kind.label} ...>"
 
 
-def attributes(value: Any, kind: Kind, room: int, inner: Shower) -> str:
+def attributes(value: Any, kind: Kind, room: int, inner: Shower, withholds: bool) -> str:
     """Return "<Job name='a', tries=2>", from the public attributes."""
     names = [*head(instance_dict(value), 1000), *slot_names(value)]
     public = [name for name in names if type(name) is str and name[:1] != "_"]
     if not public or _GUARDED.search(kind.label):
         return f"<{kind.label} object>"
-    pairs = ((name, stored(value, name)) for name in public[:_MOST])
+    read = _unless_withheld if withholds else stored
+    pairs = ((name, read(value, name)) for name in public[:_MOST])
     text = assignments(pairs, room, Brief(inner, room)) or "object"
     return f"<{kind.label} {text}{', ...' if len(public) > _MOST else ''}>"
+
+
+def _unless_withheld(value: Any, name: str) -> Any:
+    """Text that the class's own __repr__ does not mention may be left out of it as a secret."""
+    held, method = stored(value, name), class_attribute(type(value), "__repr__")
+    is_text = type(held) is str or type(held) is bytes
+    if is_text and type(method) is FunctionType and name not in method.__code__.co_names:
+        return Verbatim(f"<{type(held).__name__}>")
+    return held
 
 
 def _pydantic(value: Any, kind: Kind, room: int, inner: Shower) -> str:

@@ -65,6 +65,8 @@ _CYCLES = {"list": "[...]", "dict": "{...}", "tuple": "(...)"}
 class Walker:
     """Renders a value and what it holds. It runs none of the user's code."""
 
+    _withholds = True  # text that an object's own __repr__ leaves out
+
     def __init__(self) -> None:
         self._path: list[int] = []
         self._is_in_object = False
@@ -108,7 +110,7 @@ class Walker:
             return f"<{kind.label} object>"
         self._is_in_object = True
         try:
-            return objects.attributes(value, kind, room, inner)
+            return objects.attributes(value, kind, room, inner, self._withholds)
         finally:
             self._is_in_object = False
 

@@ -17,6 +17,8 @@ from .text import cut
 class ReprWalker(Walker):
     """A Walker that calls the __repr__ of classes that have one of their own."""
 
+    _withholds = False  # attributes stand in for a __repr__ that could not be called
+
     def __init__(self) -> None:
         super().__init__()
         self.failure = ""

@@ -175,3 +175,14 @@ def test_fitted_attributes():
     lines = look(scaler.fit([[1.0], [3.0]]))["value"].split("\n")
     assert {"fitted StandardScaler()", "mean_=shape (1,) float64: 2.0"} <= set(lines)
     untouched(scaler)
+
+
+def test_text_that_a_repr_leaves_out_is_not_listed():
+    class Login:
+        def __init__(self):
+            self.user, self.value, self.tries = "ana", "hunter2xyz", 2
+
+        def __repr__(self):
+            return f"Login({self.user}, ***)"
+
+    assert shown(Login()) == "<Login user='ana', value=<str>, tries=2>"
