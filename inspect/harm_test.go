@@ -273,7 +273,7 @@ operations.list_variables = spin`)
 		want(t, "cell's error", cell.Wait().ErrorName, "KeyboardInterrupt")
 		want(t, "listings that ended before the interrupt", len(answered), 0)
 		kernel.MustRun("released.set()")
-		want(t, "late answer", <-answered, "[{late int 1 1}] <nil>")
+		want(t, "late answer", <-answered, "[{late int 1 1 }] <nil>")
 	})
 }
 

@@ -52,7 +52,7 @@ func TestBadArguments(t *testing.T) {
 		{"inspect_variable", nil, "name is required"},
 		{"inspect_variable", args{"name": 5}, "name must be a string"},
 		{"inspect_variable", args{"name": "x", "columns": []any{"a", 1}}, "columns[1] must be a string"},
-		{"list_variables", args{"fitler": "x"}, `Unknown argument "fitler". This tool takes: filter, changed, offset, kernel.`},
+		{"list_variables", args{"fitler": "x"}, `Unknown argument "fitler". This tool takes: filter, changed, offset, sizes, kernel.`},
 		{"list_variables", args{"changed": "yes"}, "changed must be true or false"},
 		{"list_variables", args{"offset": -1}, "offset must be an integer from 0"},
 		{"list_variables", args{"offset": 1.5}, "offset must be an integer"},

@@ -24,7 +24,8 @@ func TestACredentialThatOnlyTheKernelGivesAway(t *testing.T) {
 	const value, named = "Tr0ub4dor-x91", "c0rrect-H0rse"
 	s, tab := withTab(t, policy.Allow, `db = login("`+value+`", 1)`, `password = "`+named+`"`)
 	s.Kernel.Held = []kernel.Held{{Path: []string{"db", "password"}, Text: value}, {Path: []string{"password"}, Text: named}}
-	s.Call(live.ExecuteCode, args{"code": "1"}).Has()
+	s.Kernel.OnRun = func(string) fakekernel.Cell { return fakekernel.Cell{Output: value} }
+	s.Call(live.ExecuteCode, args{"code": "show()"}).Has().Lacks(value)
 	tab.Active, tab.Selection = "c1", value[2:]
 	s.Call(saved.Read, book).Has(`login("[REDACTED]", 1)`).Lacks(value[2:])
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
@@ -54,6 +55,9 @@ type Document struct {
 
 // ByPath finds a notebook of the workspace or of a connected kernel. It asks no tab yet.
 func (l Locator) ByPath(ctx context.Context, path string) (*Document, error) {
+	if strings.ContainsRune(path, 0) {
+		return nil, fault.New(fault.InvalidInput, "A path cannot hold a NUL character.")
+	}
 	all := l.Targets.List(ctx)
 	file, inside := l.resolve(path)
 	var local, remote []*kernel.Kernel
