@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -148,13 +149,23 @@ func TestEachLimitRefusesUnderAMemoryCap(t *testing.T) {
 	kernel := startNotebook(t, shared, kerneltest.Current(t), "a.ipynb")
 	kernel.MustRun(kernelTricks)
 	allowed := addressSpaceLimit(t)
+	attach := func(c capped) *agent {
+		a := startAgentCommand(c.t, capped{shared, c.t, c.limit}.command("mcp"))
+		a.call("list_variables", nil).succeeds()
+		return a
+	}
 	withCell := func(code, tool string) func(capped) string {
 		return func(c capped) string {
-			a := startAgentCommand(c.t, capped{shared, c.t, c.limit}.command("mcp"))
-			a.call("list_variables", nil).succeeds()
+			a := attach(c)
 			a.run(kernel, code)
 			return a.call(tool, nil).text
 		}
+	}
+	withLostMessage := func(c capped) string {
+		a := attach(c)
+		count := kernel.Run(fmt.Sprintf("publish(%d)", pastTheCap)).Count
+		ended := regexp.MustCompile(fmt.Sprintf(`In\[%d\] by person, ok in [^,]*, some output may be missing`, count))
+		return a.untilMatch(ended, "get_activity", nil).text
 	}
 	// The records before the refused one must still be read.
 	withRecord := func(length int, payload string) func(capped) string {
@@ -206,7 +217,7 @@ func TestEachLimitRefusesUnderAMemoryCap(t *testing.T) {
 		{"a server's headers", "headers exceeded", withServer(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Padding", strings.Repeat("a", 1<<20))
 		})},
-		{"message", "1 message from the kernel could not be read", withCell(fmt.Sprintf("publish(%d)", pastTheCap), "get_activity")},
+		{"message", "1 message from the kernel could not be read", withLostMessage},
 		{"image size", "the limit is 32 MiB", withCell(`show("image/png", "A" * (33 << 20))`, "get_activity")},
 		{"chart size", "the limit is 32 MiB", withCell(`show("application/vnd.vegalite.v5+json", {"mark": "A" * (33 << 20)})`, "get_activity")},
 		{"claimed pixels", "the limit is 40 million pixels", withCell(`show("image/png", png(30_000))`, "get_images")},
