@@ -37,7 +37,7 @@ func (c *Client) Send(ctx context.Context, channel Channel, messageType string, 
 	if channel != Shell && channel != Control {
 		return nil, fmt.Errorf("requests go on shell or control, not on %q", channel)
 	}
-	if messageType == "shutdown_request" {
+	if _, byOwner := content.(wire.ShutdownRequest); messageType == "shutdown_request" && !byOwner {
 		return nil, errors.New("this client never shuts a kernel down")
 	}
 	if content == nil {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/kerneltap/kerneltap/internal/base/debuglog"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -82,7 +83,7 @@ func (f *Finder) refreshFiles(listed []string, processes map[int]*process) {
 }
 
 func (f *Finder) track(path string) {
-	if f.files[path] == nil {
+	if f.files[path] == nil && !wire.IsPrivate(path) {
 		f.files[path] = &connectionFile{path: path}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -160,7 +161,7 @@ func (e Entry) isOfAnotherKernel(stored storedChoice) bool {
 func (e Entry) Read() (choice Choice, disconnects int) {
 	stored, err := e.read()
 	switch {
-	case errors.Is(err, errDamaged) || errors.Is(err, errNewer):
+	case errors.Is(err, errDamaged) || errors.Is(err, errNewer) || wire.IsPrivate(e.ConnectionFile):
 		return Disconnected, 0
 	case err != nil || e.isOfAnotherKernel(stored):
 		return Unset, stored.Disconnects
@@ -186,6 +187,9 @@ func (e Entry) Disconnects() int {
 func (e Entry) Choose(choice Choice) error {
 	if e.Dir == "" {
 		return errors.New("there is no state directory: set KERNELTAP_STATE_DIR")
+	}
+	if wire.IsPrivate(e.ConnectionFile) {
+		return errors.New("a replay's kernel is never connected or recorded")
 	}
 	stored, err := e.read()
 	if errors.Is(err, errNewer) {
