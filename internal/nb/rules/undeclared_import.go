@@ -82,6 +82,17 @@ func environmentAfterInstalls(n *Notebook, language string) *project.Environment
 	if n.Platform != "" {
 		packages = append(packages, project.PlatformEntry(n.Platform))
 	}
+	if language == "python" {
+		var sources []string
+		for _, cell := range n.Code {
+			sources = append(sources, cell.Source)
+		}
+		if script, err := project.FindScript(sources); err != nil {
+			return nil
+		} else if script != nil {
+			packages = append(packages, script.Packages()...)
+		}
+	}
 	for _, install := range n.Installs {
 		if install.Open {
 			return nil

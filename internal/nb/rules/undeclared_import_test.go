@@ -24,6 +24,7 @@ func TestUndeclaredImport(t *testing.T) {
 		{"a broken file", "python", "", files{"requirements.txt": "pandas", "pyproject.toml": "[project"}, []string{"import seaborn"}, nil},
 		{"guarded", "python", "", pandas, []string{"try:\n    import seaborn\nexcept ImportError:\n    pass"}, nil},
 		{"installed", "python", "", pandas, []string{"%pip install -q scikit-learn==1.5", "import sklearn, scipy, rich"}, []string{"2:1 rich"}},
+		{"declared inline", "python", "", pandas, []string{"# /// script\n# dependencies = [\"seaborn>=0.13\"]\n# ///", "import seaborn, rich"}, []string{"2:1 rich"}},
 		{"installed from a variable", "python", "", pandas, []string{"!pip install $wanted", "import rich"}, nil},
 		{"local modules", "python", "", files{"requirements.txt": "", "nb/util.py": "", "src/lab/__init__.py": "", "torch/notes.ipynb": ""}, []string{"import util, lab, torch"}, []string{"1:1 torch"}},
 		{"written by the notebook", "python", "", pandas, []string{"%%writefile helper.py\nx = 1", "!wget https://example.org/a/tool.py", "import helper, tool, other"}, []string{"3:1 other"}},
