@@ -15,6 +15,15 @@ import (
 // Replace puts edited in place of a file that still holds read, whole or not at all.
 // It first keeps a copy of read for Undo.
 func Replace(absolutePath string, read, edited []byte) error {
+	return commit(absolutePath, read, edited, false)
+}
+
+// Amend is Replace for outputs. They count as part of the edit that gave read, if one did, so that Undo takes back both.
+func Amend(absolutePath string, read, edited []byte) error {
+	return commit(absolutePath, read, edited, true)
+}
+
+func commit(absolutePath string, read, edited []byte, amend bool) error {
 	path, copies, err := begin(absolutePath)
 	if err != nil {
 		return err
@@ -23,7 +32,13 @@ func Replace(absolutePath string, read, edited []byte) error {
 	if err := requireUnchanged(path, read); err != nil || bytes.Equal(read, edited) {
 		return err
 	}
-	name, err := copies.add(path, read, edited)
+	before, amended := read, ""
+	if history, err := copies.of(path); amend && err == nil && len(history) > 0 && history[0].After == digest(read) {
+		if earlier, err := copies.content(history[0]); err == nil {
+			before, amended = earlier, history[0].name
+		}
+	}
+	name, err := copies.add(path, before, edited)
 	if err != nil {
 		return err
 	}
@@ -31,7 +46,35 @@ func Replace(absolutePath string, read, edited []byte) error {
 		copies.remove(name)
 		return err
 	}
+	if amended != "" {
+		copies.remove(amended)
+	}
 	copies.prune()
+	return nil
+}
+
+// Create writes a new notebook, and the folders that lead to it. A file of no bytes, as editors make, counts as none.
+func Create(absolutePath string, data []byte) error {
+	if info, err := os.Stat(absolutePath); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return swap(absolutePath, nil, data)
+	}
+	err := os.MkdirAll(filepath.Dir(absolutePath), 0o777)
+	var file *os.File
+	if err == nil {
+		file, err = os.OpenFile(absolutePath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	}
+	if err == nil {
+		_, err = file.Write(data)
+		if err = errors.Join(err, file.Close()); err != nil {
+			_ = os.Remove(absolutePath)
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return fault.New(fault.Conflict, "%s appeared just now, and was left as it is. Try again.", quote(absolutePath))
+	case err != nil:
+		return fault.New(fault.StoreError, "%s could not be created: %v. Check the free space and the folder's permissions.", quote(absolutePath), cause(err))
+	}
 	return nil
 }
 
@@ -81,12 +124,12 @@ func Undo(absolutePath string) (Undone, error) {
 }
 
 // leadingTo returns the edits that led to a content without a gap, newest first. It passes over
-// a copy of that very content, which a process leaves if it is killed between its two writes.
+// what a process leaves if it is killed between its writes: a copy of that very content, or one that was to replace the next.
 func leadingTo(content string, history []record) (chain []record) {
-	for _, c := range history {
+	for i, c := range history {
 		if c.After == content {
 			chain, content = append(chain, c), c.Before
-		} else if c.Before != content {
+		} else if c.Before != content && (i+1 == len(history) || history[i+1].Before != c.Before) {
 			break
 		}
 	}

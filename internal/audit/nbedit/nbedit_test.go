@@ -228,3 +228,32 @@ func TestAKillInMidWriteLosesNothing(t *testing.T) {
 	undoTo(t, path, "1", 1)
 	undoTo(t, path, "0", 0)
 }
+
+func TestOutputsAreUndoneWithTheirEdit(t *testing.T) {
+	path := newFile(t)
+	must(t, Amend(path, []byte("0"), []byte("0 ran")))
+	must(t, replace(path, "0 ran", "1"))
+	must(t, Amend(path, []byte("1"), []byte("1 runs")))
+	must(t, Amend(path, []byte("1 runs"), []byte("1 ran")))
+	refused(t, Amend(path, []byte("1 runs"), []byte("late")), fault.Conflict, "changed just now")
+	equal(t, len(copiesKept(t)), 2)
+
+	copies, err := openStore()
+	must(t, err)
+	_, err = copies.add(path, []byte("0 ran"), []byte("killed before its swap"))
+	copies.close()
+	must(t, err)
+	undoTo(t, path, "0 ran", 1)
+	undoTo(t, path, "0", 0)
+}
+
+func TestCreateOverwritesNothing(t *testing.T) {
+	path := newFile(t)
+	refused(t, Create(path, []byte("new")), fault.Conflict, "left as it is")
+	equal(t, content(t, path), "0")
+	must(t, os.Truncate(path, 0))
+	for _, path := range []string{path, filepath.Join(filepath.Dir(path), "new", "b.ipynb")} {
+		must(t, Create(path, []byte("new")))
+		equal(t, content(t, path), "new")
+	}
+}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -10,6 +11,9 @@ import (
 type ShutdownRequest struct {
 	Restart bool `json:"restart"`
 }
+
+// OwnedName matches the connection file of a kernel that a kerneltap runs as its own process, and gives its machine and process id.
+var OwnedName = regexp.MustCompile(`-[0-9a-f]{8}-kt([0-9a-f]{6})-(\d{1,9})\.json$`)
 
 // PrivatePrefix starts the name of a private kernel's connection file.
 const PrivatePrefix = "kerneltap-private-"

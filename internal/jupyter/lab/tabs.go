@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/jupyter/server"
@@ -110,7 +111,9 @@ func (t *Tabs) Local(ctx context.Context, file string) (Presence, error) {
 		}
 		// Where the server cannot say, a running kernel is the only sign of a browser.
 		unasked := func(problem string) found {
-			hasKernel := slices.ContainsFunc(kernels, func(k discovery.Kernel) bool { return k.Running && k.Notebook == s.FileAt(paths[0]) })
+			hasKernel := slices.ContainsFunc(kernels, func(k discovery.Kernel) bool {
+				return k.Running && k.Notebook == s.FileAt(paths[0]) && !wire.OwnedName.MatchString(k.ConnectionFile)
+			})
 			return found{Presence: Presence{Browser: hasKernel, Problem: problem}}
 		}
 		if s.bus == nil {

@@ -11,7 +11,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"sync"
 
@@ -95,11 +94,9 @@ var machine = sync.OnceValue(func() string {
 	return fmt.Sprintf("%.3x", sha256.Sum256([]byte(host+namespace)))
 })
 
-var ownedName = regexp.MustCompile(`-[0-9a-f]{8}-kt([0-9a-f]{6})-(\d{1,9})\.json$`)
-
 // Owner returns the process of the kerneltap that started a connection file's kernel, if one did on this machine.
 func Owner(connectionFile string) (pid int, owned bool) {
-	match := ownedName.FindStringSubmatch(connectionFile)
+	match := wire.OwnedName.FindStringSubmatch(connectionFile)
 	if match == nil || match[1] != machine() {
 		return 0, false
 	}

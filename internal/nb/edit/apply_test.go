@@ -163,3 +163,12 @@ func TestNewIsAsJupyterSavesIt(t *testing.T) {
 	const metadata = "{\n  \"kernelspec\": {\n   \"display_name\": \"R \\\"4\\\"\",\n   \"language\": \"R\",\n   \"name\": \"ir\"\n  }\n }"
 	equal(t, string(New("ir", `R "4"`, "R")), strings.Replace(jupyterFile(), "{}", metadata, 1))
 }
+
+func TestSetKernelKeepsTheLayout(t *testing.T) {
+	python, err := SetKernel(New("ir", "R", "R"), Kernel{"python3", "Python", "python", []byte(`{"name": "python"}`)})
+	must(t, err)
+	equal(t, bytes.Contains(python, []byte("  },\n  \"language_info\": {\n   \"name\": \"python\"\n  }\n },\n")), true)
+	back, err := SetKernel(python, Kernel{Name: "ir", DisplayName: "R", Language: "R"})
+	must(t, err)
+	equal(t, string(back), string(New("ir", "R", "R")))
+}

@@ -3,6 +3,7 @@ package edit
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -10,29 +11,53 @@ import (
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 )
 
-// SetOutputs replaces a code cell's outputs, given as a JSON array in the terms of format 4, and
-// its execution count, where 0 is none. The derived id of a cell that has a twin changes with its count.
+// Run is what running a code cell gave.
+type Run struct {
+	Cell    string
+	Count   int    // 0 is none
+	Outputs []byte // a JSON array, in the terms of format 4
+}
+
+// SetOutputs is SetRuns for one cell.
 func SetOutputs(notebookJSON []byte, cell string, count int, outputs []byte) ([]byte, error) {
-	var decoded []map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(outputs))
-	decoder.UseNumber()
-	if !json.Valid(outputs) || decoder.Decode(&decoded) != nil {
-		return nil, fault.New(fault.InvalidInput, "The outputs are not a JSON array of objects.")
-	}
+	edited, _, err := SetRuns(notebookJSON, []Run{{cell, count, outputs}})
+	return edited, err
+}
+
+// SetRuns replaces code cells' outputs and execution counts. It returns all ids in order,
+// since the derived id of a cell that has a twin changes with its count.
+func SetRuns(notebookJSON []byte, runs []Run) (edited []byte, ids []string, err error) {
 	f, err := open(notebookJSON)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	at, err := find(f.cells, cell)
+	for _, run := range runs {
+		if err := f.setRun(run); err != nil {
+			return nil, nil, err
+		}
+	}
+	edited, cells, err := f.finish()
+	for _, cell := range cells {
+		ids = append(ids, cell.ID)
+	}
+	return edited, ids, err
+}
+
+func (f *file) setRun(run Run) error {
+	var decoded []map[string]any
+	if decodeExactly(run.Outputs, &decoded) != nil {
+		return fault.New(fault.InvalidInput, "The outputs are not a JSON array of objects.")
+	}
+	at, err := find(f.cells, run.Cell)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if f.cells[at].Type != ipynb.Code {
-		return nil, fault.New(fault.Conflict, "Cell id=%s is not a code cell, so it cannot have outputs.", cell)
+		return fault.New(fault.Conflict, "Cell id=%s is not a code cell, so it cannot have outputs.", run.Cell)
 	}
 	members, err := f.members(at)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	list := make([]any, len(decoded))
 	for i, output := range decoded {
@@ -41,14 +66,23 @@ func SetOutputs(notebookJSON []byte, cell string, count int, outputs []byte) ([]
 		}
 	}
 	number := "null"
-	if count > 0 {
-		number = strconv.Itoa(count)
+	if run.Count > 0 {
+		number = strconv.Itoa(run.Count)
 	}
 	f.style.set(members, ipynb.Code, "execution_count", number)
 	f.style.set(members, ipynb.Code, "outputs", f.style.encode(list, 1))
 	f.list.items[at].value = members.bytes()
-	edited, _, err := f.finish()
-	return edited, err
+	return nil
+}
+
+// decodeExactly keeps numbers as they are written.
+func decodeExactly(data []byte, into any) error {
+	if !json.Valid(data) {
+		return errors.New("it is not JSON")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }
 
 // splitTexts makes lists of lines of the texts that nbformat does, so that Jupyter's next save changes nothing.
@@ -70,11 +104,4 @@ func splitText(object map[string]any, key string) {
 		}
 		object[key] = lines
 	}
-}
-
-// New returns a notebook without cells, as Jupyter would save it.
-func New(kernelName, displayName, language string) []byte {
-	jupyter := style{margin: "\n", unit: " ", colon: ": ", comma: ","}
-	kernel := map[string]any{"name": kernelName, "display_name": displayName, "language": language}
-	return []byte(jupyter.encode(map[string]any{"cells": []any{}, "metadata": map[string]any{"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}, 0) + "\n")
 }
