@@ -61,10 +61,15 @@ def main() -> None:
         parser.error(f"no group {', '.join(sorted(unknown))}: choose from {', '.join(GROUPS)}")
 
     print(f"{describe_machine()}\nMedians, with the first and third quartiles.\n\n{HEADER}")
+    missed: list[str] = []
     for name in args.groups or GROUPS:
         with open_sandbox(args.binary.resolve()) as sandbox:
             for row in GROUPS[name](sandbox):
                 print(row.markdown(), flush=True)
+                if miss := row.missed_goal():
+                    missed.append(miss)
+    if missed:
+        print("\nAbove their goals:", *missed, sep="\n- ")
 
 
 if __name__ == "__main__":

@@ -11,8 +11,8 @@ from typing import TypeVar
 Sample = TypeVar("Sample")
 
 HEADER = (
-    "| Measure | kerneltap | Baseline | The baseline is | Ratio | Samples | Goal |\n"
-    "| --- | --- | --- | --- | --- | --- | --- |"
+    "| Measure | kerneltap | Baseline | The baseline is | Ratio | Samples |\n"
+    "| --- | --- | --- | --- | --- | --- |"
 )
 
 
@@ -28,8 +28,12 @@ class Row:
     max_ratio: float | None = None
     max_value: float | None = None
 
+    @property
+    def ratio(self) -> float:
+        return median(self.ours) / median(self.baseline)
+
     def markdown(self) -> str:
-        ratio = median(self.ours) / median(self.baseline)
+        ratio = self.ratio
         cells = [
             self.measure,
             self._summary(self.ours),
@@ -37,7 +41,6 @@ class Row:
             self.baseline_name,
             f"{ratio:.2f}" if ratio == 0 or ratio >= 0.1 else f"{ratio:.2g}",
             str(len(self.ours)),
-            self._goal(ratio),
         ]
         return f"| {' | '.join(cells)} |"
 
@@ -47,15 +50,12 @@ class Row:
         low, middle, high = quantiles(samples, n=4, method="inclusive")
         return f"{middle:.1f} {self.unit} ({low:.1f} to {high:.1f})"
 
-    def _goal(self, ratio: float) -> str:
-        if self.max_ratio is not None:
-            goal, met = f"ratio at most {self.max_ratio:g}", ratio <= self.max_ratio
-        elif self.max_value is not None:
-            goal = f"at most {self.max_value:g} {self.unit}"
-            met = median(self.ours) <= self.max_value
-        else:
-            return "none"
-        return f"{goal}: {'met' if met else 'MISSED'}"
+    def missed_goal(self) -> str | None:
+        if self.max_ratio is not None and self.ratio > self.max_ratio:
+            return f"{self.measure}: ratio {self.ratio:.3g}, goal {self.max_ratio:g}"
+        if self.max_value is not None and (ours := median(self.ours)) > self.max_value:
+            return f"{self.measure}: {ours:.1f} {self.unit}, goal {self.max_value:g}"
+        return None
 
 
 def milliseconds(action: Callable[[], object]) -> float:
