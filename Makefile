@@ -135,6 +135,12 @@ ENV_PYTHON = '>=3.11'
 	micromamba create --quiet --yes --prefix "$(TOOLS)/$*" --channel conda-forge $$($(LISTED)); \
 	$(LISTED) >$@
 
+.tools/%/.stamp: testdata/envs/%.npm FORCE
+	@$(UNLESS_STAMPED); \
+	rm -rf $(@D); \
+	npm install --silent --ignore-scripts --no-audit --no-fund --no-package-lock --prefix "$(TOOLS)/$*" $$($(LISTED)); \
+	$(LISTED) >$@
+
 # PyPI's torch for Linux brings gigabytes of CUDA, so take a CPU build from elsewhere.
 .tools/torch/.stamp: | $(UV)
 ifneq ($(shell command -v micromamba),)
