@@ -17,26 +17,32 @@ var _ = register((*app).setupCommand)
 const actionPrinted hosts.Action = "printed"
 
 func (a *app) setupCommand() *cobra.Command {
-	var printOnly bool
+	var printOnly, askOnce bool
 	names := strings.Join(hosts.Names(), ", ")
 	command := &cobra.Command{
-		Use:       "setup HOST",
-		Short:     "Register kerneltap for this workspace with one of " + names + "; or, with " + jupyterLab + ", install its extension",
+		Use:       "setup [HOST]",
+		Short:     "Register kerneltap for this workspace with one of " + names + "; or, with " + jupyterLab + ", install its extension. Without a host, list those that the project uses",
 		ValidArgs: append(hosts.Names(), jupyterLab),
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
+			if len(args) > 1 || askOnce && (len(args) == 0 || args[0] == jupyterLab) {
 				return fault.New(fault.InvalidInput, "name one host: %s", names)
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error { return a.setup(args[0], printOnly) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.listHosts()
+			}
+			return a.setup(args[0], printOnly, askOnce)
+		},
 	}
 	command.Flags().BoolVar(&printOnly, "print", false, "print the entry, and change nothing")
+	command.Flags().BoolVar(&askOnce, "ask-once", false, "tell the host not to ask about kerneltap's tools, so that only kerneltap asks")
 	a.addJSONFlag(command)
 	return command
 }
 
-func (a *app) setup(name string, printOnly bool) error {
+func (a *app) setup(name string, printOnly, askOnce bool) error {
 	if name == jupyterLab {
 		return a.setupJupyterLab(printOnly)
 	}
@@ -48,6 +54,7 @@ func (a *app) setup(name string, printOnly bool) error {
 	if err != nil {
 		return err
 	}
+	launch.AskOnce = askOnce
 	entry, err := host.Snippet(launch)
 	if err != nil {
 		return err
@@ -60,6 +67,9 @@ func (a *app) setup(name string, printOnly bool) error {
 	}
 	if hosts.SameFile(file, host.UserFile()) {
 		a.warn(fmt.Sprintf("%s serves all your projects, so each of them gets the workspace %s", file, launch.Workspace))
+	}
+	if askOnce {
+		a.warn(host.AskOnceNotice(launch.Workspace))
 	}
 	switch {
 	case a.json:
@@ -74,6 +84,48 @@ func (a *app) setup(name string, printOnly bool) error {
 	return a.println(termtext.Clean(fmt.Sprintf("%s %s\n%s", done[action], file, host.Next)))
 }
 
+// foundHost is a host that a project shows signs of.
+type foundHost struct {
+	Name     string `json:"name"`
+	File     string `json:"file"` // the sign
+	HasEntry bool   `json:"hasEntry"`
+}
+
+func (a *app) listHosts() error {
+	launch, err := a.hostLaunch()
+	if err != nil {
+		return err
+	}
+	found, lines := []foundHost{}, []string{"Hosts found in " + launch.Workspace + ":"}
+	for _, host := range hosts.All {
+		sign := host.Sign(launch.Workspace)
+		if sign == "" {
+			continue
+		}
+		file := host.File(launch.Workspace)
+		entry, err := host.Read(file, launch.Workspace)
+		state := "has an entry"
+		switch {
+		case err != nil:
+			state = "its file has a problem, which `kerneltap doctor` explains"
+		case entry == nil:
+			state = "no entry; run `kerneltap setup " + host.Name + "`"
+		case !entry.Indirect && len(host.Lacks(file, launch)) > 0:
+			state = "its entry is out of date; run `kerneltap setup " + host.Name + "`"
+		}
+		found = append(found, foundHost{host.Name, filepath.Join(launch.Workspace, sign), entry != nil})
+		lines = append(lines, fmt.Sprintf("  %s (%s): %s", host.Name, sign, state))
+	}
+	if a.json {
+		return a.printJSON(map[string]any{"ok": true, "hosts": found})
+	}
+	if len(found) == 0 {
+		lines = []string{"No host's files were found in " + launch.Workspace + "."}
+	}
+	lines = append(lines, "Nothing was changed. `kerneltap setup HOST` takes one of "+strings.Join(hosts.Names(), ", ")+".")
+	return a.println(termtext.Clean(strings.Join(lines, "\n")))
+}
+
 func (a *app) hostLaunch() (launch hosts.Launch, err error) {
 	config, err := a.loadSettings()
 	if err != nil {
@@ -83,7 +135,7 @@ func (a *app) hostLaunch() (launch hosts.Launch, err error) {
 		return launch, fault.New(fault.InvalidInput,
 			"%s is too wide to be the workspace by default; run this in your project's folder, or pass --workspace", config.Workspace)
 	}
-	launch.Workspace = config.Workspace
+	launch.Workspace, launch.Variables = config.Workspace, config.Variables
 	if a.options.ConfigFile != "" {
 		if launch.ConfigFile, err = filepath.Abs(config.UserFile); err != nil {
 			return launch, err

@@ -78,7 +78,7 @@ func TestDoctorExplainsKernelsWithoutTouchingThem(t *testing.T) {
 	inside := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Notebook: filepath.Join(sb.Workspace, "a.ipynb")})
 	outside := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Dir: home})
 	writeFile(t, filepath.Join(sb.RuntimeDir, "kernel-old.json"), `{"shell_port": 1, "iopub_port": 2, "control_port": 3, "key": "k"}`)
-	for _, host := range []string{"claude-code", "cursor", "vscode", "codex"} {
+	for _, host := range []string{"claude-code", "cursor", "vscode", "codex", "gemini", "opencode"} {
 		runCommand(t, sb, 0, "setup", host)
 	}
 	doctor := func(flags ...string) string {
@@ -87,7 +87,8 @@ func TestDoctorExplainsKernelsWithoutTouchingThem(t *testing.T) {
 	}
 	text := doctor()
 	requireParts(t, text, "a.ipynb: a target: its notebook is in the workspace", "not recorded; probe live", "not a target: it runs outside the workspace",
-		"1 connection file(s)", "claude-code (.mcp.json): ok\n", "(.cursor/mcp.json): ok\n", "(.vscode/mcp.json): ok\n", "(.codex/config.toml): ok\n", "No problems found.")
+		"1 connection file(s)", "claude-code (.mcp.json): ok\n", "(.cursor/mcp.json): ok\n", "(.vscode/mcp.json): ok\n", "(.codex/config.toml): ok\n",
+		"(.gemini/settings.json): ok\n", "(opencode.json): ok\n", "No problems found.")
 	info, err := kernelproto.ReadConnectionFile(inside.ConnectionFile)
 	must(t, err)
 	if strings.Contains(text+doctor("--json"), info.Key) {
@@ -118,12 +119,12 @@ func TestDoctorGivesEachProblemAFixThatWorks(t *testing.T) {
 
 	text, machine := runCommand(t, sb, 1, "doctor").stdout.String(), runCommand(t, sb, 1, "doctor", "--json")
 	requireParts(t, text, "kerneltap.yaml:2", "chmod 700 "+sb.StateDir, "/gone/kerneltap is missing", "kerneltap setup claude-code",
-		"mcp.json: line 2: invalid JSON", "another workspace, /other", "cursor (.cursor/mcp.json): unchecked")
+		"mcp.json: line 2: invalid JSON", "another workspace, /other", "lacks env_vars", "lacks tool_timeout_sec", "cursor (.cursor/mcp.json): unchecked")
 	if strings.Contains(text+machine.stdout.String(), "hunter2") {
 		t.Errorf("a credential was printed:\n%s", text)
 	}
 	var report struct{ Problems []struct{ Area, Fix string } }
-	if machine.decode(&report); len(report.Problems) != 5 {
+	if machine.decode(&report); len(report.Problems) != 7 {
 		t.Errorf("problems: %v", report.Problems)
 	}
 
@@ -138,4 +139,20 @@ func TestDoctorGivesEachProblemAFixThatWorks(t *testing.T) {
 	runCommand(t, sb, 0, "doctor")
 	must(t, os.WriteFile(sb.StateDir, nil, 0o600)) // fails if doctor made the directory
 	requireParts(t, runCommand(t, sb, 1, "doctor").stdout.String(), "is not a directory", "KERNELTAP_STATE_DIR")
+}
+
+func TestSetupWithoutAHostListsThoseInTheProject(t *testing.T) {
+	sb, _ := hostsSandbox(t)
+	requireParts(t, runCommand(t, sb, 0, "setup").stdout.String(), "No host's files were found", "gemini, opencode")
+	writeFile(t, filepath.Join(sb.Workspace, "GEMINI.md"), "")
+	writeFile(t, filepath.Join(sb.Workspace, ".mcp.json"), "// mine\n{}")
+	writeFile(t, filepath.Join(sb.Workspace, ".codex", "config.toml"), "[mcp_servers.kerneltap]\ncommand = 'kerneltap'\nargs = ['mcp']\n")
+	runCommand(t, sb, 0, "setup", "opencode")
+	requireParts(t, runCommand(t, sb, 0, "setup").stdout.String(), "claude-code (.mcp.json): its file has a problem",
+		"codex (.codex/config.toml): its entry is out of date", "gemini (GEMINI.md): no entry", "opencode (opencode.json): has an entry")
+	requireParts(t, runCommand(t, sb, 1, "doctor").stdout.String(), "line 1: the host refuses a file that has a comment")
+
+	requireParts(t, runCommand(t, sb, 2, "setup", "--ask-once").stderr.String(), "name one host")
+	requireParts(t, runCommand(t, sb, 0, "setup", "codex", "--ask-once").stderr.String(), `sets default_tools_approval_mode to "approve"`)
+	requireParts(t, runCommand(t, sb, 0, "setup", "--json").stdout.String(), `"name":"codex"`, `"hasEntry":true`)
 }

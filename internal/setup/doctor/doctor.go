@@ -14,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/setup/hosts"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
@@ -55,12 +56,13 @@ const (
 // Examine runs every check.
 func Examine(ctx context.Context, options settings.Options) *Report {
 	r := &Report{OK: true, Version: version.String()}
-	workspace := catalog.WorkspaceOf(r.checkSettings(options))
+	config := r.checkSettings(options)
+	workspace := catalog.WorkspaceOf(config)
 	r.checkStateDir()
 	r.checkRuntimeDirs(discovery.RuntimeDirs())
 	r.checkKernels(ctx, workspace)
 	r.checkRenderers(ctx)
-	r.checkHosts(string(workspace))
+	r.checkHosts(hosts.Launch{Workspace: string(workspace), Variables: config.Variables})
 	return r
 }
 

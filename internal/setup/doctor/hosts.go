@@ -24,21 +24,23 @@ const (
 	hostUnchecked = "unchecked"
 )
 
-func (r *Report) checkHosts(workspace string) {
+func (r *Report) checkHosts(launch hosts.Launch) {
+	workspace := launch.Workspace
 	if workspace == "" {
 		return
 	}
 	r.hostsChecked = true
 	for _, host := range hosts.All {
 		// The project's entry wins over the one for all projects.
-		if !r.checkHostFile(host, host.File(workspace), workspace) && host.UserFile() != "" {
-			r.checkHostFile(host, host.UserFile(), workspace)
+		if !r.checkHostFile(host, host.File(workspace), launch) && host.UserFile() != "" {
+			r.checkHostFile(host, host.UserFile(), launch)
 		}
 	}
 }
 
 // checkHostFile reports whether the file has our entry, or cannot be read.
-func (r *Report) checkHostFile(host hosts.Host, file, workspace string) bool {
+func (r *Report) checkHostFile(host hosts.Host, file string, launch hosts.Launch) bool {
+	workspace := launch.Workspace
 	entry, err := host.Read(file, workspace)
 	if entry == nil && err == nil {
 		return false
@@ -53,13 +55,19 @@ func (r *Report) checkHostFile(host hosts.Host, file, workspace string) bool {
 	case err != nil:
 		problem("correct the file, then "+setup, fault.Cause(err).Error())
 	case entry.Disabled:
-		problem("remove enabled = false from it", "the entry is turned off")
+		problem("remove its enabled key", "the entry is turned off")
 	case entry.Indirect:
 		row.Status, row.Note = hostUnchecked, "it names a URL or starts another program"
+		if entry.Command != "" {
+			row.Note = strings.Join(append([]string{row.Note}, host.Lacks(file, launch)...), "; ")
+		}
 	case entry.Variables:
 		row.Status, row.Note = hostUnchecked, "it uses the host's variables"
+		for _, text := range host.Lacks(file, launch) {
+			problem(setup, text)
+		}
 	default:
-		for _, text := range entryFaults(entry, workspace) {
+		for _, text := range append(entryFaults(entry, workspace), host.Lacks(file, launch)...) {
 			problem(setup, text)
 		}
 		row.Note = entryNote(entry, workspace)

@@ -54,11 +54,14 @@ func (n *node) find(path ...string) *node {
 	return nil
 }
 
-// member is a key to be written. Its value is a string, a []string or a []member.
+// member is a key to be written. Its value is a string, a literal, a []string or a []member.
 type member struct {
 	name  string
 	value any
 }
+
+// literal is a number or a boolean, as it is written.
+type literal string
 
 // lineError says what is wrong where. It never quotes the file, which may hold credentials.
 type lineError struct {
@@ -72,6 +75,31 @@ func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e
 type document struct {
 	text string
 	root *node
+}
+
+func parse(s syntax, text string) (document, error) {
+	root, err := s.parse(text)
+	if err != nil {
+		return document{}, err
+	}
+	d := document{text, root}
+	return d, d.require(shape{root, tableKind, "the file should hold an object"})
+}
+
+// shape is the kind that a value must have, if it is there.
+type shape struct {
+	node    *node
+	kind    kind
+	problem string
+}
+
+func (d document) require(shapes ...shape) error {
+	for _, want := range shapes {
+		if want.node != nil && want.node.kind != want.kind {
+			return d.errorAt(want.node, "%s", want.problem)
+		}
+	}
+	return nil
 }
 
 func (d document) errorAt(n *node, format string, args ...any) error {
@@ -96,8 +124,17 @@ func (d document) insert(offset int, text string) string {
 	return d.text[:offset] + text + d.text[offset:]
 }
 
-func (d document) replace(n *node, text string) string {
-	return d.text[:n.start] + quote(text) + d.text[n.end:]
+func (d document) replace(n *node, value any) string {
+	return d.text[:n.start] + inline(value, "") + d.text[n.end:]
+}
+
+// push adds a string to a list.
+func (d document) push(list *node, text string) string {
+	if n := len(list.children); n > 0 && list.children[n-1].kind != stringKind {
+		// The TOML parser does not say where such an item ends.
+		return d.insert(list.start+1, quote(text)+", ")
+	}
+	return d.appendItem(list, quote(text), quote(text))
 }
 
 // terminated returns the text, ready for another line.
@@ -151,6 +188,8 @@ func inline(value any, pair string) string {
 			items = append(items, m.inline(pair))
 		}
 		return "{ " + strings.Join(items, ", ") + " }"
+	case literal:
+		return string(value)
 	case []string:
 		for _, item := range value {
 			items = append(items, quote(item))

@@ -58,6 +58,11 @@ var edits = []struct{ name, host, before, after string }{
 	{"the last twin counts", "vscode",
 		`{"servers":{},"servers":{"kerneltap":{"type":"stdio","command":BIN,"args":[]}}}`,
 		`{"servers":{},"servers":{"kerneltap":{"type":"stdio","command":BIN,"args":ARGS}}}`},
+	{"a comment", "gemini", "{\"a\": 1 /* , */}", `{"a": 1, "mcpServers": { "kerneltap": { "command": BIN, "args": ARGS } } /* , */}`},
+	{"own flags", "opencode",
+		`{"mcp":{"kerneltap":{"type":"local","command":["kerneltap","mcp","--read-only"],}}}`,
+		`{"mcp":{"kerneltap":{"type":"local","command":[BIN,"mcp","--read-only", "--workspace", "/w"],}}}`},
+	{"no words", "opencode", `{"mcp":{"kerneltap":{"command":[]}}}`, `{"mcp":{"kerneltap":{"command":[BIN, "mcp", "--workspace", "/w"], "type": "local"}}}`},
 	{"no text", "codex", "", tomlSection},
 	{"other tables", "codex", "x = nan # c\nd = 2020-01-01T00:00:00+01:00\n[[a]]\n[mcp_servers.b]\ncommand = 'b'", "x = nan # c\nd = 2020-01-01T00:00:00+01:00\n[[a]]\n[mcp_servers.b]\ncommand = 'b'\n\n" + tomlSection},
 	{"a header in a string", "codex", "s = '''\n[mcp_servers.kerneltap]\n'''\n", "s = '''\n[mcp_servers.kerneltap]\n'''\n\n" + tomlSection},
@@ -84,7 +89,9 @@ func TestAnEditKeepsAllElse(t *testing.T) {
 				}
 				want := strings.ReplaceAll(shorthand.Replace(c.after), "\n", newline)
 				for _, before := range []string{strings.ReplaceAll(shorthand.Replace(c.before), "\n", newline), want} {
-					got, err := named(t, c.host).edit(before, sample)
+					host := named(t, c.host)
+					host.needs = nil // see setting_test.go
+					got, err := host.edit(before, sample)
 					must(t, err)
 					if diff := cmp.Diff(want, got); diff != "" {
 						t.Error(diff)
@@ -123,7 +130,7 @@ func TestADamagedFileIsEditedWellOrRefusedWithItsLine(t *testing.T) {
 
 func TestVerifyNoticesAChangeElsewhere(t *testing.T) {
 	for _, after := range []string{"a = '1'\n", "a = 1\n[mcp_servers.b]\n", "a = 1\n[mcp_servers.kerneltap]\ncwd = 'x'\n"} {
-		if named(t, "codex").verify("a = 1\n", after) == nil {
+		if verify(tomlSyntax{}, "a = 1\n", after, [][]string{{"mcp_servers", "kerneltap", "command"}}) == nil {
 			t.Errorf("accepted %q", after)
 		}
 	}
@@ -131,16 +138,23 @@ func TestVerifyNoticesAChangeElsewhere(t *testing.T) {
 
 func TestPathsStayText(t *testing.T) {
 	for _, host := range All {
-		launch := Launch{Binary: `C:\new "env"\kerneltap.exe`, Workspace: "/a 'b' # // %s $HOME é 😀 \u2028", ConfigFile: `/c\`}
+		launch := Launch{Binary: `C:\new "env"\kerneltap.exe`, Workspace: "/a 'b' # // %s $ é 😀 \u2028", ConfigFile: `/c\`}
 		text, err := host.Snippet(launch)
 		must(t, err)
 		values, err := host.syntax.decode(text)
 		must(t, err)
 		entry := values[host.servers].(map[string]any)["kerneltap"].(map[string]any)
-		if entry["command"] != launch.Binary || !cmp.Equal(entry["args"], []any{"mcp", "--workspace", launch.Workspace, "--config", `/c\`}) {
+		words, oneList := entry["command"].([]any)
+		if !oneList {
+			words = append([]any{entry["command"]}, entry["args"].([]any)...)
+		}
+		if !cmp.Equal(words, []any{launch.Binary, "mcp", "--workspace", launch.Workspace, "--config", `/c\`}) {
 			t.Errorf("%s: %v", host.Name, entry)
 		}
-		for path, refused := range map[string]bool{"/${HOME}": host.Name != "codex", "/a\nb": true, "/\xff": true} {
+		for path, refused := range map[string]bool{
+			"/${HOME}": host.Name != "codex" && host.Name != "opencode", "/$HOME": host.Name == "gemini", "/{env:HOME}": host.Name == "opencode",
+			"/a\nb": true, "/\xff": true,
+		} {
 			if _, err := host.Snippet(Launch{Binary: "/k", Workspace: path}); (err != nil) != refused {
 				t.Errorf("%s, %q: %v", host.Name, path, err)
 			}

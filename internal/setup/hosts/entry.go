@@ -31,19 +31,21 @@ func (h Host) Read(path, workspace string) (*Entry, error) {
 	if found == nil {
 		return nil, nil
 	}
-	entry := &Entry{Serves: serves(found.find("args")), Indirect: indirect(found, "")}
-	if command := found.find("command"); command != nil {
+	command, args := h.commandLine(found)
+	entry := &Entry{Serves: serves(args), Indirect: h.indirect(found, "")}
+	if command != nil {
 		entry.Command = command.text
 	}
-	if holder, prefix := flagValue(found.find("args"), workspaceFlag); holder != nil {
+	if holder, prefix := flagValue(args, workspaceFlag); holder != nil {
 		entry.Workspace = strings.TrimPrefix(holder.text, prefix)
 	}
 	if enabled := found.find("enabled"); enabled != nil {
 		entry.Disabled = d.text[enabled.start:enabled.end] == "false"
 	}
-	if h.expands {
+	if h.variable == dollarBrace {
 		entry.expand(workspace)
 	}
+	entry.Variables = h.substitutes(entry.Command) || h.substitutes(entry.Workspace)
 	return entry, nil
 }
 
@@ -53,5 +55,4 @@ func (e *Entry) expand(workspace string) {
 	folders := strings.NewReplacer("${workspaceFolder}", workspace, "${userHome}", home,
 		"${pathSeparator}", string(filepath.Separator), "${/}", string(filepath.Separator))
 	e.Command, e.Workspace = folders.Replace(e.Command), folders.Replace(e.Workspace)
-	e.Variables = strings.Contains(e.Command, "${") || strings.Contains(e.Workspace, "${")
 }

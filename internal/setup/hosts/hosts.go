@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,39 +21,65 @@ type Host struct {
 	Name string
 	Next string // what the user does after the entry is written
 
-	aliases []string
-	file    string // in the workspace
-	servers string // the top-level key that holds the entries
-	syntax  syntax
-	typed   bool // an entry says "type": "stdio"
-	expands bool // ${...} in an entry is substituted, and has no escape
+	aliases   []string
+	file      string   // in the workspace
+	otherFile string   // another name that it may have
+	signs     []string // other files that show the host is used in a project
+	servers   string   // the top-level key that holds the entries
+	syntax    syntax
+	transport string         // the entry's "type", if it has one
+	oneList   bool           // "command" lists the program and its arguments
+	variable  *regexp.Regexp // what the host substitutes in an entry, with no escape
+	needs     func(Launch) []setting
+	asking    asking
 	// userFile names the file that serves all projects. It is only ever read.
 	userFile func(home string) string
 }
 
+var dollarBrace = regexp.MustCompile(`\$\{`)
+
 // All lists the hosts. Each is set up in its project-level file, as an entry names one workspace.
 var All = []Host{
 	{
-		Name: "claude-code", aliases: []string{"claude"}, file: ".mcp.json", servers: "mcpServers",
-		syntax: jsonSyntax{}, typed: true, expands: true,
-		Next: "Start Claude Code in the workspace, and approve the server when it asks.",
+		Name: "claude-code", aliases: []string{"claude"}, file: ".mcp.json", signs: []string{".claude", "CLAUDE.md"}, servers: "mcpServers",
+		syntax: jsonSyntax{noComments: true, noTrailingCommas: true}, transport: "stdio", variable: dollarBrace,
+		asking: asking{file: ".claude/settings.local.json", off: &setting{path: []string{"permissions", "allow"}, value: []string{"mcp__" + entryName}}},
+		Next:   "Start Claude Code in the workspace, and approve the server when it asks.",
 	},
 	{
-		Name: "cursor", file: ".cursor/mcp.json", servers: "mcpServers",
-		syntax: jsonSyntax{}, typed: true, expands: true,
+		Name: "cursor", file: ".cursor/mcp.json", signs: []string{".cursor", ".cursorrules"}, servers: "mcpServers",
+		syntax: jsonSyntax{}, transport: "stdio", variable: dollarBrace,
 		Next:     "Open the workspace in Cursor, and turn the server on in its MCP settings.",
 		userFile: func(home string) string { return filepath.Join(home, ".cursor", "mcp.json") },
 	},
 	{
-		Name: "vscode", file: ".vscode/mcp.json", servers: "servers",
-		syntax: jsonSyntax{}, typed: true, expands: true,
+		Name: "vscode", file: ".vscode/mcp.json", signs: []string{".vscode"}, servers: "servers",
+		syntax: jsonSyntax{}, transport: "stdio", variable: dollarBrace,
 		Next: "Open the workspace in VS Code, and trust the server when it asks.",
 	},
 	{
-		Name: "codex", file: ".codex/config.toml", servers: "mcp_servers", syntax: tomlSyntax{},
-		Next: "Start Codex in the workspace, and trust the project: only then does Codex read this file.",
+		Name: "codex", file: ".codex/config.toml", signs: []string{".codex"}, servers: "mcp_servers",
+		syntax: tomlSyntax{}, needs: codexNeeds,
+		asking: asking{off: &setting{path: []string{"default_tools_approval_mode"}, value: "approve", overrides: true}},
+		Next:   "Start Codex in the workspace, and trust the project: only then does Codex read this file.",
 		userFile: func(home string) string {
 			return filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml")
+		},
+	},
+	{
+		Name: "gemini", aliases: []string{"gemini-cli"}, file: ".gemini/settings.json", signs: []string{".gemini", "GEMINI.md"}, servers: "mcpServers",
+		syntax: jsonSyntax{noTrailingCommas: true}, variable: regexp.MustCompile(`\$[{\w]`), needs: geminiNeeds,
+		asking:   asking{off: &setting{path: []string{"trust"}, value: literal("true"), overrides: true}},
+		Next:     "Start Gemini CLI in the workspace, and trust the folder: only then does it read this file.",
+		userFile: func(home string) string { return filepath.Join(home, ".gemini", "settings.json") },
+	},
+	{
+		Name: "opencode", file: "opencode.json", otherFile: "opencode.jsonc", signs: []string{".opencode"}, servers: "mcp",
+		syntax: jsonSyntax{}, transport: "local", oneList: true, variable: regexp.MustCompile(`\{(env|file):`), needs: opencodeNeeds,
+		asking: asking{never: true},
+		Next:   "Start opencode in the workspace.",
+		userFile: func(home string) string {
+			return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode", "opencode.json")
 		},
 	},
 }
@@ -78,7 +105,34 @@ func Named(name string) (Host, error) {
 
 // File returns the path of the host's file in a workspace.
 func (h Host) File(workspace string) string {
-	return filepath.Join(workspace, filepath.FromSlash(h.file))
+	return h.inUse(filepath.Join(workspace, filepath.FromSlash(h.file)))
+}
+
+// inUse returns the usual path, unless the file has its other name or our entry is there.
+func (h Host) inUse(usual string) string {
+	other := filepath.Join(filepath.Dir(usual), h.otherFile)
+	if h.otherFile == "" || !exists(other) {
+		return usual
+	}
+	if entry, _ := h.Read(other, ""); entry != nil || !exists(usual) {
+		return other
+	}
+	return usual
+}
+
+// Sign returns the name of a file or folder that shows the host is used in a workspace, or "".
+func (h Host) Sign(workspace string) string {
+	for _, name := range append([]string{h.file, h.otherFile}, h.signs...) {
+		if name != "" && exists(filepath.Join(workspace, filepath.FromSlash(name))) {
+			return name
+		}
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // UserFile returns the path of the host's file for all projects, or "" if it is not known.
@@ -87,5 +141,5 @@ func (h Host) UserFile() string {
 	if err != nil || h.userFile == nil {
 		return ""
 	}
-	return h.userFile(home)
+	return h.inUse(h.userFile(home))
 }

@@ -12,8 +12,8 @@ import (
 
 const jsonPair = "%q: %s"
 
-// jsonSyntax is JSON with comments and trailing commas.
-type jsonSyntax struct{}
+// jsonSyntax is JSON with comments and trailing commas, unless the host refuses those.
+type jsonSyntax struct{ noComments, noTrailingCommas bool }
 
 // parseJSON reads a file that has only comments and spaces as an empty object after its end.
 func parseJSON(text string) (hujson.Value, error) {
@@ -33,12 +33,36 @@ func parseJSON(text string) (hujson.Value, error) {
 	return value, &lineError{line, fmt.Sprintf("invalid JSON at column %d", column)}
 }
 
-func (jsonSyntax) parse(text string) (*node, error) {
+func (s jsonSyntax) parse(text string) (*node, error) {
 	value, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
-	return jsonNode(value), nil
+	root := jsonNode(value)
+	value.Standardize()
+	return root, s.refuseExtras(text, value.Pack())
+}
+
+// refuseExtras finds comments and trailing commas where the standard form of the text has spaces.
+func (s jsonSyntax) refuseExtras(text string, standard []byte) error {
+	for at := 0; at < len(text); at++ {
+		var extra string
+		switch {
+		case text[at] == standard[at]:
+			continue
+		case text[at] == ',' && s.noTrailingCommas:
+			extra = "a trailing comma"
+		case text[at] == ',':
+			continue
+		case s.noComments:
+			extra = "a comment"
+		default:
+			at += max(len(comments.FindString(text[at:]))-1, 0)
+			continue
+		}
+		return &lineError{1 + strings.Count(text[:at], "\n"), "the host refuses a file that has " + extra}
+	}
+	return nil
 }
 
 func jsonNode(value hujson.Value) *node {

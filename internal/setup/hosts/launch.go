@@ -22,6 +22,9 @@ type Launch struct {
 	Binary     string
 	Workspace  string
 	ConfigFile string // "" leaves the choice to the server
+
+	Variables []string // those that the user's settings refer to
+	AskOnce   bool     // the host should leave the asking to the server
 }
 
 type flag struct{ name, value string }
@@ -42,15 +45,22 @@ func (l Launch) args() []string {
 	return args
 }
 
-// accept refuses paths that would not reach the server as they are.
+func (h Host) substitutes(text string) bool {
+	return h.variable != nil && h.variable.MatchString(text)
+}
+
+// accept refuses paths that would not reach the server as they are, and what the host cannot do.
 func (h Host) accept(l Launch) error {
 	for _, path := range []string{l.Binary, l.Workspace, l.ConfigFile} {
 		switch {
 		case !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl):
 			return fault.New(fault.InvalidInput, "the path %q holds a control character or is not UTF-8; rename it", path)
-		case h.expands && strings.Contains(path, "${"):
-			return fault.New(fault.InvalidInput, "%s would read the ${ in the path %q as a variable; rename it", h.Name, path)
+		case h.substitutes(path):
+			return fault.New(fault.InvalidInput, "%s would read the %s in the path %q as a variable; rename it", h.Name, h.variable.FindString(path), path)
 		}
+	}
+	if l.AskOnce && h.asking == (asking{}) {
+		return fault.New(fault.InvalidInput, "--ask-once knows no setting of %s; leave it out, and allow kerneltap's tools in the host itself", h.Name)
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package hosts
 
-import "github.com/kerneltap/kerneltap/internal/base/fault"
+import (
+	"slices"
+
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+)
 
 // Action is what Setup did.
 type Action string
@@ -21,36 +25,58 @@ func (h Host) Snippet(l Launch) (string, error) {
 }
 
 // Setup adds our entry to the host's file in the workspace, or brings it up to date. If it fails,
-// the file is as it was, and the error holds the entry to paste.
+// the file that it names is as it was, and the error holds what to paste.
 func (h Host) Setup(l Launch) (Action, error) {
 	snippet, err := h.Snippet(l)
 	if err != nil {
 		return "", err
 	}
-	path := h.File(l.Workspace)
-	action, err := h.write(path, l)
-	if err != nil {
-		cause := fault.Of(err, fault.InvalidInput)
-		return "", fault.New(cause.Code, "%s was left untouched: %s. Correct that and try again, or put this entry in it yourself:\n%s",
-			path, cause.Message, snippet)
+	entry := &change{path: h.File(l.Workspace), snippet: snippet, edit: func(text string) (string, error) { return h.edit(text, l) }}
+	changes := append([]*change{entry}, h.askingChanges(l)...)
+	// No file is written unless all can be edited.
+	for _, step := range []func(*change) error{(*change).prepare, (*change).write} {
+		for _, c := range changes {
+			if err := step(c); err != nil {
+				cause := fault.Of(err, fault.InvalidInput)
+				return "", fault.New(cause.Code, "%s was left untouched: %s. Correct that and try again, or put this entry in it yourself:\n%s",
+					c.path, cause.Message, c.snippet)
+			}
+		}
 	}
-	return action, nil
-}
-
-func (h Host) write(path string, l Launch) (Action, error) {
-	f, err := readFile(path)
-	if err != nil {
-		return "", err
-	}
-	text, err := h.edit(f.text, l)
-	if err != nil || text == f.text {
-		return Unchanged, err
-	}
-	if err := f.replace(text); err != nil {
-		return "", fault.Of(err, fault.StoreError)
-	}
-	if before, _ := h.parse(f.text); before.root.find(h.servers, entryName) == nil {
+	if before, _ := h.parse(entry.file.text); before.root.find(h.servers, entryName) == nil {
 		return Added, nil
 	}
-	return Updated, nil
+	if slices.ContainsFunc(changes, (*change).alters) {
+		return Updated, nil
+	}
+	return Unchanged, nil
+}
+
+// change is an edit to one file.
+type change struct {
+	path    string
+	snippet string // what the edit makes of an empty file
+	edit    func(text string) (string, error)
+
+	file file
+	text string
+}
+
+func (c *change) prepare() (err error) {
+	if c.file, err = readFile(c.path); err == nil {
+		c.text, err = c.edit(c.file.text)
+	}
+	return err
+}
+
+func (c *change) alters() bool { return c.text != c.file.text }
+
+func (c *change) write() error {
+	if !c.alters() {
+		return nil
+	}
+	if err := c.file.replace(c.text); err != nil {
+		return fault.Of(err, fault.StoreError)
+	}
+	return nil
 }

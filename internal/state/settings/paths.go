@@ -8,7 +8,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"syscall"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // StateDir returns the directory for recordings, connections, approvals and the call log.
@@ -62,6 +65,30 @@ func (v value) expand(text string) (expanded string, err error) {
 	})
 	return expanded, err
 }
+
+// variablesIn lists the variables that `mcp` would expand in a file's values.
+func variablesIn(node *yaml.Node) (names []string) {
+	if node == nil {
+		return nil
+	}
+	for _, reference := range variablePattern.FindAllString(node.Value, -1) {
+		if name := reference[2 : len(reference)-1]; variableName.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode || i%2 == 1 && !slices.Contains(neverExpandedByServer, node.Content[i-1].Value) {
+			names = append(names, variablesIn(child)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+var (
+	variableName          = regexp.MustCompile(`^\w+$`)
+	neverExpandedByServer = []string{"servers", "security"}
+)
 
 func hasTilde(path string) bool {
 	return path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])

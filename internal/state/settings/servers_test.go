@@ -38,3 +38,12 @@ func TestBadServersAreNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyVariablesThatAServerExpandsAreListed(t *testing.T) {
+	isolate(t)
+	t.Setenv("STORE", t.TempDir())
+	config := mustLoad(t, "notebook: {root: '${STORE}/a'}\nservers: [{url: 'https://example.org', token: '${SOME_TOKEN}'}]", "notebook: {root: '${THEIRS}'}")
+	if len(config.Variables) != 1 || config.Variables[0] != "STORE" {
+		t.Errorf("got %q", config.Variables)
+	}
+}

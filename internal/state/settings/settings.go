@@ -30,6 +30,7 @@ type Settings struct {
 	Security          Security
 	Servers           []Server // from the user's file alone
 
+	Variables     []string // the ${NAMES} in the user's file that a server needs
 	Warnings      []string // what was ignored, each with its file and line
 	UserFile      string   // "" if none was read
 	WorkspaceFile string   // "" if none was read
@@ -74,6 +75,7 @@ func (l *loader) load(opts Options) (Settings, error) {
 		return Settings{}, err
 	}
 	l.Notebook.anchor(l.Workspace)
+	l.Variables = variablesIn(l.trees[true])
 	return l.Settings, nil
 }
 

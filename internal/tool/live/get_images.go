@@ -22,7 +22,7 @@ import (
 var GetImages = tool.Define(tool.Definition[imagesArguments, Images]{
 	Spec: tool.Spec{
 		Name: "get_images", Title: "Get plots and images", Effect: tool.Reads, Kernel: tool.OptionalKernel, Stateful: true,
-		Description: "Get the newest plots, charts and images that the kernel displayed and you have not had yet. They are captured automatically; the newest 20 are kept.",
+		Description: "Get the newest plots, charts and images that the kernel displayed and you have not had yet. The newest 20 are kept. content[0] is text; the images follow it.",
 	},
 	Run:           getImages,
 	Cached:        func(arguments imagesArguments) bool { return arguments.Variable == "" },
@@ -145,7 +145,7 @@ func (l Images) Text(tool.Audience) string {
 	case len(l.Images) > 0:
 		text.Linef("Captured %d image(s):", len(l.Images))
 	case len(l.Kept) > 0:
-		text.Line("Captured 0 image(s) that you have not had.")
+		text.Linef(`Captured 0 image(s) that you have not had. To get the last one again, pass ids: [%q].`, l.Kept[len(l.Kept)-1])
 	default:
 		text.Line("Captured 0 image(s).")
 	}

@@ -117,7 +117,7 @@ func TestGetImages(t *testing.T) {
 	}
 	first := s.Call(GetImages, nil).Has("Captured 4 image(s):", "png 2x2", "In[5]: plot()", "Still pending")
 	s.Call(GetImages, nil).Has("Captured 1 image(s):", "In[1]", "Had before")
-	s.Call(GetImages, nil).Has("that you have not had")
+	s.Call(GetImages, nil).Has("that you have not had", `again, pass ids: ["`+first.Value.(Images).Images[3].ID+`"]`)
 	again := s.Call(GetImages, args{"ids": []string{first.Value.(Images).Images[0].ID}}).Has("In[2]")
 	if len(first.Pictures()) != 4 || len(again.Pictures()) != 1 {
 		t.Errorf("%d pictures, then %d", len(first.Pictures()), len(again.Pictures()))
