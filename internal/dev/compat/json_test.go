@@ -15,7 +15,8 @@ import (
 var printers = map[string]string{
 	"kernelsCommand": "kernels", "choiceCommand": "connect, disconnect", "approvalsCommand": "approvals", "answerCommand": "approve, deny",
 	"doctorCommand": "doctor", "verifyCommand": "verify", "versionCommand": "version", "rulesCommand": "rules",
-	"installKernelCommand": "install-kernel", "setup": "setup", "setupJupyterLab": "setup", "undoCommand": "undo", "write": "audit",
+	"installKernelCommand": "install-kernel", "setup": "setup", "setupJupyterLab": "setup", "listHosts": "setup without a host",
+	"undoCommand": "undo", "write": "audit",
 }
 
 // TestFrozenJSON reads the shapes from the expressions that are printed, so none can be declared and then drift.
