@@ -68,6 +68,11 @@ func (s *Client) Interrupt(ctx context.Context, id string) error {
 }
 
 func (s *Client) post(ctx context.Context, path string, body []byte) error {
+	return s.postFor(ctx, path, body, nil)
+}
+
+// postFor decodes the answer, unless into is nil.
+func (s *Client) postFor(ctx context.Context, path string, body []byte, into any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return ErrNotURL
@@ -77,7 +82,10 @@ func (s *Client) post(ctx context.Context, path string, body []byte) error {
 		request.AddCookie(&http.Cookie{Name: "_xsrf", Value: value})
 		request.Header.Set("X-XSRFToken", value)
 	}
-	_, err = s.send(request, maxAnswerBytes, nil)
+	answer, err := s.send(request, maxAnswerBytes, nil)
+	if err == nil && into != nil && json.Unmarshal(answer.body, into) != nil {
+		return s.NotJupyter()
+	}
 	return err
 }
 
@@ -132,7 +140,7 @@ func (s *Client) send(request *http.Request, limit int64, last *answer) (*answer
 	if response.StatusCode == http.StatusNotModified && last != nil {
 		return last, nil
 	}
-	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
+	if !slices.Contains([]int{http.StatusOK, http.StatusCreated, http.StatusNoContent}, response.StatusCode) {
 		err := s.Explain(response, nil)
 		if response.StatusCode < http.StatusInternalServerError && response.StatusCode != http.StatusTooManyRequests {
 			err = refusal{err}
