@@ -39,6 +39,8 @@ type Capture struct {
 	Environment []File            `json:"environment"`
 	CapturedAt  string            `json:"capturedAt"` // RFC 3339, in UTC
 	Warnings    []string          `json:"warnings"`
+	// Replay is not in the JSON, which comes back from callers: a card takes a verdict only from the store.
+	Replay *Replay `json:"-"`
 }
 
 // NotebookFile identifies the notebook's bytes.

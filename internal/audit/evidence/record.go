@@ -110,11 +110,16 @@ func deriveID(prefix string, parts ...any) string {
 }
 
 // evidenceIDs returns the id of a notebook's evidence, and the one to use when a record with
-// other environment files has taken that.
-func evidenceIDs(path, sum string, environment []File) []string {
+// other environment files has taken that. Each replay is an event, and has an id of its own.
+func evidenceIDs(capture Capture) []string {
+	path, sum := capture.Notebook.Path, capture.Notebook.SHA256
 	hashes := [][]string{}
-	for _, file := range environment {
+	for _, file := range capture.Environment {
 		hashes = append(hashes, []string{file.Path, hashPrefix + file.SHA256})
+	}
+	if capture.Replay != nil {
+		verdict := newChecks(nil, capture.Replay)[0]
+		return []string{deriveID("ev", "notebook-replay", path, hashPrefix+sum, hashes, capture.CapturedAt, verdict.Detail)}
 	}
 	return []string{
 		deriveID("ev", "notebook-capture", path, hashPrefix+sum),
@@ -142,6 +147,10 @@ func newRecord(id string, capture Capture, data []byte) *record {
 	for _, declaration := range capture.Environment {
 		artifacts = append(artifacts, newArtifact("env", declaration))
 	}
+	method := "static analysis of the saved notebook; no cell was run"
+	if capture.Replay != nil {
+		method = "static analysis of the saved notebook, and a replay in a new kernel"
+	}
 	return &record{
 		SchemaVersion: formats.Evidence.Version,
 		RecordID:      "rec" + strings.TrimPrefix(id, "ev"),
@@ -153,8 +162,8 @@ func newRecord(id string, capture Capture, data []byte) *record {
 			SourceRef:   source,
 			SnapshotIDs: []string{snapshotID},
 			Anchors:     []anchor{{snapshotID, "record", "field:sha256"}},
-			Provenance:  provenance{"kerneltap", version.String(), "static analysis of the saved notebook; no cell was run", at, file.SHA256},
-			Checks:      newChecks(capture.Analysis.Issues),
+			Provenance:  provenance{"kerneltap", version.String(), method, at, file.SHA256},
+			Checks:      newChecks(capture.Analysis.Issues, capture.Replay),
 		}},
 		Artifacts: artifacts,
 	}
@@ -164,7 +173,10 @@ var checkStatus = map[notebook.Severity]string{
 	notebook.SeverityInfo: "pass", notebook.SeverityWarning: "warn", notebook.SeverityError: "fail",
 }
 
-func newChecks(issues []notebook.Issue) []check {
+func newChecks(issues []notebook.Issue, replay *Replay) []check {
+	if replay != nil {
+		issues = slices.Concat(issues[:min(len(issues), maxChecks-1)], []notebook.Issue{replay.asIssue()})
+	}
 	var checks []check
 	for i, issue := range issues[:min(len(issues), maxChecks)] {
 		detail := termtext.Line(secrets.Redact(issue.Code+": "+issue.Detail), maxDetail)
@@ -189,6 +201,16 @@ type contents struct {
 	id, capturedAt string
 	notebook       File
 	environment    []File
+	replay         *Replay
+}
+
+func (c contents) capture() Capture {
+	return Capture{
+		Notebook:    NotebookFile{Path: c.notebook.Path, Bytes: c.notebook.Bytes, SHA256: c.notebook.SHA256},
+		Environment: c.environment,
+		CapturedAt:  c.capturedAt,
+		Replay:      c.replay,
+	}
 }
 
 // decodeRecord checks that a record is one that a capture would write: it builds the record again
@@ -209,11 +231,14 @@ func decodeRecord(data []byte) (contents, error) {
 		}
 		files = append(files, File{a.Path, a.Bytes, sum})
 	}
-	c := contents{r.Evidence[0].EvidenceID, r.CreatedAt, files[0], files[1:]}
+	c := contents{r.Evidence[0].EvidenceID, r.CreatedAt, files[0], files[1:], replayIn(r.Evidence[0].Checks)}
+	if c.replay != nil {
+		c.replay.EvidenceID, c.replay.At = c.id, c.capturedAt
+	}
 	if _, err := time.Parse(time.RFC3339, c.capturedAt); err != nil {
 		return contents{}, fmt.Errorf("its time %q is not in RFC 3339 form", c.capturedAt)
 	}
-	if !slices.Contains(evidenceIDs(c.notebook.Path, c.notebook.SHA256, c.environment), c.id) {
+	if !slices.Contains(evidenceIDs(c.capture()), c.id) {
 		return contents{}, fmt.Errorf("its id does not follow from its paths and hashes")
 	}
 	if !r.agreesWith(c) {
@@ -224,17 +249,13 @@ func decodeRecord(data []byte) (contents, error) {
 
 func (r *record) agreesWith(c contents) bool {
 	found := r.Evidence[0]
-	capture := Capture{
-		Notebook:    NotebookFile{Path: c.notebook.Path, Bytes: c.notebook.Bytes, SHA256: c.notebook.SHA256},
-		Environment: c.environment,
-		CapturedAt:  c.capturedAt,
-	}
-	want := newRecord(c.id, capture, nil)
+	want := newRecord(c.id, c.capture(), nil)
 	// These depend on the version that wrote the record, or on the notebook's content.
 	want.Generator = r.Generator
 	want.Snapshots[0].Encoding = r.Snapshots[0].Encoding
 	item := &want.Evidence[0]
 	item.Provenance.Version, item.Provenance.Method = found.Provenance.Version, found.Provenance.Method
+	item.Checks = nil
 	for i, c := range found.Checks {
 		item.Checks = append(item.Checks, check{fmt.Sprintf("chk-nb-%d", i+1), "other", checkStatus[notebook.Severity(c.Severity)], c.Severity, c.Detail})
 	}

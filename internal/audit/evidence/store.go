@@ -90,7 +90,7 @@ func objectName(sum string) string { return objectsDir + "/" + sum }
 func recordName(id string) string  { return recordsDir + "/" + id + recordSuffix }
 
 // Save stores the notebook's bytes, then its record, so that no record lacks its notebook. When
-// the same notebook and environment files were saved before, it returns that record.
+// the same notebook and environment files were saved before without a replay, it returns that record.
 func (s *Store) Save(capture Capture, data []byte) (Saved, error) {
 	if err := checkStorable(capture, data); err != nil {
 		return Saved{}, err
@@ -106,7 +106,7 @@ func (s *Store) Save(capture Capture, data []byte) (Saved, error) {
 		return Saved{}, err
 	}
 	var name string
-	for _, id := range evidenceIDs(capture.Notebook.Path, capture.Notebook.SHA256, capture.Environment) {
+	for _, id := range evidenceIDs(capture) {
 		name = recordName(id)
 		switch ours, err := saveRecord(root, id, capture, data); {
 		case err != nil:

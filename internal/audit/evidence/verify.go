@@ -24,6 +24,7 @@ type Verification struct {
 	Damage     []string    `json:"damage"`    // why they are not
 	Unchanged  bool        `json:"unchanged"` // all files are as captured; false if the record cannot tell
 	Files      []FileState `json:"files"`
+	Replay *Replay `json:"replay,omitempty"`
 }
 
 // FileState compares one file with the record.
@@ -65,6 +66,9 @@ func Verify(workspace, recordPathOrID string, config settings.Notebook) (Verific
 		return result, nil
 	}
 	result.EvidenceID, result.CapturedAt = record.id, record.capturedAt
+	if replay := record.replay; replay != nil {
+		result.Replay = &Replay{Verdict: printable(replay.Verdict), Detail: printable(replay.Detail)}
+	}
 
 	// A record in another store, such as a copy sent to a reviewer, is checked against that one.
 	if dir := filepath.Dir(location); filepath.Base(dir) == recordsDir && filepath.Dir(dir) != config.Root {

@@ -19,6 +19,9 @@ func (v Verification) Text() string {
 	for _, damage := range v.Damage {
 		fmt.Fprintf(&out, "  %s\n", damage)
 	}
+	if v.Replay != nil {
+		fmt.Fprintf(&out, "Its replay's verdict was %q. %s\n", v.Replay.Verdict, v.Replay.Detail)
+	}
 	switch {
 	case v.Unchanged:
 		fmt.Fprintf(&out, "Nothing has changed since %s:\n", v.CapturedAt)

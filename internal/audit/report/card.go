@@ -26,7 +26,15 @@ func Card(capture evidence.Capture, audited Audited) string {
 	section := func(title, body string) { fmt.Fprintf(&page, "\n## %s\n\n%s", title, body) }
 
 	fmt.Fprintf(&page, "# Reproducibility card: %s\n\n", code(capture.Notebook.Path, maxCardPath))
-	fmt.Fprintf(&page, "**%s.** The saved file was read; no cell was run.\n\n", verdict(audited.Analysis.Issues))
+	if replay := capture.Replay; replay == nil {
+		fmt.Fprintf(&page, "**%s.** The saved file was read; no cell was run.\n\n", verdict(audited.Analysis.Issues))
+	} else {
+		fmt.Fprintf(&page, "**Replay: %s.** %s\n\n", prose(replay.Verdict, maxName), prose(replay.Detail, maxSentence))
+		fmt.Fprintf(&page, "- **Replayed:** %s, evidence %s\n", code(replay.At, maxName), code(replay.EvidenceID, maxName))
+		if len(audited.Analysis.Issues) > 0 {
+			fmt.Fprintf(&page, "- **Audit:** %s\n", verdict(audited.Analysis.Issues))
+		}
+	}
 	fmt.Fprintf(&page, "- **Kernel:** %s\n", kernelText(analysis.Kernel))
 	fmt.Fprintf(&page, "- **Cells:** %d (%d code, %d Markdown)\n", analysis.Cells, analysis.CodeCells, analysis.MarkdownCells)
 	fmt.Fprintf(&page, "- **Run order:** %s\n", runOrderText(analysis))

@@ -62,6 +62,10 @@ func notebookCard(_ context.Context, c *tool.Call, arguments cardArguments) (Rev
 		}
 		capture, book = captureOf(file), file.Notebook
 	}
+	if store, err := evidence.OpenStore(c.Settings.Workspace, c.Settings.Notebook); err == nil {
+		defer store.Close()
+		capture.Replay = store.LastReplay(capture)
+	}
 
 	whole := report.Card(capture, report.NewAudited(capture.Notebook.Path, book, capture.Analysis))
 	if book != nil {
