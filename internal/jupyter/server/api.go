@@ -73,7 +73,11 @@ func (s *Client) post(ctx context.Context, path string, body []byte) error {
 
 // postFor decodes the answer, unless into is nil.
 func (s *Client) postFor(ctx context.Context, path string, body []byte, into any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.access.URL+path, bytes.NewReader(body))
+	return s.change(ctx, http.MethodPost, path, body, into)
+}
+
+func (s *Client) change(ctx context.Context, method, path string, body []byte, into any) error {
+	request, err := http.NewRequestWithContext(ctx, method, s.access.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return ErrNotURL
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -65,6 +66,12 @@ func (s *Client) Explain(response *http.Response, err error) error {
 		return s.explainNoResponse(err)
 	}
 	base, code := s.access.URL, response.StatusCode
+	if asked := response.Request; asked != nil && asked.Method == http.MethodPost && strings.HasSuffix(asked.URL.Path, "/api/kernels") {
+		// Only the server knows why: a broken kernelspec, a quota, or a user that a gateway refuses.
+		if reason := messageOf(response); reason != "" {
+			return s.fail(errRejected, fault.KernelDead, "%s did not start a kernel (status %d): %s", base, code, termtext.Line(s.scrub(reason), 400))
+		}
+	}
 	switch {
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return s.denied()
@@ -142,11 +149,11 @@ func (s *Client) stopped() error {
 
 // messageOf returns the message of one of Jupyter's JSON errors, or "".
 func messageOf(response *http.Response) string {
-	var body struct{ Message string }
+	var body struct{ Message, Reason string } // a gateway gives only a reason
 	if response.Body != nil {
 		_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&body)
 	}
-	return body.Message
+	return cmp.Or(body.Message, body.Reason)
 }
 
 // RefusedHandshake follows an answer from the API, so the server is there and takes the token.
