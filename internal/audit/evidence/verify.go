@@ -24,7 +24,7 @@ type Verification struct {
 	Damage     []string    `json:"damage"`    // why they are not
 	Unchanged  bool        `json:"unchanged"` // all files are as captured; false if the record cannot tell
 	Files      []FileState `json:"files"`
-	Replay *Replay `json:"replay,omitempty"`
+	Replay     *Replay     `json:"replay,omitempty"`
 }
 
 // FileState compares one file with the record.
