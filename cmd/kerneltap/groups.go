@@ -13,7 +13,7 @@ func groupCommands(root *cobra.Command) {
 		{"Set up:", "setup doctor install-kernel mcp"},
 		{"Choose what agents see and do:", "kernels connect disconnect approvals approve deny panel"},
 		{"In a running kernel:", "vars inspect images activity stack env check exec interrupt"},
-		{"Saved notebooks:", "audit rules graph capture card verify undo"},
+		{"Saved notebooks:", "audit replay rules graph capture card verify undo"},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range root.Commands() {

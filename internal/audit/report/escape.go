@@ -66,6 +66,9 @@ func code(text string, limit int) string {
 	return span(plain(text, limit))
 }
 
+// CodePath returns a path as a Markdown code span.
+func CodePath(path string) string { return code(path, maxPath) }
+
 func span(line string) string {
 	longest, run := 0, 0
 	for i := range len(line) {

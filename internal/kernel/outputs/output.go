@@ -97,6 +97,8 @@ type Cell struct {
 	Outputs []Output
 	// Incomplete is set if output was cut or lost. A line in Outputs says so too.
 	Incomplete bool
+	// Updatable is set if it has a display that a later cell can change.
+	Updatable bool
 }
 
 // JSON returns the outputs as the array of a notebook's cell.

@@ -224,6 +224,7 @@ func (c *Collector) Cell(request string) Cell {
 			item.Text = item.stream.String()
 			result.Incomplete = result.Incomplete || item.stream.cut > 0
 		}
+		result.Updatable = result.Updatable || item.displayID != ""
 		result.Outputs = append(result.Outputs, item.Output)
 	}
 	if kept.dropped {

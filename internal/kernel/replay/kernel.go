@@ -32,6 +32,8 @@ type Source func(ctx context.Context, wanted Wanted) (Launcher, error)
 type Launcher struct {
 	// Description is all that Start would run, such as the kernel's command. An approval is bound to it.
 	Description string
+	// Note is what the reader of the result should know of this kernel, in a sentence. It is usually empty.
+	Note string
 	// Start returns a kernel that is ready, whose Client has these options. ctx bounds only the start.
 	Start func(ctx context.Context, options kernelproto.Options) (Kernel, error)
 }

@@ -44,6 +44,15 @@ func (o *Output) settleType() bool {
 // Offset is the place of the output in the decoded file.
 func (o Output) Offset() int { return int(o.start) }
 
+// IsStderr reports whether a stream is stderr.
+func (o Output) IsStderr() bool {
+	text := o.data[o.start:]
+	members, _ := Split(text)
+	return slices.ContainsFunc(members, func(member Item) bool {
+		return (member.Key == "name" || member.Key == "stream") && string(text[member.Value:member.End]) == `"stderr"`
+	})
+}
+
 // part is one value of an output.
 type part struct {
 	multiline

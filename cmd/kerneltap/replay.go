@@ -1,0 +1,191 @@
+package main
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kerneltap/kerneltap/internal/audit"
+	"github.com/kerneltap/kerneltap/internal/audit/nbfile"
+	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/kernel/replay"
+	"github.com/kerneltap/kerneltap/internal/state/settings"
+)
+
+var _ = register((*app).replayCommand)
+
+const failDifference = "difference"
+
+type replayer struct {
+	*app
+	format, failOn     *choice
+	jobs               int
+	kernelName, output string
+	options            replay.Options
+
+	config settings.Settings
+	source replay.Source
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	r := &replayer{app: a}
+	command := &cobra.Command{
+		Use:   "replay PATH...",
+		Short: "Run notebooks from top to bottom in new kernels, and compare with their saved outputs",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) (err error) {
+			if a.json = a.json || r.format.value == "json"; a.json {
+				r.format.value = "json"
+			}
+			if r.config, err = a.loadSettings(); err != nil {
+				return err
+			}
+			r.source = replay.Local(r.config.Workspace)
+			return r.run(command.Context(), paths)
+		},
+	}
+	r.format = addChoice(command, "format", "the report's form", "text", "json", "markdown", "junit")
+	r.failOn = addChoice(command, "fail-on", "exit 1 on this, or on worse", "failure", failDifference, failNever)
+	flags := command.Flags()
+	flags.IntVar(&r.jobs, "jobs", 0, "run this `many` notebooks at once (default: one for each core)")
+	flags.DurationVar(&r.options.CellTimeout, "cell-timeout", replay.DefaultCellTimeout, "fail a cell that runs longer; 0 for no limit")
+	flags.BoolVar(&r.options.Twice, "twice", false, "run again in a second kernel, to tell random output from stale")
+	flags.StringVar(&r.kernelName, "kernel-name", "", "use the kernelspec of this `name`, not the notebook's")
+	flags.StringVar(&r.output, "output", "", "write the executed copy of one notebook to this `file`")
+	a.addJSONFlag(command)
+	return command
+}
+
+func (r *replayer) run(ctx context.Context, paths []string) error {
+	found := audit.Find(ctx, paths)
+	for _, warning := range found.Warnings {
+		r.warn(warning)
+	}
+	switch {
+	case r.jobs < 0 || r.options.CellTimeout < 0:
+		return fault.New(fault.InvalidInput, "--jobs and --cell-timeout cannot be negative.")
+	case len(found.Notebooks) == 0:
+		return fault.New(fault.NotFound, "There is no notebook to replay there.")
+	case r.jobs == 0:
+		r.jobs = runtime.GOMAXPROCS(0)
+	}
+	if r.options.Keep = r.output != ""; r.options.Keep {
+		if err := checkOutput(r.output, found.Notebooks); err != nil {
+			return err
+		}
+	}
+	opener, err := nbfile.Anywhere(r.config)
+	if err != nil {
+		return err
+	}
+	defer opener.Close()
+	entries := r.all(ctx, opener, found.Notebooks)
+	if err := r.write(entries); err != nil {
+		return err
+	}
+	return r.verdict(entries)
+}
+
+// all shows a bar of notebooks, or of the cells of a single one.
+func (r *replayer) all(ctx context.Context, opener *nbfile.Opener, paths []string) []replay.Entry {
+	entries := make([]replay.Entry, len(paths))
+	step, finish := r.progress(len(paths))
+	defer finish()
+	var jobs errgroup.Group
+	jobs.SetLimit(r.jobs)
+	for i, path := range paths {
+		jobs.Go(func() error {
+			defer step()
+			result, err := r.one(ctx, opener, path, len(paths) == 1)
+			if err != nil && ctx.Err() != nil {
+				err = fault.New(fault.Timeout, "The replay was stopped before its end.")
+			}
+			entries[i] = replay.Entry{Path: filepath.ToSlash(path), OK: true, Result: &result}
+			if err != nil {
+				failure := fault.Of(err, fault.KernelDead)
+				entries[i] = replay.Entry{Path: entries[i].Path, Error: &fault.Error{Code: failure.Code, Message: secrets.RedactCut(failure.Message)}}
+			}
+			return nil
+		})
+	}
+	_ = jobs.Wait() // each failure is in its entry
+	return entries
+}
+
+func (r *replayer) one(ctx context.Context, opener *nbfile.Opener, path string, alone bool) (result replay.Result, err error) {
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
+	file, err := opener.Open(path, nil)
+	if err != nil {
+		return result, err
+	}
+	book, err := replay.Read(file.Data)
+	if err == nil && r.options.Keep {
+		err = book.CheckCopy()
+	}
+	if err != nil {
+		return result, err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return result, err
+	}
+	launcher, err := r.source(ctx, book.Wanted(absolute, r.kernelName))
+	if err != nil {
+		return result, err
+	}
+	options := r.options
+	if alone {
+		total := len(book.Runnable())
+		if options.Twice {
+			total *= 2
+		}
+		step, finish := r.progress(total + 1) // a cell counts as it starts, and a full bar would vanish
+		defer finish()
+		options.OnCell = func(int) { step() }
+	}
+	if result, err = replay.Run(ctx, book, launcher, options); err != nil {
+		return result, err
+	}
+	savePictures(&result)
+	if options.Keep {
+		err = writeOutput(r.output, path, result.Executed)
+	}
+	return result, err
+}
+
+func (r *replayer) write(entries []replay.Entry) error {
+	var text string
+	switch r.format.value {
+	case "json":
+		return r.printJSON(map[string]any{"notebooks": entries})
+	case "markdown":
+		text = replay.Markdown(entries)
+	case "junit":
+		text = replay.JUnit(entries, r.failOn.value == failDifference)
+	default:
+		text = replay.Text(entries)
+	}
+	_, err := io.WriteString(r.stdout, text)
+	return err
+}
+
+func (r *replayer) verdict(entries []replay.Entry) error {
+	fails := func(e replay.Entry) bool {
+		return e.Verdict == replay.Fails && r.failOn.value != failNever || e.Verdict == replay.Differs && r.failOn.value == failDifference
+	}
+	switch {
+	case slices.ContainsFunc(entries, func(e replay.Entry) bool { return !e.OK }):
+		return exitStatus(exitError)
+	case slices.ContainsFunc(entries, fails):
+		return exitStatus(exitFindings)
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kerneltap/kerneltap/internal/kernel/outputs"
+	"github.com/kerneltap/kerneltap/internal/nb/redact"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
+	"github.com/kerneltap/kerneltap/notebook"
+)
+
+// DefaultCellTimeout ends a cell that hangs.
+const DefaultCellTimeout = 10 * time.Minute
+
+const (
+	maxPictures = 3 // pairs
+	// keptBytes bounds all output together, where it is needed after its cell has been compared.
+	keptBytes = 256 << 20
+)
+
+// Options configures Run.
+type Options struct {
+	CellTimeout time.Duration // 0 is none
+	Twice       bool
+	Keep        bool // fill Result.Executed
+	// OnCell, if set, is called before each cell is run, with its position.
+	OnCell func(number int)
+}
+
+// replayer holds one notebook's replay. Its slices go with the notebook's code cells.
+type replayer struct {
+	*Notebook
+	Options
+	launcher Launcher
+	redactor func() *redact.Redactor
+
+	result Result
+	first  []outputs.Cell // of the first run, if they are kept
+}
+
+// Run replays a notebook. A cell's failure is a verdict. An error means that there is none:
+// the kernel did not start, or ctx ended.
+func Run(ctx context.Context, n *Notebook, launcher Launcher, options Options) (_ Result, err error) {
+	began := time.Now()
+	r := &replayer{Notebook: n, Options: options, launcher: launcher, first: make([]outputs.Cell, len(n.cells))}
+	r.redactor = sync.OnceValue(func() *redact.Redactor { return redact.New(rules.FindCredentials(n.document)) })
+	for _, c := range n.cells {
+		r.result.Cells = append(r.result.Cells, Cell{Cell: c.Number, Status: Skipped, Detail: c.skip})
+	}
+	if launcher.Note != "" {
+		r.result.Notes = []string{r.redactor().Sentence(launcher.Note)}
+	}
+	if len(n.Runnable()) > 0 {
+		err = r.pass(ctx, false)
+		if err == nil && r.Twice && verdictOf(r.result.Cells) != Fails {
+			err = r.pass(ctx, true)
+		}
+	}
+	if err == nil && r.Keep {
+		r.result.Executed, err = n.executed(r.first)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	r.nameUpstream()
+	r.result.Verdict, r.result.Seconds = verdictOf(r.result.Cells), secondsSince(began)
+	return r.result, nil
+}
+
+func secondsSince(then time.Time) float64 { return float64(time.Since(then).Milliseconds()) / 1000 }
+
+// limits has room for whatever could equal the saved outputs.
+func (r *replayer) limits() outputs.Limits {
+	saved := 2 * len(r.data)
+	limits := outputs.Limits{Stream: max(1<<20, saved), Cell: max(6<<20, saved), Total: max(12<<20, saved)}
+	if r.Keep || r.Twice {
+		limits.Cell, limits.Total = max(limits.Cell, keptBytes/8), max(limits.Total, keptBytes)
+	}
+	return limits
+}
+
+// pass runs the cells in a new kernel, as far as the first that fails.
+func (r *replayer) pass(ctx context.Context, second bool) error {
+	s, err := startSession(ctx, r.launcher, r.limits())
+	if err != nil {
+		return err
+	}
+	defer s.kernel.Close()
+	alive, stop := s.watch(ctx)
+	defer stop()
+	var updatable []func() // the comparisons that must wait for the end
+	held := map[string]bool{}
+	for i, c := range r.cells {
+		if c.skip != "" {
+			continue
+		}
+		if r.OnCell != nil {
+			r.OnCell(c.Number)
+		}
+		began := time.Now()
+		e, err := s.run(alive, c.Source, r.CellTimeout)
+		r.result.Cells[i].Seconds += secondsSince(began)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		given := s.outputs.Cell(e.request)
+		if !second && (r.Keep || r.Twice) {
+			r.first[i] = given
+		}
+		if err != nil || e.Status != "ok" && (!c.mayRaise || e.Status != "error") {
+			r.fail(ctx, s, i, e, err, second)
+			break
+		}
+		if given.Updatable {
+			updatable = append(updatable, func() { r.judge(i, s.outputs.Cell(e.request), e.gap, second) })
+		} else {
+			r.judge(i, given, e.gap, second)
+		}
+		// What is kept stays in the Collector, so that its limit counts it. A thread may also write to a cell long over.
+		held[e.request] = given.Updatable || !second && (r.Keep || r.Twice)
+		for _, request := range s.outputs.Changed() {
+			if !held[request] {
+				s.outputs.Forget(request)
+			}
+		}
+	}
+	for _, judge := range updatable {
+		judge()
+	}
+	return ctx.Err()
+}
+
+func (r *replayer) fail(ctx context.Context, s *session, i int, e execution, err error, second bool) {
+	result := &r.result.Cells[i]
+	result.Status, result.Detail = Failed, r.explain(ctx, s, r.cells[i], e, err)
+	if errors.Is(err, errTimeout) {
+		result.Status = Timeout
+	}
+	if second {
+		result.Detail = "The first run passed, and the second did not.\n" + result.Detail
+	}
+}
+
+// judge compares the first run with the saved outputs, and the second with the first.
+func (r *replayer) judge(i int, given outputs.Cell, gap, second bool) {
+	c, result := r.cells[i], &r.result.Cells[i]
+	if !second {
+		if result.Status = Ran; r.Keep || r.Twice {
+			r.first[i] = given
+		}
+	}
+	compared := comparison{code: c.Source, redact: func(text string) string { return r.redactOutput(c, text) }}
+	var found *difference
+	switch {
+	case c.ignored:
+		result.Detail = "It is tagged nbval-ignore-output."
+	case second:
+		compared.labels = [2]string{"first run", "second run"}
+		if found = compared.outputs(r.first[i].Outputs, given.Outputs); found != nil {
+			result.Status = Varies
+		} else if result.Status == Different {
+			result.Detail += "\nBoth runs agree, so the saved output is stale."
+		}
+	case c.saved:
+		compared.labels, result.Status = [2]string{"saved", "replayed"}, Same
+		if found = compared.outputs(savedOutputs(c.Outputs), given.Outputs); found != nil {
+			result.Status = Different
+		}
+	}
+	if found == nil {
+		return
+	}
+	if result.Detail = found.detail; given.Incomplete || gap {
+		result.Detail += "\nSome output was too much to keep, or may have been lost, which can be the cause."
+	}
+	r.result.Pictures = slices.DeleteFunc(r.result.Pictures, func(p Pictures) bool { return p.Cell == c.Number })
+	if found.displays[0] != nil && len(r.result.Pictures) < maxPictures {
+		r.result.Pictures = append(r.result.Pictures, Pictures{c.Number, compared.labels, found.displays})
+	}
+}
+
+// nameUpstream tells each cell that differs or fails which is the first of those that feed it to differ.
+func (r *replayer) nameUpstream() {
+	cells := r.result.Cells
+	first := slices.IndexFunc(cells, func(c Cell) bool { return c.Status.Differs() })
+	if first < 0 {
+		return
+	}
+	book, err := notebook.Parse(r.data)
+	var graph notebook.Graph
+	if err == nil {
+		graph, err = book.Graph()
+	}
+	differs := map[int]bool{}
+	for _, c := range cells {
+		differs[c.Cell] = c.Status.Differs()
+	}
+	origin := map[int]int{}
+	for _, edge := range graph.Edges { // in the order of To
+		from := origin[edge.From]
+		if from == 0 && differs[edge.From] {
+			from = edge.From
+		}
+		if from > 0 && (origin[edge.To] == 0 || from < origin[edge.To]) {
+			origin[edge.To] = from
+		}
+	}
+	for i := first + 1; i < len(cells); i++ {
+		c, line := &cells[i], ""
+		switch {
+		case !c.Status.Differs() && !c.Status.Fails():
+		case err != nil: // what feeds what is known only in Python
+			line = fmt.Sprintf("The first cell above that differs is cell %d.", cells[first].Cell)
+		case origin[c.Cell] > 0:
+			line = fmt.Sprintf("The first cell upstream that differs is cell %d.", origin[c.Cell])
+		}
+		c.Detail = strings.TrimSpace(c.Detail + "\n" + line)
+	}
+}
