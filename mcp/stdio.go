@@ -15,7 +15,8 @@ import (
 const concurrentCalls = 64
 
 // ServeStdio serves one client, reading its messages from in and writing nothing but the
-// protocol to out. It returns nil when in closes or ctx ends, and leaves kernels running.
+// protocol to out. It returns nil when in closes or ctx ends, and leaves kernels running,
+// except those that it started as its own processes.
 // A process can run only one such server at a time.
 func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	onlyClient := func(context.Context) string { return "" }

@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/cells"
 	"github.com/kerneltap/kerneltap/internal/tool/live"
 )
 
-var _ = register((*app).execCommand, (*app).interruptCommand)
+var _ = register((*app).execCommand, (*app).interruptCommand, (*app).restartCommand)
 
 const maxCodeBytes = 16 << 20
 
@@ -68,4 +69,9 @@ func readCode(ctx context.Context, stdin io.Reader) (string, error) {
 
 func (a *app) interruptCommand() *cobra.Command {
 	return a.toolCommand(toolSpec{use: "interrupt", short: "Stop what a kernel is running", tool: live.InterruptKernel})
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	// A command owns no kernel that it could shut down.
+	return a.toolCommand(toolSpec{use: "restart", short: "Restart a kernel through its Jupyter server", tool: cells.Restart, without: []string{"shutdown"}})
 }

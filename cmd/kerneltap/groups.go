@@ -12,7 +12,7 @@ func groupCommands(root *cobra.Command) {
 	for _, group := range []struct{ title, names string }{
 		{"Set up:", "setup doctor install-kernel mcp"},
 		{"Choose what agents see and do:", "kernels connect disconnect approvals approve deny panel"},
-		{"In a running kernel:", "vars inspect images activity stack env check exec interrupt"},
+		{"In a running kernel:", "vars inspect images activity stack env check exec interrupt restart"},
 		{"Saved notebooks:", "audit replay rules graph capture card verify undo"},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

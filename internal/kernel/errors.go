@@ -40,7 +40,7 @@ func (k *Kernel) whyDisconnected() error {
 	case k.backend.Report().ViaServer:
 		return cmp.Or(k.Problem(), fault.New(fault.Timeout, "The connection to the kernel's server was lost, or the kernel is restarting. Code that was sent may still be running. Try again in a few seconds."))
 	case state == kernelproto.Dead:
-		return fault.New(fault.KernelDead, "The kernel has died, and its variables with it. Its last output and images can still be read. It must be restarted in Jupyter.")
+		return fault.New(fault.KernelDead, "The kernel has died, and its variables with it. Its last output and images can still be read. It must be restarted.")
 	case state == kernelproto.Connecting:
 		return fault.New(fault.Timeout, "The kernel does not accept connections: it is still starting, or its process is stopped. Try again in a moment.")
 	}

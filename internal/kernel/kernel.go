@@ -48,6 +48,7 @@ type Kernel struct {
 	// namedSession is true once the kernel has said on this connection which process it is.
 	namedSession atomic.Bool
 	afterRestart func(connectionFile string)
+	listener     atomic.Pointer[Listener]
 
 	mu        sync.Mutex
 	info      catalog.KernelInfo // as last seen running
@@ -73,8 +74,8 @@ func New(info catalog.KernelInfo, options Options, dial Dialer) *Kernel {
 	k.afterRestart = options.afterRestart
 	k.joiner = recorder.Join(k.entry, k.History)
 	k.backend = dial(k, kernelproto.Options{
-		OnMessage: k.onMessage, OnDisconnect: k.onDisconnect, OnRestart: k.onRestart, OnTooLarge: k.joiner.OnTooLarge,
-		OnGap: k.joiner.OnGap, AllowRemote: options.AllowRemote,
+		OnMessage: k.onMessage, OnDisconnect: k.onDisconnect, OnRestart: k.onRestart, OnTooLarge: k.losing(k.joiner.OnTooLarge),
+		OnGap: k.losing(k.joiner.OnGap), AllowRemote: options.AllowRemote,
 	})
 	k.Configure(options.Workspace, options.Probe)
 	return k
@@ -107,6 +108,9 @@ func (k *Kernel) onMessage(m *kernelproto.Message) {
 	}
 	if session := m.Header.Session; session != "" && session != m.Parent.Session {
 		k.namedSession.Store(true)
+	}
+	if l := k.listener.Load(); l != nil {
+		(*l).Add(m)
 	}
 	k.joiner.OnMessage(m)
 	k.tracker.update((*evidence).onMessage)

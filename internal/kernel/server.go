@@ -126,6 +126,14 @@ func (s *server) interruptByAPI(ctx context.Context) error {
 	return api.Interrupt(ctx, file.KernelID)
 }
 
+func (s *server) restart(ctx context.Context) error {
+	file, api, err := s.source.Load()
+	if err != nil {
+		return err
+	}
+	return api.Restart(ctx, file.KernelID)
+}
+
 func (s *server) Close() {
 	s.closeProbes()
 	s.socket.Close()

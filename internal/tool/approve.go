@@ -118,6 +118,9 @@ func (c *Call) request(ctx context.Context, intent Intent) approvals.Request {
 		}
 		life := c.target.Life()
 		request.Life, place = life, fmt.Sprint(life.ConnectionFile, life.PID, life.Disconnects, life.Restarts)
+		if intent.Once && c.target.Lost() { // or a request to restart it would end at once, as its process has
+			request.Life.PID = 0
+		}
 		if !intent.Once {
 			request.StandingDigest = digest(c.tool.Name, c.caller.Client, c.Settings.Workspace, place)
 		}

@@ -15,7 +15,7 @@ import (
 func (c *Call) locator() document.Locator {
 	locator := document.Locator{
 		Targets: c.session.Targets, Tabs: c.session.Tabs, Settings: c.Settings, Anywhere: c.Audience == User,
-		PermitWrite: c.permitWrite, PermitRun: c.permit,
+		Owned: &c.session.owned, Savers: &c.session.savers, PermitWrite: c.permitWrite, PermitRun: c.permit,
 	}
 	if !c.Redactor.Off {
 		locator.Held = c.Redactor.Known

@@ -14,6 +14,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/image/charts"
 	"github.com/kerneltap/kerneltap/internal/image/imaging"
+	"github.com/kerneltap/kerneltap/internal/kernel/owned"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/approvals"
 	"github.com/kerneltap/kerneltap/internal/state/calllog"
@@ -50,6 +51,8 @@ type Registry struct {
 	charts    *charts.Renderer
 	known     secrets.Known
 	tickets   tickets
+	owned     owned.Set
+	savers    document.Savers
 	logFailed sync.Once
 
 	tabQuestions tabQuestions
@@ -88,12 +91,14 @@ func (r *Registry) redactorOf(config settings.Settings) redact.Redactor {
 	return redact.Redactor{Off: !config.Security.Redact, Known: &r.known}
 }
 
-// Close takes its questions out of the tabs, and detaches from the kernels.
+// Close takes its questions out of the tabs, ends its own kernels, and detaches from the others.
 func (r *Registry) Close() {
 	r.stop()
 	r.tabQuestions.asking.Wait()
+	r.savers.Close()
 	r.Tabs.Close()
 	r.Targets.Close()
+	r.owned.Close()
 }
 
 // Tools returns the tools that the flags leave, some of which the settings may have turned off.

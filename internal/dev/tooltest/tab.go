@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/internal/nb/edit"
 	"github.com/kerneltap/kerneltap/internal/tool"
 )
@@ -51,6 +52,15 @@ func (t tabs) Local(_ context.Context, path string) (lab.Presence, error) {
 
 func (t tabs) Remote(context.Context, string) (lab.Presence, error) { return t.s.Presence, nil }
 func (tabs) Close()                                                 {}
+
+func (tabs) Hosts(string) []lab.Host                       { return nil }
+func (tabs) HostOf(context.Context, string) *server.Client { return nil }
+
+// StartKernel starts none.
+func (t *Tab) StartKernel(context.Context, string) error { return t.arrive("StartKernel") }
+
+// Restart restarts none.
+func (t *Tab) Restart(context.Context, string) error { return t.arrive("Restart") }
 
 func (t *Tab) arrive(method string) error {
 	if t.Before == nil {

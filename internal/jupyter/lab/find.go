@@ -170,7 +170,7 @@ func (s *search) add(reply message) {
 	if p == nil || p.gone || s.replied[reply.Page] || json.Unmarshal(reply.Body, &v) != nil {
 		return
 	}
-	s.replied[reply.Page], p.answered = true, true
+	s.replied[reply.Page], p.answered, p.used = true, true, v.Used
 	for _, path := range s.paths {
 		delete(p.open, path)
 	}

@@ -39,6 +39,10 @@ type Tab interface {
 	Run(ctx context.Context, cell, expect string) (requestID string, err error)
 	// Render renders Markdown cells, and returns those that it left: one that is being edited, or might load something remote.
 	Render(ctx context.Context, cells []string) (left []string, err error)
+	// StartKernel gives a tab that has no kernel one, and waits until it is connected.
+	StartKernel(ctx context.Context, kernelspec string) error
+	// Restart has the tab restart its kernel, if that is the one named, and does not wait.
+	Restart(ctx context.Context, kernelID string) error
 	// Ask shows a question in each tab that has the notebook, until the user answers or ctx ends.
 	Ask(ctx context.Context, question Question) (Answer, error)
 }

@@ -20,6 +20,7 @@ type page struct {
 	gone     bool
 	doubted  bool            // it may have left while nobody listened
 	answered bool            // a hello, at some time; until then it may be loading any notebook
+	used     int64           // when it was last typed or clicked in; 0 if it cannot open a notebook in a tab
 	open     map[string]view // the notebooks that it had when it was last asked about them
 }
 
@@ -29,6 +30,7 @@ type view struct {
 	Dirty  bool   `json:"dirty"`
 	Typed  int64  `json:"typed"` // when the user last typed in it, or 0
 	Opened int64  `json:"opened"`
+	Used   int64  `json:"used"` // of the page
 }
 
 // outranks reports whether v is the copy that the user works in.

@@ -23,6 +23,8 @@ type Cell struct {
 	Code     string
 	Deadline time.Time
 	OnStart  func()
+	// OnSent, if set, is given the id of the request.
+	OnSent func(requestID string)
 	// Send, if set, has the notebook's tab send the request, and returns its id.
 	Send func(context.Context) (requestID string, err error)
 }
@@ -37,6 +39,9 @@ func (r *Runner) RunCell(ctx context.Context, cell Cell) (Outcome, error) {
 	id, sent, err := r.sendCell(ctx, cell, ended)
 	if err != nil {
 		return Outcome{}, err
+	}
+	if cell.OnSent != nil {
+		cell.OnSent(id)
 	}
 	ctx, cancel := context.WithDeadline(ctx, later(cell.Deadline, time.Now().Add(wrapperLease)))
 	defer cancel()

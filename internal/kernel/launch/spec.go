@@ -62,6 +62,14 @@ func (s Spec) Command() string {
 
 // parseSpec reads a kernel.json, and leaves its placeholders.
 func parseSpec(data []byte) (Spec, error) {
+	spec, provisioner, err := decodeSpec(data)
+	if provisioner != "" && provisioner != "local-provisioner" {
+		return Spec{}, fmt.Errorf("only Jupyter can run its provisioner, %q", provisioner)
+	}
+	return spec, err
+}
+
+func decodeSpec(data []byte) (_ Spec, provisioner string, err error) {
 	var file struct {
 		Argv          []string          `json:"argv"`
 		DisplayName   string            `json:"display_name"`
@@ -76,13 +84,11 @@ func parseSpec(data []byte) (Spec, error) {
 		} `json:"metadata"`
 	}
 	if err := json.Unmarshal(data, &file, formats.Lenient); err != nil {
-		return Spec{}, err
+		return Spec{}, "", err
 	}
-	if name := file.Metadata.Provisioner.Name; name != "" && name != "local-provisioner" {
-		return Spec{}, fmt.Errorf("only Jupyter can run its provisioner, %q", name)
-	}
+	provisioner = file.Metadata.Provisioner.Name
 	if len(file.Argv) == 0 || file.Argv[0] == "" {
-		return Spec{}, errors.New("it has no argv")
+		return Spec{}, provisioner, errors.New("it has no argv")
 	}
 	offers, isList := file.Metadata.Encryption.([]any)
 	if !isList {
@@ -95,7 +101,7 @@ func parseSpec(data []byte) (Spec, error) {
 			name, _ := offer.(string)
 			return strings.EqualFold(strings.TrimSpace(name), "curve")
 		}),
-	}, nil
+	}, provisioner, nil
 }
 
 // variable follows Python's string.Template.

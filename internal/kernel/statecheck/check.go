@@ -66,6 +66,7 @@ func reportOf(document *ipynb.Document, found drift.Report, variables map[string
 	report := Report{
 		Findings: []Finding{}, Rerun: append([]int{}, found.Rerun...), Restart: found.Restart,
 		Advice: advise(found, variables), Notes: fields(found.Notes, redactor.Sentence), Cells: len(document.Cells),
+		Unexplained: fields(found.Unexplained, redactor.Field),
 	}
 	for _, f := range found.Findings {
 		report.Findings = append(report.Findings, Finding{

@@ -35,6 +35,8 @@ type Report struct {
 	Advice  string   `json:"advice"` // Rerun or Restart in words; "" if there is nothing to run
 	Notes   []string `json:"notes"`  // what could not be told
 	Cells   int      `json:"-"`      // in the notebook
+	// Unexplained is the variables that no cell and no known run is seen to make.
+	Unexplained []string `json:"-"`
 }
 
 // Finding is one disagreement.

@@ -85,6 +85,8 @@ type Report struct {
 	Rerun    []int    // cells to run, in order, for the values that Run All gives
 	Restart  bool     // no list of cells will do
 	Notes    []string // what could not be told
+	// Unexplained is the variables that no cell and no known run is seen to make.
+	Unexplained []string
 }
 
 // comparison holds both replays.

@@ -87,6 +87,7 @@ func (c *comparison) findVariables(users map[string][]int) {
 		c.add(*f, "%s%s: %s.", nameList(f.Names), usedBy, about.text)
 	}
 	if len(unexplained) > 0 && !c.ideal.open {
+		c.Unexplained = unexplained
 		c.note("No saved cell and no known run shows where these came from: %s.", nameList(unexplained))
 	}
 }

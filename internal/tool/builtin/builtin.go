@@ -20,6 +20,8 @@ import (
 // Tools is every tool that kerneltap has.
 var Tools = []*tool.Tool{
 	cells.Edit,
+	cells.Open,
+	cells.Restart,
 	cells.Run,
 	live.CheckState,
 	live.ExecuteCode,

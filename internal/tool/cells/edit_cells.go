@@ -1,4 +1,4 @@
-// Package cells holds the tools that change and run a notebook's cells, each in a file of its name.
+// Package cells holds the tools that open a notebook, change and run its cells and restart its kernel, each in a file of its name.
 package cells
 
 import (

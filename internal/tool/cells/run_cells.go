@@ -45,7 +45,7 @@ type Ran struct {
 	NotStarted []string // ids
 	Stopped    string   // why, unless the last cell's own status says so
 	Notes      []string
-	InTab      bool
+	Saved      string // where the outputs are, unless in a tab
 	Shown      live.Gallery
 	Pending    []string // the images that are not shown
 }
@@ -129,7 +129,7 @@ func staleCells(ctx context.Context, c *tool.Call, content *document.Content) (n
 
 // run sends one cell at a time, so that those after an error or the deadline never reach the kernel.
 func run(ctx context.Context, c *tool.Call, d *document.Document, chosen choice, deadline time.Time) (Ran, error) {
-	ran, cells := Ran{InTab: d.InTab(), Notes: chosen.notes}, chosen.code
+	ran, cells := Ran{Notes: chosen.notes}, chosen.code
 	if d.InTab() && len(chosen.markdown) > 0 {
 		ran.Notes = append(ran.Notes, render(ctx, d, chosen.markdown))
 	}
@@ -166,6 +166,9 @@ func run(ctx context.Context, c *tool.Call, d *document.Document, chosen choice,
 	for _, cell := range cells[sent:] {
 		ran.NotStarted = append(ran.NotStarted, cell.ID)
 	}
+	if !d.InTab() && len(ran.Cells) > 0 {
+		ran.Saved = save(ctx, d)
+	}
 	if failure != nil {
 		coded := kernel.Classify(failure)
 		if ran.Stopped = coded.Message; len(ran.Cells) == 0 || coded.Code == fault.KernelDead || coded.Code == fault.NoKernel {
@@ -180,6 +183,17 @@ func run(ctx context.Context, c *tool.Call, d *document.Document, chosen choice,
 		ran.Shown, ran.Pending = live.ShowImagesOf(ctx, c, runs...)
 	}
 	return ran, nil
+}
+
+// save says what came of it.
+func save(ctx context.Context, d *document.Document) string {
+	switch unsaved, cause := d.SaveOutputs(ctx); {
+	case cause != nil:
+		return fmt.Sprintf("Outputs not saved in the file: %s. %s", page.JoinUpTo(unsaved, len(unsaved), 500), kernel.Classify(cause).Message)
+	case d.Saving():
+		return "The outputs are saved in the file."
+	}
+	return "No tab has the notebook, so these outputs are not in it."
 }
 
 // render says what came of it.
@@ -256,8 +270,8 @@ func (r Ran) write(text *page.Builder, to tool.Audience) {
 	if len(r.NotStarted) > 0 {
 		text.Line("Not started, and will not run: " + page.JoinUpTo(r.NotStarted, len(r.NotStarted), listChars))
 	}
-	if !r.InTab && len(cells) > 0 {
-		text.Line("No tab has the notebook, so these outputs are not in it.")
+	if r.Saved != "" {
+		text.Line(r.Saved)
 	}
 }
 

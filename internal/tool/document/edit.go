@@ -12,6 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/nb/edit"
 	"github.com/kerneltap/kerneltap/internal/tool/page"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -115,7 +116,10 @@ func indexOf(cells []edit.Cell, id string) int {
 
 // InOtherEditor reports whether an editor that is no Jupyter Server's, such as VS Code, runs the notebook's kernel.
 func (d *Document) InOtherEditor() bool {
-	return !d.InTab() && d.Kernel != nil && d.Kernel.State() != kernelproto.Dead && d.Kernel.Info().ServerState == ""
+	return !d.InTab() && slices.ContainsFunc(d.kernels, func(k *kernel.Kernel) bool {
+		info := k.Info()
+		return k.State() != kernelproto.Dead && info.ServerState == "" && !d.locator.Owned.Started(info)
+	})
 }
 
 // Apply makes the change, all or nothing, in the name of a client.

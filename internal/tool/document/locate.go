@@ -7,13 +7,16 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/owned"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 	"github.com/kerneltap/kerneltap/kernelproto"
@@ -23,6 +26,8 @@ import (
 type Tabs interface {
 	Local(ctx context.Context, path string) (lab.Presence, error)
 	Remote(ctx context.Context, connectionFile string) (lab.Presence, error)
+	Hosts(file string) []lab.Host
+	HostOf(ctx context.Context, kernelID string) *server.Client
 	Close()
 }
 
@@ -30,6 +35,8 @@ type Tabs interface {
 type Locator struct {
 	Targets  *targets.Set
 	Tabs     Tabs
+	Owned    *owned.Set
+	Savers   *Savers
 	Settings settings.Settings
 	// Held is the credentials that replies hide by their value. It may be nil.
 	Held *secrets.Known
@@ -51,6 +58,9 @@ type Document struct {
 	file     string // absolute; "" if it is on a server
 	ofKernel bool   // it was named by its kernel, not by a path
 	presence lab.Presence
+	kernels  []*kernel.Kernel // all targets that have it
+	saver    *saver
+	runs     []*savedRun
 }
 
 // ByPath finds a notebook of the workspace or of a connected kernel. It asks no tab yet.
@@ -78,7 +88,9 @@ func (l Locator) ByPath(ctx context.Context, path string) (*Document, error) {
 	case !inside && len(local) == 0:
 		return nil, fault.New(fault.PathEscape, "%q is outside the workspace %s. Give a path inside it.", termtext.Line(path, 300), l.Settings.Workspace)
 	}
-	d := &Document{Path: l.Targets.Workspace().Display(file), locator: l, file: file}
+	d := &Document{Path: l.Targets.Workspace().Display(file), locator: l, file: file, kernels: local}
+	// A tab that opens a notebook of our own kernel starts another, which is then the one in use.
+	slices.SortStableFunc(local, func(a, b *kernel.Kernel) int { return a.Info().Started.Compare(b.Info().Started) })
 	for _, target := range local {
 		if d.Kernel == nil || target.State() != kernelproto.Dead {
 			d.Kernel = target
@@ -90,7 +102,7 @@ func (l Locator) ByPath(ctx context.Context, path string) (*Document, error) {
 
 // OfKernel returns a target's own notebook.
 func (l Locator) OfKernel(target *kernel.Kernel) *Document {
-	d := &Document{Path: target.Notebook(), Kernel: target, locator: l, ofKernel: true}
+	d := &Document{Path: target.Notebook(), Kernel: target, locator: l, ofKernel: true, kernels: []*kernel.Kernel{target}}
 	if target.Server() == "" {
 		d.file = target.Info().Notebook
 		d.Disconnected = l.Targets.IsDisconnected(d.file, "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
@@ -60,7 +61,7 @@ func (d *Document) ChooseKernel(ctx context.Context, content *Content) error {
 		}
 	}
 	if d.Kernel == nil {
-		return fault.New(fault.NoKernel, "%s has no kernel that you can see, so nothing was run. Ask the user to start one.", d.Path)
+		return fault.New(fault.NoKernel, "%s has no kernel that you can see, so nothing was run. open_notebook gives it one.", d.Path)
 	}
 	return nil
 }
@@ -86,6 +87,18 @@ func (d *Document) Run(ctx context.Context, cell Runnable, deadline time.Time, s
 				err = fault.New(fault.Conflict, "The tab was closed or reloaded, or lost its kernel, so cell %d did not run.", cell.Number)
 			}
 			return id, err
+		}
+	}
+	if d.saver == nil && d.SavesOutputs() {
+		d.saver = d.locator.Savers.of(d)
+	}
+	if s := d.saver; s != nil {
+		s.sending.Add(1)
+		known := sync.OnceFunc(func() { s.sending.Add(-1) })
+		defer known()
+		request.OnSent = func(id string) {
+			d.runs = append(d.runs, s.follow(d, cell, id))
+			known()
 		}
 	}
 	return d.Kernel.RunCell(ctx, request)

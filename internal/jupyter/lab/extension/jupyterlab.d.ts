@@ -45,7 +45,11 @@ declare namespace Lab {
     scrollToItem(index: number, align?: string): Promise<void>;
   }
   interface Kernel { id: string; connectionStatus: string; status: string; sendShellMessage?(message: Message, ...rest: unknown[]): Future }
-  interface SessionContext { session: { kernel: Kernel | null } | null; pendingInput: boolean; kernelChanged: Signal }
+  interface SessionContext {
+    session: { kernel: Kernel | null } | null; pendingInput: boolean; hasNoKernel: boolean; kernelChanged: Signal;
+    changeKernel(kernel: { name: string }): Promise<unknown>;
+    restartKernel(): Promise<void>;
+  }
   interface Panel extends Widget {
     content: Notebook; sessionContext: SessionContext;
     context: { path: string; isReady: boolean; ready: Promise<void>; pathChanged: Signal; contentsModel: { writable: boolean } | null };
@@ -66,8 +70,8 @@ declare namespace Lab {
   interface Settings { baseUrl: string; wsUrl: string; token: string; appendToken: boolean; WebSocket: typeof WebSocket }
   interface Command { label: string | (() => string); isEnabled?(): boolean; execute(): unknown }
   interface App {
-    restored: Promise<void>; serviceManager: { serverSettings: Settings };
-    commands: { addCommand(id: string, command: Command): void };
+    name: string; restored: Promise<void>; serviceManager: { serverSettings: Settings };
+    commands: { addCommand(id: string, command: Command): void; execute(id: string, args: object): Promise<unknown> };
   }
   interface Palette { addItem(item: { command: string; category: string }): void }
   interface Menu { addItem(item: { command: string }): void; open(x: number, y: number): void }

@@ -4,6 +4,7 @@ import { Dock } from './dock.js';
 import { element } from './dom.js';
 import { apply } from './edit.js';
 import { Marks } from './marks.js';
+import { open, restart } from './open.js';
 import { Questions } from './questions.js';
 import { read } from './read.js';
 import { render, run, untilRunnable } from './run.js';
@@ -44,6 +45,15 @@ function activate(lab, app, tracker, palette) {
   const views = new Map();
   /** @type {Map<string, import('./bus.js').Message>} */
   const replies = new Map();
+  // Notebook 7 would open a notebook in a new window, so only JupyterLab says when it was used.
+  let used = 0;
+  if (app.name === 'JupyterLab') {
+    used = Date.now();
+    const noteUse = () => {
+      used = Date.now();
+    };
+    for (const type of ['keydown', 'pointerdown']) addEventListener(type, noteUse, true);
+  }
 
   /** @param {Lab.Panel} panel */
   function track(panel) {
@@ -74,7 +84,8 @@ function activate(lab, app, tracker, palette) {
     if (body.paths.length) await app.restored;
     await viewAt(body.paths)?.panel.context.ready;
     const view = viewAt(body.paths);
-    bus.send({ re: id, body: view ? { path: pathOf(view), dirty: view.panel.model.dirty, typed: view.typed, opened: view.opened } : {} });
+    const state = view && { path: pathOf(view), dirty: view.panel.model.dirty, typed: view.typed, opened: view.opened };
+    bus.send({ re: id, body: { ...state, used } });
   }
 
   /**
@@ -83,9 +94,11 @@ function activate(lab, app, tracker, palette) {
    */
   function perform({ op, path, body }) {
     const view = viewAt([path]);
+    if (op === 'open') return open(app, view?.panel, path, body);
     if (!view?.panel.context.isReady) throw new Refusal('closed', 'The notebook is no longer open in that tab. Read it again.');
     if (op === 'read') return read(view.panel, body);
     if (op === 'run') return run(lab, view.panel, body);
+    if (op === 'restart') return restart(view.panel, body.kernel);
     if (op === 'render') return render(view.panel, body.cells);
     if (op === 'apply') return view.marks.add(body.client, apply(view.panel, body.steps, view.typed)) ?? {};
     throw new Refusal('invalid', 'The extension does not know that request. Run `kerneltap setup jupyterlab`, and reload the page.');

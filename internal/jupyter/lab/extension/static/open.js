@@ -1,0 +1,26 @@
+// Opens a notebook behind what the user is doing, and starts or restarts its kernel.
+import { Refusal } from './bus.js';
+
+/**
+ * @param {Lab.App} app
+ * @param {Lab.Panel | undefined} panel
+ * @param {string | undefined} path
+ * @param {{open?: boolean, kernel?: string}} request
+ * @returns {boolean} whether the notebook is connected to a kernel yet
+ */
+export function open(app, panel, path, request) {
+  if (request.open && !panel) app.commands.execute('docmanager:open', { path, factory: 'Notebook', options: { activate: false } }).catch(() => {});
+  if (request.kernel && panel?.sessionContext.hasNoKernel) panel.sessionContext.changeKernel({ name: request.kernel }).catch(() => {});
+  return Boolean(panel?.context.isReady) && panel?.sessionContext.session?.kernel?.connectionStatus === 'connected';
+}
+
+/**
+ * A tab is not told of a restart that another client asks for, and would show its cells as running for ever.
+ * @param {Lab.Panel} panel
+ * @param {string} id the kernel that the user approved restarting
+ */
+export function restart(panel, id) {
+  if (panel.sessionContext.session?.kernel?.id !== id) throw new Refusal('noKernel', 'The tab has another kernel.');
+  panel.sessionContext.restartKernel().catch(() => {});
+  return {};
+}
