@@ -3,11 +3,13 @@ package tool
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/tool/policy"
 )
 
 const (
@@ -57,9 +59,13 @@ func (r *Registry) NoTargetAdvice() string {
 	if workspace == "" {
 		return fmt.Sprintf("kerneltap was started in %s, which is too wide for a workspace. Add --workspace PROJECT_FOLDER to its arguments in the agent's config.", r.Settings().Workspace)
 	}
-	return fmt.Sprintf("No kernel is running in %s. %s", workspace, r.options.Audience.Pick(
+	advice := fmt.Sprintf("No kernel is running in %s. %s", workspace, r.options.Audience.Pick(
 		"Ask the user to open a notebook there, or to run `%load_ext kerneltap` in one elsewhere.",
 		"Open a notebook there, or pick one from `kerneltap kernels` with --kernel."))
+	if r.options.Audience == Agent && r.options.Execute != policy.Deny && slices.Contains(r.Offered(), "open_notebook") {
+		advice += " open_notebook starts one."
+	}
+	return advice
 }
 
 // hostOf names a remote kernel's server briefly.

@@ -131,4 +131,4 @@ func (all shapes) addTools(t *testing.T) {
 }
 
 // textOnly are the tools whose value no command prints as JSON: MCP gives their text.
-var textOnly = []string{"edit_cells", "nb_read", "run_cells", "save_image"}
+var textOnly = []string{"edit_cells", "nb_read", "run_cells", "open_notebook", "save_image"}

@@ -202,6 +202,8 @@ func TestEditingAndRunningWithoutATab(t *testing.T) {
 	held.Release()
 	a.call("run_cells", all).has("In[3] by agent, ok", "In[4] by agent, ok", "output: 16", "outputs are not in it")
 
+	a.call("restart_kernel", nil).fails("UNSUPPORTED").has("in the editor")
+
 	runCommand(t, sb, 0, "undo", "a.ipynb")
 	if now, _ := os.ReadFile(file); string(now) != string(original) {
 		t.Errorf("after undo: %s", now)

@@ -31,7 +31,7 @@ func TestWithoutATarget(t *testing.T) {
 	t.Parallel()
 	sb := kerneltest.NewSandbox(t)
 	a := startAgent(t, sb)
-	advice := "No kernel is running in " + sb.Workspace + ". Ask the user to open a notebook there, or to run `%load_ext kerneltap` in one elsewhere."
+	advice := "No kernel is running in " + sb.Workspace + ". Ask the user to open a notebook there, or to run `%load_ext kerneltap` in one elsewhere. open_notebook starts one."
 	for _, tool := range []string{"list_variables", "get_images", "get_activity"} {
 		a.call(tool, nil).is(advice).has("targets: []\n")
 	}
