@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -24,9 +25,11 @@ const failDifference = "difference"
 
 type replayer struct {
 	*app
+	elsewhere
 	format, failOn     *choice
 	jobs               int
 	kernelName, output string
+	capture            bool
 	options            replay.Options
 
 	config settings.Settings
@@ -47,6 +50,13 @@ func (a *app) replayCommand() *cobra.Command {
 				return err
 			}
 			r.source = replay.Local(r.config.Workspace)
+			host, err := r.reachServer(command.Context(), command.Flags().Changed("server"))
+			if err != nil {
+				return err
+			} else if host != nil {
+				defer host.Close()
+				r.source = replay.OnServer(host, r.config.Workspace, func(err error) { r.warn(err.Error()) })
+			}
 			return r.run(command.Context(), paths)
 		},
 	}
@@ -58,6 +68,8 @@ func (a *app) replayCommand() *cobra.Command {
 	flags.BoolVar(&r.options.Twice, "twice", false, "run again in a second kernel, to tell random output from stale")
 	flags.StringVar(&r.kernelName, "kernel-name", "", "use the kernelspec of this `name`, not the notebook's")
 	flags.StringVar(&r.output, "output", "", "write the executed copy of one notebook to this `file`")
+	flags.BoolVar(&r.capture, "capture", false, "store each notebook, its audit and its verdict as evidence")
+	r.addFlags(command)
 	a.addJSONFlag(command)
 	return command
 }
@@ -137,10 +149,16 @@ func (r *replayer) one(ctx context.Context, opener *nbfile.Opener, path string, 
 	if err != nil {
 		return result, err
 	}
-	launcher, err := r.source(ctx, book.Wanted(absolute, r.kernelName))
+	var launcher replay.Launcher
+	if r.freshEnv {
+		launcher, err = book.Fresh(absolute, file.Files, file.FilesPath)
+	} else {
+		launcher, err = r.source(ctx, book.Wanted(absolute, r.kernelName))
+	}
 	if err != nil {
 		return result, err
 	}
+	storeVerdict := r.beginCapture(file)
 	options := r.options
 	if alone {
 		total := len(book.Runnable())
@@ -158,7 +176,7 @@ func (r *replayer) one(ctx context.Context, opener *nbfile.Opener, path string, 
 	if options.Keep {
 		err = writeOutput(r.output, path, result.Executed)
 	}
-	return result, err
+	return result, cmp.Or(err, storeVerdict(&result))
 }
 
 func (r *replayer) write(entries []replay.Entry) error {

@@ -64,7 +64,7 @@ func NewCapture(source Source, now time.Time) Capture {
 		Notebook:    NotebookFile{validText(source.Path), int64(len(source.Data)), digest(source.Data), source.Analysis.Format},
 		Analysis:    source.Analysis,
 		Environment: []File{},
-		CapturedAt:  now.UTC().Format("2006-01-02T15:04:05.000Z"),
+		CapturedAt:  Timestamp(now),
 		Warnings:    []string{},
 	}
 	warn := func(format string, args ...any) {
@@ -91,6 +91,9 @@ func NewCapture(source Source, now time.Time) Capture {
 	}
 	return capture
 }
+
+// Timestamp spells a time as CapturedAt does.
+func Timestamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 func usualDeclaration(language string) string {
 	switch strings.ToLower(language) {

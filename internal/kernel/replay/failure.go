@@ -75,7 +75,7 @@ func (r *replayer) explainError(ctx context.Context, s *session, c cell, e execu
 func (r *replayer) explainDeath(s *session) []string {
 	p, isLocal := s.kernel.(process)
 	if !isLocal {
-		return []string{"The kernel died, or its connection was lost."}
+		return []string{"The kernel died."}
 	}
 	select {
 	case <-p.Exited():

@@ -30,20 +30,35 @@ func Local(workspace string) Source {
 
 // ForSpec returns the Launcher of private processes in a notebook's folder.
 func ForSpec(spec launch.Spec, notebook string) Launcher {
-	if spec.Kind() == kinds.IPyKernel && slices.Contains(spec.Argv, "-m") {
-		// As in nbclient: the cells stay out of the user's IPython history, whose file parallel kernels would contend for.
-		spec.Argv = append(slices.Clone(spec.Argv), "--HistoryManager.hist_file=:memory:")
-	}
+	spec = withoutHistory(spec)
 	return Launcher{Description: spec.Command(), Start: func(ctx context.Context, options kernelproto.Options) (Kernel, error) {
-		started, err := launch.Start(ctx, spec, launch.Options{Dir: filepath.Dir(notebook), Notebook: notebook, Private: true, Client: options})
-		if err != nil {
-			return nil, err
-		}
-		return process{started}, nil
+		return startProcess(ctx, spec, notebook, nil, options, func() {})
 	}}
 }
 
-type process struct{ *launch.Kernel }
+// withoutHistory keeps the cells out of the user's IPython history, as nbclient does. Parallel kernels would contend for its file.
+func withoutHistory(spec launch.Spec) launch.Spec {
+	if spec.Kind() == kinds.IPyKernel && slices.Contains(spec.Argv, "-m") {
+		spec.Argv = append(slices.Clone(spec.Argv), "--HistoryManager.hist_file=:memory:")
+	}
+	return spec
+}
+
+// startProcess calls release once no process is left.
+func startProcess(ctx context.Context, spec launch.Spec, notebook string, env []string, options kernelproto.Options, release func()) (Kernel, error) {
+	started, err := launch.Start(ctx, spec, launch.Options{Dir: filepath.Dir(notebook), Notebook: notebook, Env: env, Private: true, Client: options})
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return process{started, release}, nil
+}
+
+type process struct {
+	*launch.Kernel
+
+	release func()
+}
 
 func (p process) Client() *kernelproto.Client { return p.Kernel.Client }
 func (p process) Died() <-chan struct{}       { return p.Exited() }
@@ -56,4 +71,5 @@ func (p process) Close() {
 		cancel()
 	}
 	p.Shutdown(ctx)
+	p.release()
 }

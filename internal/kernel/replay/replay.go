@@ -109,6 +109,9 @@ func (r *replayer) pass(ctx context.Context, second bool) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if lost := lostConnection(s.kernel); errors.Is(err, errDied) && lost != nil {
+			return lost
+		}
 		given := s.outputs.Cell(e.request)
 		if !second && (r.Keep || r.Twice) {
 			r.first[i] = given

@@ -19,8 +19,8 @@ type Entry struct {
 	Error   *fault.Error `json:"error,omitzero"`
 }
 
-// Headline gives the verdict and counts the cells, in one line.
-func (r Result) Headline() string {
+// Counts says how many cells have each status.
+func (r Result) Counts() string {
 	var counts []string
 	for _, status := range []Status{Same, Ran, Different, Varies, Failed, Timeout, Skipped} {
 		if n := r.count(status); n > 0 {
@@ -28,9 +28,14 @@ func (r Result) Headline() string {
 		}
 	}
 	if len(counts) == 0 {
-		counts = []string{"no code cells"}
+		return "no code cells"
 	}
-	line := fmt.Sprintf("%s (%s; %.1f s)", r.Verdict, strings.Join(counts, ", "), r.Seconds)
+	return strings.Join(counts, ", ")
+}
+
+// Headline gives the verdict and counts the cells, in one line.
+func (r Result) Headline() string {
+	line := fmt.Sprintf("%s (%s; %.1f s)", r.Verdict, r.Counts(), r.Seconds)
 	if r.Verdict == Runs {
 		line += ". There were no saved outputs to compare."
 	}

@@ -44,6 +44,8 @@ type Result struct {
 	Seconds float64  `json:"seconds"`
 	Cells   []Cell   `json:"cells"` // the code cells
 	Notes   []string `json:"notes,omitempty"`
+	// EvidenceID is set by a caller that has stored the verdict.
+	EvidenceID string `json:"evidenceId,omitempty"`
 	// Pictures holds the first few that differ.
 	Pictures []Pictures `json:"-"`
 	// Executed is the notebook with the outputs of the first run, if Options.Keep is set. It is not redacted.

@@ -42,6 +42,7 @@ func OnServer(host *remote.Host, workspace string, onLeft func(error)) Source {
 		}
 		return Launcher{
 			Description: fmt.Sprintf("The kernel %s on %s", name, host.Access().URL),
+			Note:        fmt.Sprintf("No file was uploaded: the kernel %s saw only the server's files.", name),
 			Start: func(ctx context.Context, options kernelproto.Options) (Kernel, error) {
 				k := &serverKernel{api: host.Client, onLeft: onLeft}
 				if err := k.start(ctx, request, options); err != nil {
@@ -117,6 +118,18 @@ func hideIfLocal(id string) {
 			_ = store.Of(file).Choose(choices.Disconnected) // the replay does not depend on it
 		}
 	}
+}
+
+// lostConnection tells, after a request was cut off, a failure of the network from one of the notebook.
+func lostConnection(kernel Kernel) error {
+	k, onServer := kernel.(*serverKernel)
+	if !onServer {
+		return nil
+	}
+	if status := k.client.Status(); status.Restarts > 0 || status.State == kernelproto.Restarting || status.State == kernelproto.Dead {
+		return nil
+	}
+	return fault.New(fault.Timeout, "The connection to %s was lost while a cell ran, so there is no verdict. Check the network and the server, and replay again.", k.api.Access().URL)
 }
 
 func (k *serverKernel) Client() *kernelproto.Client         { return k.client }

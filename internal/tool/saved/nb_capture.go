@@ -40,7 +40,7 @@ func captureNotebook(_ context.Context, c *tool.Call, arguments captureArguments
 	if err != nil {
 		return Captured{}, err
 	}
-	capture := captureOf(file)
+	capture := CaptureOf(file)
 	persist := c.Settings.Notebook.Persist
 	if arguments.Persist != nil {
 		persist = *arguments.Persist
@@ -50,7 +50,7 @@ func captureNotebook(_ context.Context, c *tool.Call, arguments captureArguments
 	}
 	var saved evidence.Saved
 	if persist {
-		if saved, err = save(c.Settings, capture, file.Data); err != nil {
+		if saved, err = Store(c.Settings, capture, file.Data); err != nil {
 			return Captured{}, err
 		}
 	}
@@ -63,14 +63,16 @@ func captureNotebook(_ context.Context, c *tool.Call, arguments captureArguments
 	})
 }
 
-func captureOf(file *nbfile.File) evidence.Capture {
+// CaptureOf audits and hashes a file, and stores nothing.
+func CaptureOf(file *nbfile.File) evidence.Capture {
 	return evidence.NewCapture(evidence.Source{
 		Path: file.Path, Data: file.Data, Analysis: file.Analyze(),
 		Files: file.Files, FilesPath: file.FilesPath, Declarations: file.Declarations(),
 	}, time.Now())
 }
 
-func save(config settings.Settings, capture evidence.Capture, data []byte) (evidence.Saved, error) {
+// Store puts a capture in the store that the settings name.
+func Store(config settings.Settings, capture evidence.Capture, data []byte) (evidence.Saved, error) {
 	store, err := evidence.OpenStore(config.Workspace, config.Notebook)
 	if err != nil {
 		return evidence.Saved{}, err

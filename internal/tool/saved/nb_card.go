@@ -60,7 +60,7 @@ func notebookCard(_ context.Context, c *tool.Call, arguments cardArguments) (Rev
 		if err != nil {
 			return Review{}, err
 		}
-		capture, book = captureOf(file), file.Notebook
+		capture, book = CaptureOf(file), file.Notebook
 	}
 	if store, err := evidence.OpenStore(c.Settings.Workspace, c.Settings.Notebook); err == nil {
 		defer store.Close()
