@@ -52,7 +52,7 @@ test: .tools/current/.stamp
 
 # Slow tests, ipykernel 6 on Python 3.9, Jupyter Server 2.14, other kernels, JupyterHub, gateways, torch,
 # installs of the package, and JupyterLab in the system's Chromium. Needs micromamba.
-FULL_ENVS := current legacy newest lazy r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/lab-* testdata/envs/gateway*)))
+FULL_ENVS := current legacy newest lazy mounts r xeus $(basename $(notdir $(wildcard testdata/envs/hub* testdata/envs/lab-* testdata/envs/gateway*)))
 test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 	@test -f "$(DEFERRED)" || $(MAKE) test
 	@: >bin/test/reached

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -67,9 +68,13 @@ func serve(ctx context.Context, options Options, identify func(context.Context) 
 	if config.WorkspaceTooWide() {
 		logger.Warn(registry.NoTargetAdvice())
 	}
-	mcpServer, err := newServer(&clients{registry: registry, identify: identify})
+	clients := &clients{registry: registry, identify: identify}
+	mcpServer, err := newServer(clients)
 	if err != nil {
 		return err
+	}
+	if !options.ReadOnly {
+		defer serveMounts(mcpServer, clients, config, warn)()
 	}
 
 	var watching sync.WaitGroup
@@ -89,7 +94,9 @@ func newServer(clients *clients) (*server.MCPServer, error) {
 		server.WithRecovery(),
 		server.WithToolFilter(func(_ context.Context, declared []protocol.Tool) []protocol.Tool {
 			offered := clients.registry.Offered()
-			return slices.DeleteFunc(slices.Clone(declared), func(t protocol.Tool) bool { return !slices.Contains(offered, t.Name) })
+			return slices.DeleteFunc(slices.Clone(declared), func(t protocol.Tool) bool {
+				return !slices.Contains(offered, t.Name) && !strings.Contains(t.Name, settings.MountSeparator)
+			})
 		}),
 	)
 	for _, t := range clients.registry.Tools() {

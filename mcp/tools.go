@@ -27,12 +27,12 @@ func declare(t *tool.Tool) (protocol.Tool, error) {
 // handler sends no structuredContent: hosts that see it drop the text or the images.
 func handler(clients *clients, t *tool.Tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
-		result := clients.sessionOf(ctx).CallAs(ctx, callerOf(ctx, request), t, request.Params.Arguments)
+		result := clients.sessionOf(ctx).CallAs(ctx, callerOf(ctx, request), t, argumentsOf(t, request))
 		if question := result.Question; question != nil {
 			return server.NewInputRequestBuilder(question.Ticket).Elicit(approvalKey, form(question)).ToolResult(), nil
 		}
 		reply := protocol.NewToolResultText(result.ModelText())
-		reply.IsError = result.Err != nil
+		reply.IsError = result.Failed()
 		for _, picture := range result.Pictures() {
 			reply.Content = append(reply.Content, protocol.NewImageContent(base64.StdEncoding.EncodeToString(picture.Data), picture.MIME))
 		}

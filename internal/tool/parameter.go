@@ -97,6 +97,9 @@ type schema struct {
 
 // InputSchema returns the tool's JSON Schema, without the references and nullable types that some hosts refuse.
 func (t *Tool) InputSchema() ([]byte, error) {
+	if t.IsMounted() {
+		return t.mountedSchema, nil
+	}
 	return json.Marshal(Parameter{Type: TypeObject, Fields: t.Parameters}.schema(), json.Deterministic(true))
 }
 

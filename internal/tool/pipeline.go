@@ -179,8 +179,11 @@ func (c *Call) log(started time.Time, result Result) {
 	if result.Err != nil {
 		entry.Error = string(result.Err.Code)
 	}
-	code := c.code
-	for name, value := range c.arguments {
+	code, arguments := c.code, c.arguments
+	if c.tool.IsMounted() { // kept together, since a name may be all that marks a credential
+		code, arguments = JSON(redact.Deep(arguments, c.Redactor.Text)), nil
+	}
+	for name, value := range arguments {
 		text, isText := value.(string)
 		if !isText {
 			text = JSON(redact.Deep(value, c.Redactor.Text)) // escapes would hide a credential

@@ -75,7 +75,7 @@ func NewRegistry(tools []*Tool, dependencies Dependencies, options Options) (*Re
 	}
 	config := dependencies.Settings()
 	for _, glob := range config.Security.Globs() {
-		if !slices.ContainsFunc(tools, func(t *Tool) bool { return policy.Matches([]string{glob}, t.Name) }) {
+		if !config.MayNameMounted(glob) && !slices.ContainsFunc(tools, func(t *Tool) bool { return policy.Matches([]string{glob}, t.Name) }) {
 			options.Warn(fmt.Sprintf("%q in the security settings matches no tool, so it restricts nothing.", glob))
 		}
 	}
@@ -119,6 +119,9 @@ func (r *Registry) Offered() (names []string) {
 
 // offers leaves a user's own commands on, whatever notebook.enabled says.
 func (r *Registry) offers(t *Tool, config settings.Settings) bool {
+	if t.IsMounted() {
+		return !r.options.ReadOnly
+	}
 	return slices.Contains(r.tools, t) && (!t.Notebook || config.Notebook.Enabled || r.options.Audience == User)
 }
 

@@ -40,6 +40,12 @@ func (r Result) ModelText() string {
 	return page.CutMiddle(text, page.MaxChars, "ask for less")
 }
 
+// Failed reports a failure, ours or that of a mounted tool.
+func (r Result) Failed() bool {
+	failing, can := r.Value.(Failing)
+	return r.Err != nil || can && failing.Failed()
+}
+
 // Pictures returns what a model is shown beside the text.
 func (r Result) Pictures() []imaging.Rendered {
 	if illustrated, ok := r.Value.(Illustrated); ok {

@@ -116,6 +116,8 @@ type Tool struct {
 	plans   bool  // it has a Plan of its own
 	problem error // why it cannot be registered
 	decode  func(arguments map[string]any) (decoded, error)
+
+	mountedSchema []byte
 }
 
 // decoded is a call whose arguments are valid.

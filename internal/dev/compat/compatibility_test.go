@@ -24,6 +24,7 @@ func TestCompatibilityPage(t *testing.T) {
 	addJSON("Approval, single or standing", "`approvals/*`", formats.Approval, "It is not listed, decided or used")
 	addJSON("Call log, each line", "`calls.jsonl`", formats.Call, "The panel leaves the line out")
 	addJSON("[Copy for undo](editing.md#undo)", "`undo/*`", formats.Undo, "`undo` fails")
+	addJSON("[A mount's last known tools](mounts.md#when-a-server-is-slow-or-fails)", "`mounts/*.json`", formats.MountTools, "It is not used or replaced")
 	addJSON("[Evidence](audit.md#evidence)", "`records/*.rep.json` under `notebook.root`", formats.Evidence, "`verify` and `capture` fail")
 	add("[Settings](settings.md)", "Both files", formats.Settings, "`format`, which may be left out", "Commands that read settings fail")
 	add("Kernelspec", "`kernel.json`, from `install-kernel`", formats.Kernelspec.Version, "`metadata.kerneltap.format`", "`install-kernel` fails")

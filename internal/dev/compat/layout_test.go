@@ -25,7 +25,7 @@ var layers = [][]string{
 
 // onlyImporters keeps a library from spreading.
 var onlyImporters = map[string][]string{
-	"github.com/mark3labs/mcp-go": {"mcp"},
+	"github.com/mark3labs/mcp-go": {"mcp", "internal/tool/mount"},
 	"github.com/go-zeromq/zmq4":   {"kernelproto/internal/zmtp"},
 	"github.com/spf13/cobra":      {"cmd/kerneltap"},
 }

@@ -25,6 +25,7 @@ var keyNotes = map[string][2]string{
 	"security.autoApprove":      {"Exceptions to `approvalRequired`", "Not allowed"},
 	"security.blocked":          {"Entries of `pattern` and, to narrow it, `tools`", "Adds to your own list"},
 	"security.redact":           {"Redacts credentials in what comes from a kernel. Saved notebooks are always redacted", "Cannot turn it off"},
+	"mounts":                    {"[Other MCP servers](mounts.md) to serve behind this policy", "Not allowed"},
 	"servers":                   {"[Servers](#servers), each with a `url` and, if needed, a `token` and a `caFile`", "Not allowed"},
 }
 

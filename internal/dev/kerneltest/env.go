@@ -60,6 +60,12 @@ func Lazy(t testing.TB) Env {
 	return fullEnv(t, "lazy")
 }
 
+// GitServer returns the path of the official MCP server for git.
+func GitServer(t testing.TB) string {
+	t.Helper()
+	return inFullEnv(t, "mounts", "bin/mcp-server-git")
+}
+
 // OldestLab returns the environment with JupyterLab 4.0 and Notebook 7.0.
 func OldestLab(t testing.TB) Env {
 	t.Helper()

@@ -34,20 +34,24 @@ func (k *Kernel) spawn() (*process, error) {
 	p.command.Dir = k.options.Dir
 	p.command.Env = k.Spec.environ(append([]string{"JPY_SESSION_NAME=" + k.options.Notebook, "PWD=" + k.options.Dir}, k.options.Env...))
 	p.command.Stdout, p.command.Stderr = p, p
+	return p, p.start(k.guard)
+}
+
+func (p *process) start(guard *guard) error {
 	p.command.WaitDelay = 100 * time.Millisecond // a child may hold the pipe
 	started := make(chan error)
 	go func() {
 		// Linux sends the parent's death signal when the thread ends, so this one must last.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		err := frugal.Spawning(func() error { return p.group.start(p.command, k.guard) })
+		err := frugal.Spawning(func() error { return p.group.start(p.command, guard) })
 		if started <- err; err == nil {
 			_ = p.command.Wait()
 			p.group.close()
 			close(p.exited)
 		}
 	}()
-	return p, <-started
+	return <-started
 }
 
 // Write keeps the end of the process's output.

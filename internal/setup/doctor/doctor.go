@@ -31,6 +31,7 @@ type Report struct {
 	StaleFiles    int              `json:"staleFiles"`
 	Renderers     charts.Installed `json:"renderers"`
 	Hosts         []Host           `json:"hosts"`
+	Mounts        []Mount          `json:"mounts"`
 	Problems      []Problem        `json:"problems"`
 
 	hostsChecked bool
@@ -63,6 +64,7 @@ func Examine(ctx context.Context, options settings.Options) *Report {
 	r.checkKernels(ctx, workspace)
 	r.checkRenderers(ctx)
 	r.checkHosts(hosts.Launch{Workspace: string(workspace), Variables: config.Variables})
+	r.checkMounts(ctx, config.Mounts)
 	return r
 }
 

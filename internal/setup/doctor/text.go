@@ -54,6 +54,9 @@ func (r *Report) Text() string {
 	} else if len(r.Hosts) == 0 {
 		add("host", "no entry found; `kerneltap setup HOST` adds one for %s", strings.Join(hosts.Names(), ", "))
 	}
+	for _, mount := range r.Mounts {
+		add("mount", "%s", mount.text())
+	}
 	lines = append(lines, "")
 	for _, problem := range r.Problems {
 		add("problem", "%s", problem.Message)

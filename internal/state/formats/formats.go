@@ -28,6 +28,7 @@ var (
 	Call           = Format{1, "format"}
 	Kernelspec     = Format{1, "format"}
 	Undo           = Format{1, "format"}
+	MountTools     = Format{1, "format"}
 	Evidence       = Format{1, "schemaVersion"}
 )
 

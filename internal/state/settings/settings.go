@@ -29,6 +29,7 @@ type Settings struct {
 	Notebook          Notebook
 	Security          Security
 	Servers           []Server // from the user's file alone
+	Mounts            []Mount  // likewise
 
 	Variables     []string // the ${NAMES} in the user's file that a server needs
 	Warnings      []string // what was ignored, each with its file and line
@@ -52,6 +53,7 @@ var topLevel = keys{
 	"notebook":      notebookKeys.apply,
 	"security":      securityKeys.apply,
 	"servers":       (*loader).setServers,
+	"mounts":        (*loader).setMounts,
 }
 
 // Load reads the user's file, settles the workspace, and then reads the workspace's file.

@@ -187,7 +187,7 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		"notebook:\n  max_bytes: 1":         `:2: unknown key "notebook.max_bytes"; did you mean "maxBytes"?`,
 		"workspace: .":                      `did you mean "workspaceRoot"?`,
 		"notebook.root: x":                  `indent "root"`,
-		"colour: red":                       "the keys here are format, notebook, probe",
+		"colour: red":                       "the keys here are format, mounts, notebook, probe",
 		"probe: idle\nprobe: live":          ":2: probe is already set on line 1",
 		"probe: on":                         `:1: probe must be live, idle or off, not "on"`,
 		"notebook: false":                   ":1: notebook must be",

@@ -50,7 +50,8 @@ type Policy struct {
 func (p Policy) Verdict(tool string, effect Effect) Verdict {
 	asks := Matches(p.ApprovalRequired, tool) && !Matches(p.AutoApprove, tool)
 	if effect == Runs && !slices.Contains(optIn, tool) {
-		asks = !slices.Contains(p.AutoApprove, tool)
+		mount, _, mounted := strings.Cut(tool, settings.MountSeparator)
+		asks = !slices.Contains(p.AutoApprove, tool) && (!mounted || !slices.Contains(p.AutoApprove, mount+settings.MountSeparator+"*"))
 	}
 	switch {
 	case effect == Runs && p.Execute != "":
