@@ -9,12 +9,12 @@ type Failing interface {
 
 // Mounted returns a tool of another server, which checks the arguments against the schema itself.
 // It counts as one that runs, whatever it claims. Every Registry that is not read-only can call it.
-func Mounted(name, title, description string, schema []byte, plan func(arguments map[string]any) (Plan[Value], error)) *Tool {
+func Mounted(name, title, description string, schema []byte, plan func(c *Call, arguments map[string]any) (Plan[Value], error)) *Tool {
 	return &Tool{
 		Spec:  Spec{Name: name, Title: title, Description: description, Effect: Runs, Waits: true},
 		plans: true, mountedSchema: schema,
 		decode: func(arguments map[string]any) (decoded, error) {
-			return decoded{plan: func(context.Context, *Call) (Plan[Value], error) { return plan(arguments) }}, nil
+			return decoded{plan: func(_ context.Context, c *Call) (Plan[Value], error) { return plan(c, arguments) }}, nil
 		},
 	}
 }

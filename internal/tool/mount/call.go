@@ -22,13 +22,17 @@ const callTimeout = 10 * time.Minute
 var errNoSession = fault.New(fault.Timeout, "The mount's server keeps ending its session, so nothing was done.")
 
 func (m *mount) toolOf(d Declaration) *tool.Tool {
-	return tool.Mounted(m.servedName(d.Name), d.Title, d.Description, d.InputSchema, func(arguments map[string]any) (tool.Plan[tool.Value], error) {
+	return tool.Mounted(m.servedName(d.Name), d.Title, d.Description, d.InputSchema, func(c *tool.Call, arguments map[string]any) (tool.Plan[tool.Value], error) {
 		if m.set.Follow(); m.life.Err() != nil { // while the user was being asked
 			return tool.Plan[tool.Value]{}, fault.New(fault.Denied, "The settings of the mount %s have changed, so nothing was done. Call again.", m.name)
 		}
 		sent := tool.JSON(arguments) // the very text that the user is shown
 		intent := tool.Intent{Action: fmt.Sprintf("call %s of the mount %s", termtext.Line(d.Name, maxNameBytes), m.name), Code: sent, Scope: m.digest + d.Name, Once: true}
-		return tool.Plan[tool.Value]{Intent: intent, Run: func(ctx context.Context) (tool.Value, error) { return m.call(ctx, d.Name, sent) }}, nil
+		return tool.Plan[tool.Value]{Intent: intent, Run: func(ctx context.Context) (tool.Value, error) {
+			answer, err := m.call(ctx, d.Name, sent)
+			answer.Content = c.Redactor.Text(answer.Content) // the pipeline's last pass does not know a table's columns
+			return answer, err
+		}}, nil
 	})
 }
 

@@ -73,6 +73,9 @@ func fake(dir string) *server.MCPServer {
 	add("refuse", anything, func(context.Context, protocol.CallToolRequest) *result {
 		return protocol.NewToolResultError("no such row")
 	})
+	add("rows", anything, func(context.Context, protocol.CallToolRequest) *result {
+		return text("name,password\nana,s3cr3t-Xy9\n")
+	})
 	add("much", anything, func(_ context.Context, r protocol.CallToolRequest) *result {
 		return text(strings.Repeat("a line\n", r.GetInt("lines", 0)))
 	})

@@ -97,6 +97,7 @@ func TestListAndAnswers(t *testing.T) {
 		t.Errorf("echo is listed as %+v", echo)
 	}
 	text{t, fmt.Sprint(tools)}.has("execute_code").lacks("db__invalid", "longlong")
+	s.call("db__rows", `{}`).has("ana,[REDACTED]")
 	s.call("db__refuse", `{}`).has("error: no such row")
 	s.call("db__echo", `[1]`).has("INVALID_INPUT")
 	if much := s.call("db__much", `{"lines": 9000}`).has("characters cut"); len(much.text) > 16_004 {
@@ -117,6 +118,7 @@ func TestListAndAnswers(t *testing.T) {
 
 	s.configure(s.fakeMount() + "security: {autoApprove: ['db__*'], redact: false}")
 	s.call("db__tell", `{}`).has("ok: in " + s.dir + " with <[REDACTED]>")
+	s.call("db__rows", `{}`).has("ana,s3cr3t")
 	s.log().lacks("sesame", phrase)
 	text{t, s.read("stderr")}.has("db__invalid that is left out").lacks(phrase, "matches no tool")
 }
@@ -155,7 +157,7 @@ func TestAFailureCostsOnlyItsCall(t *testing.T) {
 func TestLastKnownToolsStandIn(t *testing.T) {
 	s := newScene(t)
 	s.configure(s.fakeMount() + approveAll)
-	s.run("doctor").has("db: answers, with 10 tools", "db__invalid that is left out")
+	s.run("doctor").has("db: answers, with 11 tools", "db__invalid that is left out")
 	s.awaitEnd(s.pids()...)
 
 	s.write("mode", "broken")
