@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/base/limits"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -55,6 +56,11 @@ func readDisplay(content rawJSON) shown {
 			out.display = value.get("display_id").key()
 		case "execution_count":
 			out.count = value.count()
+		}
+	}
+	for mime := range data {
+		if vscode.IsOwnOutput(mime) {
+			return shown{}
 		}
 	}
 	out.read(data, cap(content))

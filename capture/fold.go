@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -105,11 +106,18 @@ func (s *state) status(m *kernelproto.Message, status string) bool {
 }
 
 func (s *state) start(m *kernelproto.Message, content rawJSON) bool {
-	code := codeField(content.get("code").text(maxCodeRead))
+	whole := content.get("code").text(maxCodeRead)
+	code := codeField(whole)
 	if strings.TrimSpace(code) == "" || s.runOfRequest(m) != nil {
 		return false
 	}
 	r := newRun(m)
+	if r.By == ByPerson && vscode.IsOwnCode(whole) {
+		if s.quietRequest(m) == nil {
+			s.Life.Quiet = appendBounded(s.Life.Quiet, request{ID: r.Request})
+		}
+		return false
+	}
 	r.Code = code
 	s.Life.Quiet = slices.DeleteFunc(s.Life.Quiet, func(q request) bool { return q.ID == r.Request })
 	s.endOvertaken(m)

@@ -53,6 +53,9 @@ func (l *link) ask(ctx context.Context, q question) ([]byte, error) {
 	if q.operation == opLeave {
 		return nil, l.leave(ctx)
 	}
+	if q.operation == opNotebook {
+		return l.notebook(ctx)
+	}
 	way, err := l.contact(ctx, nil)
 	if q.operation == OpContact {
 		return []byte("{}"), err
@@ -137,6 +140,29 @@ func (l *link) leave(ctx context.Context) error {
 	}
 	_, err := send(ctx, pythonCall{Operation: opLeave})
 	return err
+}
+
+// notebook leaves nothing in the kernel, which may be one that the user has hidden.
+func (l *link) notebook(ctx context.Context) ([]byte, error) {
+	if err := l.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	defer release(l.turn)
+	if l.options.Mode == Live {
+		switch answer, err := l.enter(opNotebook); {
+		case err != nil:
+			return nil, err
+		case answer != nil && answer.Result != nil:
+			return answer.Result, nil
+		case answer != nil && answer.Code == "": // from a hook that is already there
+			return (&pythonAsker{send: l.sendLive}).ask(ctx, question{opNotebook, "{}"})
+		}
+	}
+	answer, err := l.sendIdle(ctx, pythonCall{Operation: opNotebook})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Result, nil
 }
 
 // takeTurn takes l.turn, and forgets what was learnt on an earlier connection.

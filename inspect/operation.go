@@ -23,7 +23,8 @@ const (
 	opEnvironment Operation = "environment"
 	opHistory     Operation = "history"
 	opEnter       Operation = "enter"
-	opLeave       Operation = "leave" // takes the probe out of the kernel
+	opNotebook    Operation = "notebook" // the file that VS Code named; needs no probe in the kernel
+	opLeave       Operation = "leave"    // takes the probe out of the kernel
 )
 
 // Call sends request to the probe as JSON, and decodes the reply into answer. Unlike the other

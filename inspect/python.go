@@ -127,10 +127,16 @@ func (p *pythonAsker) ask(ctx context.Context, q question) ([]byte, error) {
 // bootstrap enters or leaves by one request on control, and reports whether that worked.
 // The request needs no follow-up: whenever the kernel gets to it, the last status is true.
 func (l *link) bootstrap(operation Operation) (bool, error) {
+	answer, err := l.enter(operation)
+	return answer != nil && answer.Code == "", err
+}
+
+// enter runs live.main. The answer is nil if the reply has none.
+func (l *link) enter(operation Operation) (*pythonAnswer, error) {
 	call := pythonCall{Operation: operation}
 	expression, err := pythonExpression("live", call)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	reply, err := l.request(kernelproto.Control, "execute_request", wire.ExecuteRequest{
 		Code:       "# kerneltap\n" + expression, // IPython's prefilter skips cells of several lines
@@ -139,10 +145,9 @@ func (l *link) bootstrap(operation Operation) (bool, error) {
 		Private:    call, // lets a hook that is already there answer without running Code
 	})
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	answer := answerIn(reply)
-	return answer != nil && answer.Code == "", nil
+	return answerIn(reply), nil
 }
 
 func (l *link) sendLive(ctx context.Context, call pythonCall) (*pythonAnswer, error) {

@@ -10,10 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/connect"
+	"github.com/kerneltap/kerneltap/internal/kernel/naming"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
@@ -31,7 +33,9 @@ func (a *app) kernelsCommand() *cobra.Command {
 			}
 			workspace := catalog.WorkspaceOf(config)
 			rows := []connect.Row{}
-			for _, kernel := range catalog.AskServers(command.Context(), scanKernels(command.Context())) {
+			var namer naming.Namer
+			defer namer.Close()
+			for _, kernel := range catalog.AskServers(command.Context(), namer.List(command.Context(), scanKernels, inspect.Mode(config.Probe), naming.Any)) {
 				rows = append(rows, connect.RowOf(kernel, workspace))
 			}
 			if a.json {

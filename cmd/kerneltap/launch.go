@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kerneltap/kerneltap/internal/jupyter/kernelspec"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
@@ -38,6 +39,7 @@ func (a *app) launchCommand() *cobra.Command {
 				}
 				return nil
 			}
+			connectionFile, argv = kernelspec.Complete(connectionFile, argv)
 			if err := a.recordThroughChild(command.Context(), connectionFile); err != nil {
 				a.warnNotRecorded(err)
 			}
@@ -94,13 +96,8 @@ func recordFromStart(connectionFile string, pid int) error {
 	}
 	entry := store.Of(connectionFile)
 	// A restart comes this way too, and must not undo the user's choice.
-	switch entry.Choice() {
-	case choices.Disconnected:
-		return nil
-	case choices.Unset:
-		if err := entry.Choose(choices.Connected); err != nil {
-			return err
-		}
+	if err := entry.ConnectByKernelspec(); err != nil || entry.Choice() == choices.Disconnected {
+		return err
 	}
 	return recorder.Spawn(entry, pid)
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kerneltap/kerneltap/internal/base/frugal"
+	"github.com/kerneltap/kerneltap/internal/kernel/naming"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
@@ -32,7 +34,13 @@ func (a *app) recordCommand() *cobra.Command {
 				return err
 			}
 			go recorder.Expire(command.Context(), store)
-			return recorder.Run(command.Context(), store.Of(arguments[0]), pid)
+			entry := store.Of(arguments[0])
+			notebook := entry.File() // the entry expires with its kernel
+			if err := recorder.Run(command.Context(), entry, pid); err != nil {
+				return err
+			}
+			naming.AwaitRestart(command.Context(), store, entry.ConnectionFile, cmp.Or(notebook, entry.File()))
+			return nil
 		},
 	}
 	command.Flags().IntVar(&pid, "pid", 0, "the kernel's process: the recorder waits for its ports while it lives")

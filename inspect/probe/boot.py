@@ -112,6 +112,17 @@ def leave(shell: Any) -> None:
             patch.retire()
 
 
+def notebook_of(shell: Any) -> dict[str, str]:
+    """Return the path that VS Code's start-up code gave the kernel."""
+    path = dict.get(shell.user_ns, "__vsc_ipynb_file__")
+    return {"path": path[:4096] if type(path) is str else ""}
+
+
+def name_notebook(shell: Any) -> str:
+    """Encode `notebook_of` as an answer, for a kernel in which nothing may stay."""
+    return json.dumps({"result": notebook_of(shell)})
+
+
 def failure(code: str, message: str = "") -> str:
     """Encode an answer that has no result."""
     return json.dumps({"code": code, "message": message})

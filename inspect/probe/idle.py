@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .boot import NAME, leave, serve, state_of
+from .boot import NAME, leave, name_notebook, serve, state_of
 
 
 def main(shell: Any, call: dict[str, Any]) -> None:
@@ -16,6 +16,8 @@ def main(shell: Any, call: dict[str, Any]) -> None:
     if call["operation"] == "leave":
         leave(shell)
         answer = "{}"
+    elif call["operation"] == "notebook":
+        answer = name_notebook(shell)
     else:
         header = getattr(shell, "parent_header", {}).get("header", {})
         answer = serve(shell, state_of(shell), call, header)

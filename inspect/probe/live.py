@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from .boot import NAME, begin, daemon, failure, leave, state_of, unpatched
+from .boot import NAME, begin, daemon, failure, leave, name_notebook, state_of, unpatched
 
 Message = dict[str, Any]
 
@@ -31,6 +31,8 @@ def main(shell: Any, call: dict[str, Any]) -> None:
     if call["operation"] == "leave":
         leave(shell)
         payload["answer"] = "{}"
+    elif call["operation"] == "notebook":
+        payload["answer"] = name_notebook(shell)
     elif _can_hook(shell):
         state = state_of(shell)
         if "hook" not in state:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .boot import state_of
+from .boot import notebook_of, state_of
 from .calls import cell_is_running
 from .credentials import find_credentials
 from .drawing import draw
@@ -61,6 +61,7 @@ _OPERATIONS: dict[str, Callable[[Any, Fields, Fields], Fields]] = {
     "environment": describe_environment,
     "history": lambda shell, *_: read_history(shell),
     "credentials": lambda shell, *_: find_credentials(shell),
+    "notebook": lambda shell, *_: notebook_of(shell),
     "ledger": lambda shell, *_: read_ledger(shell),
     "guard": lambda shell, request, _: post_guard(shell, state_of(shell), request),
     "work": lambda shell, *_: {**describe_work(state_of(shell)), **describe_reach(shell)},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
@@ -102,6 +103,9 @@ func (s *server) SavedNotebook(ctx context.Context, maxBytes int64) ([]byte, tim
 	}
 	if report.Notebook == "" {
 		return nil, time.Time{}, fault.New(fault.Unsupported, "This kernel's server names no notebook for it: it is a console's, or the server is a gateway, which holds no files. For a gateway, connect through the Jupyter Server in front of it.")
+	}
+	if name, found := vscode.SessionName(report.Notebook); found {
+		return nil, time.Time{}, fault.New(fault.Unsupported, "VS Code keeps %s on its own machine, so this kernel's server does not have the file. It can still be read and audited by its path.", name)
 	}
 	_, api, err := s.source.Load()
 	if err != nil {

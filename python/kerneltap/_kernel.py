@@ -13,8 +13,15 @@ import sys
 from kerneltap import _binary, _curve
 
 
+def _connection_file() -> str:
+    for argument in sys.argv:
+        if argument.startswith("--f="):  # VS Code's form, quoted if it has a space
+            return argument.removeprefix("--f=").strip('"')
+    return sys.argv[sys.argv.index("-f") + 1]
+
+
 def record() -> None:
-    connection_file = sys.argv[sys.argv.index("-f") + 1]
+    connection_file = _connection_file()
     _curve.ensure_encrypted(connection_file)
     command = [_binary.find(), "launch", "--connection-file", connection_file]
     _start_detached([*command, "--pid", str(os.getpid())])

@@ -20,6 +20,8 @@ func TestCompatibilityPage(t *testing.T) {
 	add("[Recording](recording.md#format)", "`kernels/*/journal`", journal, "Its header", "It is not read or continued")
 	addJSON("Recorder's status", "`kernels/*/recorder`", formats.RecorderStatus, "No recorder starts")
 	addJSON("Connected or not", "`kernels/*/choice.json`", formats.Choice, "The kernel is hidden, and `connect` and `disconnect` fail")
+	addJSON("A [VS Code](vscode.md) kernel's notebook", "`kernels/*/editor.json`", formats.Editor, "The notebook is unknown")
+	addJSON("Connected or not, for a notebook in VS Code", "`notebooks/*.json`", formats.NotebookChoice, "Its kernels are hidden, and `connect` and `disconnect` fail")
 	addJSON("Remote kernel", "`remote/*.remote`", formats.Remote, "The kernel is not reached, and `connect` fails")
 	addJSON("Approval, single or standing", "`approvals/*`", formats.Approval, "It is not listed, decided or used")
 	addJSON("Call log, each line", "`calls.jsonl`", formats.Call, "The panel leaves the line out")

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -18,6 +19,8 @@ from typing import Any
 import jupyter_client.session
 import zmq
 from jupyter_client.blocking.client import BlockingKernelClient
+from jupyter_client.connect import write_connection_file
+from jupyter_client.kernelspec import get_kernel_spec
 from jupyter_client.manager import KernelManager
 
 USERNAME = "person"
@@ -40,11 +43,12 @@ def use_msgpack(session: jupyter_client.session.Session) -> list[str]:
 
 
 class User:
-    """Each public method but `channels` and `close` is a command."""
+    """Each public method but `channels` is a command."""
 
     def __init__(self) -> None:
         self._manager: KernelManager | None = None
         self._client: BlockingKernelClient | None = None
+        self._vscode: tuple[subprocess.Popen[bytes], str] | None = None
 
     def start(self, **options: Any) -> None:
         # Another test can take a port between its choice and the kernel's bind.
@@ -57,6 +61,25 @@ class User:
                 if not attempts_left:
                     raise
         return None
+
+    def start_as_vscode(
+        self, file: str, cwd: str, spec: str, variables: dict[str, str] | None
+    ) -> None:
+        self.close()
+        argv = list(get_kernel_spec(spec).argv)
+        first = next(i for i, argument in enumerate(argv) if "{connection_file}" in argument)
+        argv[first - 1 : first + 1] = []
+        argv[0] = sys.executable if argv[0] == "python" else argv[0]
+        write_connection_file(file, ip="127.0.0.1", key=uuid.uuid4().hex.encode())
+        process = subprocess.Popen(
+            [*argv, f"--f={file}"],
+            cwd=cwd,
+            env={**os.environ, **(variables or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+        )
+        self._vscode = process, file
+        self.attach(file)
 
     def attach(self, file: str) -> None:
         client = BlockingKernelClient(connection_file=file)
@@ -76,9 +99,9 @@ class User:
         answer = (reply["content"].get("user_expressions") or {}).get("pid")
         return int(answer["data"]["text/plain"]) if answer else 0
 
-    def execute(self, code: str) -> str:
+    def execute(self, code: str, store_history: bool = True) -> str:
         assert self._client
-        return str(self._client.execute(code, allow_stdin=True))
+        return str(self._client.execute(code, allow_stdin=True, store_history=store_history))
 
     def input(self, text: str) -> None:
         assert self._client
@@ -114,6 +137,11 @@ class User:
         self._disconnect()
         if self._manager and self._manager.has_kernel:
             self._manager.shutdown_kernel(now=True)
+        if self._vscode:
+            (process, file), self._vscode = self._vscode, None
+            process.kill()
+            process.wait()
+            os.remove(file)
 
     def _launch(
         self,

@@ -6,12 +6,22 @@ import (
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/base/kinds"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 )
 
 // facts is what holds for as long as a connection file and its owner stay the same.
 type facts struct {
-	kind, language string
-	startedFor     string // the notebook that the kernel was started for, which a rename outdates
+	kind, language  string
+	startedFor      string // the notebook that the kernel was started for, which a rename outdates
+	searched, found string // see search
+}
+
+// search is notebookNamed, done once.
+func (f *facts) search(root, name string) string {
+	if f.searched != name {
+		f.searched, f.found = name, notebookNamed(root, name)
+	}
+	return f.found
 }
 
 func (c *connectionFile) describe(servers []*localServer) Kernel {
@@ -19,6 +29,7 @@ func (c *connectionFile) describe(servers []*localServer) Kernel {
 		c.facts = c.gatherFacts(servers)
 	}
 	k := Kernel{ID: c.id, ConnectionFile: c.path, SpecName: c.specName, Kind: c.facts.kind, Language: c.facts.language}
+	k.InVSCode = vscode.Launched(c.path)
 	if p := c.owner; p != nil {
 		k.PID, k.Started, k.Dir, k.Running = p.pid, p.started, p.dir(), true
 	}
@@ -32,6 +43,11 @@ func (c *connectionFile) describe(servers []*localServer) Kernel {
 			continue
 		}
 		k.Notebook = notebookOfSessions(s.info.root(), sessions)
+		for _, session := range sessions {
+			if name, found := vscode.SessionName(session.Path); found && k.Notebook == "" {
+				k.InVSCode, k.Notebook = true, c.facts.search(s.info.root(), name)
+			}
+		}
 		k.SpecName = cmp.Or(k.SpecName, sessions[0].Kernel.Name)
 		// An old answer still names the notebook, but says nothing of the kernel's state.
 		if current {

@@ -33,7 +33,7 @@ type Finder struct {
 func NewFinder(dirs []string) *Finder {
 	f := &Finder{files: map[string]*connectionFile{}, servers: map[string]*localServer{}}
 	for _, dir := range dirs {
-		if dir != "" {
+		if dir != "" && !slices.Contains(f.dirs, canonical(dir)) {
 			f.dirs = append(f.dirs, canonical(dir))
 		}
 	}

@@ -13,6 +13,8 @@ type Kernel struct {
 	SpecName       string // the kernelspec's name; "" if unknown
 	Notebook       string // absolute, with symlinks resolved; "" if unknown
 	Dir            string // the process's working directory; "" if unknown
+	// InVSCode says that VS Code or a fork started it, by itself or on a server.
+	InVSCode bool
 
 	PID     int       // 0 if no process was found
 	Started time.Time // when the process started

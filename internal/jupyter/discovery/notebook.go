@@ -2,16 +2,48 @@ package discovery
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 )
 
-// vscodeSuffix is what VS Code adds to a session's path to make it unique.
-var vscodeSuffix = regexp.MustCompile(`-jvsc-[0-9a-fA-F-]{8,}(\.ipynb)?$`)
+// maxSearched bounds the files and folders that notebookNamed looks at.
+const maxSearched = 20_000
+
+// notebookNamed returns the only file under root that a session of VS Code can mean, or "".
+// Such a session gives the notebook's name and not its folder.
+func notebookNamed(root, name string) string {
+	if !filepath.IsAbs(root) {
+		return ""
+	}
+	var found []string
+	root, name, seen := canonical(root), filepath.Base(name), 0
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch seen++; {
+		case seen > maxSearched || len(found) > 1:
+			return fs.SkipAll
+		case err != nil:
+		case entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "site-packages"):
+			return fs.SkipDir
+		case entry.Name() == name && isFile(path):
+			found = append(found, path)
+		}
+		return nil
+	})
+	if len(found) != 1 || seen > maxSearched {
+		return ""
+	}
+	return canonical(found[0])
+}
+
+func isVSCodeSession(path string) bool {
+	_, found := vscode.SessionName(path)
+	return found
+}
 
 // notebookOfSessions returns the notebook that a server's sessions give a kernel, or "".
 func notebookOfSessions(root string, sessions []server.Session) string {
@@ -22,7 +54,7 @@ func notebookOfSessions(root string, sessions []server.Session) string {
 	for _, wantNotebook := range []bool{true, false} {
 		for _, s := range sessions {
 			// A console's path is made up, unless the console was opened for a notebook.
-			if isNotebook := s.Type == "notebook"; isNotebook != wantNotebook || !isNotebook && !hasNotebookName(s.Path) {
+			if isNotebook := s.Type == "notebook"; isNotebook != wantNotebook || !isNotebook && !hasNotebookName(s.Path) || isVSCodeSession(s.Path) {
 				continue
 			}
 			for _, path := range spellings(s.Path) {
@@ -30,7 +62,7 @@ func notebookOfSessions(root string, sessions []server.Session) string {
 					return canonical(path)
 				}
 			}
-			if wantNotebook && hasNotebookName(s.Path) && !vscodeSuffix.MatchString(s.Path) {
+			if wantNotebook && hasNotebookName(s.Path) {
 				missing = cmp.Or(missing, canonical(filepath.Join(root, s.Path))) // deleted, or never saved
 			}
 		}
@@ -43,9 +75,6 @@ func spellings(path string) []string {
 	paths := []string{path}
 	if rest, ok := strings.CutPrefix(path, "RTC:"); ok { // the drive of jupyter-collaboration
 		paths = append(paths, rest)
-	}
-	if at := vscodeSuffix.FindStringIndex(path); at != nil {
-		paths = append(paths, strings.TrimSuffix(path[:at[0]], ".ipynb")+".ipynb")
 	}
 	return paths
 }
@@ -73,7 +102,7 @@ func (c *connectionFile) startingNotebook(servers []*localServer) string {
 // resolveSessionName turns a session name into a notebook's path, or "". The name is a path on
 // disk, a path under the server's root, or a mere label; root and the kernel's dir may be unknown.
 func resolveSessionName(name, root, dir string) string {
-	if name == "" {
+	if name == "" || isVSCodeSession(name) {
 		return ""
 	}
 	for _, path := range spellings(name) {
@@ -91,7 +120,7 @@ func resolveSessionName(name, root, dir string) string {
 			}
 		}
 	}
-	if filepath.IsAbs(name) && hasNotebookName(name) && !vscodeSuffix.MatchString(name) {
+	if filepath.IsAbs(name) && hasNotebookName(name) {
 		return canonical(name) // renamed or deleted since, and nothing knows better
 	}
 	return ""

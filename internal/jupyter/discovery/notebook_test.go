@@ -19,8 +19,7 @@ func TestNotebookOfSessions(t *testing.T) {
 		"notebook before console": {[]server.Session{{Path: "sub/a.ipynb", Type: "console"}, {Path: "b.py", Type: "notebook"}}, script},
 		"console of a notebook":   {[]server.Session{{Path: "sub/a.ipynb", Type: "console"}}, a},
 		"plain console":           {[]server.Session{{Path: "console-1-abc", Type: "console"}, {Path: "b.py", Type: "console"}}, ""},
-		"VS Code":                 {[]server.Session{{Path: "sub/a" + vscodeTail, Type: "notebook"}}, a},
-		"VS Code, file elsewhere": {[]server.Session{{Path: "other" + vscodeTail, Type: "notebook"}}, ""},
+		"VS Code's names no file": {[]server.Session{{Path: "sub/a" + vscodeTail, Type: "notebook"}}, ""},
 		"collaboration drive":     {[]server.Session{{Path: "RTC:sub/a.ipynb", Type: "notebook"}}, a},
 		"deleted":                 {[]server.Session{{Path: "gone.ipynb", Type: "notebook"}}, filepath.Join(root, "gone.ipynb")},
 		"provisional path":        {[]server.Session{{Path: "sub/0b1c2d3e", Type: "notebook"}}, ""},
@@ -49,6 +48,19 @@ func TestResolveSessionName(t *testing.T) {
 	} {
 		if got := resolveSessionName(c.name, c.root, c.dir); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestNotebookNamed(t *testing.T) {
+	root := tempDir(t)
+	only := write(t, filepath.Join(root, "sub", "a.ipynb"), "{}")
+	for _, other := range []string{".venv/a.ipynb", "twice.ipynb", "sub/twice.ipynb"} {
+		write(t, filepath.Join(root, other), "{}")
+	}
+	for name, want := range map[string]string{"a.ipynb": only, "twice.ipynb": "", "none.ipynb": ""} {
+		if got := notebookNamed(root, name); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }

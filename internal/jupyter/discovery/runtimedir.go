@@ -9,13 +9,17 @@ import (
 )
 
 // RuntimeDirs returns where Jupyter, given this process's environment, puts connection files.
-// The directory need not exist.
+// That directory need not exist. VS Code's own follows it, if there is one.
 func RuntimeDirs() []string {
 	dir := environment(os.Getenv).runtimeDir(runtime.GOOS)
 	if dir == "" {
 		return nil
 	}
-	return []string{canonical(dir)}
+	dirs := []string{canonical(dir)}
+	if vscodes := under(os.Getenv("XDG_RUNTIME_DIR"), "jupyter", "runtime"); os.Getenv("JUPYTER_RUNTIME_DIR") == "" && isDir(vscodes) {
+		dirs = append(dirs, canonical(vscodes))
+	}
+	return slices.Compact(dirs)
 }
 
 // DataDir returns Jupyter's data directory for this user, or "" if that is unknown.
@@ -85,6 +89,9 @@ func from(dir, path string) string {
 	}
 	return under(dir, path)
 }
+
+// Canonical spells a path as a Kernel's are spelled.
+func Canonical(path string) string { return canonical(path) }
 
 // canonical makes a path absolute, and resolves the symlinks in the part of it that exists.
 func canonical(path string) string {

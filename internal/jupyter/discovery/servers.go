@@ -47,7 +47,7 @@ func (s Server) PathsOf(file string) []string {
 		names = append(names, filepath.ToSlash(relative))
 	}
 	for _, session := range s.sessions {
-		if name := server.APIPath(session.Path); !slices.Contains(names, name) && s.FileAt(name) == file {
+		if name := server.APIPath(session.Path); !slices.Contains(names, name) && paths.Same(s.FileAt(name), file) {
 			names = append(names, name)
 		}
 	}

@@ -113,3 +113,25 @@ func launcher(binary string) []string {
 	}
 	return append([]string{"/bin/sh", "-c", unlessUninstalled}, argv...)
 }
+
+// Complete returns the connection file and the kernel's command, given what the launcher was.
+// Our argv has the placeholder twice, and VS Code fills only the first. For a Python kernel
+// it removes that one with its flag instead, and appends --f=FILE.
+func Complete(connectionFile string, argv []string) (file string, command []string) {
+	const placeholder = "{connection_file}"
+	unfilled := slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, placeholder) })
+	if !unfilled {
+		return connectionFile, argv
+	}
+	for _, arg := range argv {
+		if appended, found := strings.CutPrefix(arg, "--f="); found && connectionFile == "" && !strings.Contains(arg, placeholder) {
+			connectionFile = strings.Trim(appended, `"`)
+		} else {
+			command = append(command, arg)
+		}
+	}
+	for i, arg := range command {
+		command[i] = strings.ReplaceAll(arg, placeholder, connectionFile)
+	}
+	return connectionFile, command
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kerneltap/kerneltap/internal/base/paths"
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
@@ -105,14 +106,14 @@ func (t *Tabs) Local(ctx context.Context, file string) (Presence, error) {
 	results := make([]found, len(servers))
 	var asking sync.WaitGroup
 	for i, s := range servers {
-		paths := s.PathsOf(file)
-		if len(paths) == 0 {
+		names := s.PathsOf(file)
+		if len(names) == 0 {
 			continue
 		}
 		// Where the server cannot say, a running kernel is the only sign of a browser.
 		unasked := func(problem string) found {
 			hasKernel := slices.ContainsFunc(kernels, func(k discovery.Kernel) bool {
-				return k.Running && k.Notebook == s.FileAt(paths[0]) && !wire.OwnedName.MatchString(k.ConnectionFile)
+				return k.Running && paths.Same(k.Notebook, s.FileAt(names[0])) && !wire.OwnedName.MatchString(k.ConnectionFile)
 			})
 			return found{Presence: Presence{Browser: hasKernel, Problem: problem}}
 		}
@@ -124,7 +125,7 @@ func (t *Tabs) Local(ctx context.Context, file string) (Presence, error) {
 			if sessions, err := s.bus.sessions(ctx); err != nil {
 				results[i] = unasked(s.bus.explain(err))
 			} else {
-				results[i] = s.bus.find(ctx, paths, sessions)
+				results[i] = s.bus.find(ctx, names, sessions)
 			}
 		})
 	}

@@ -3,10 +3,13 @@ package catalog
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/base/paths"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
@@ -18,6 +21,8 @@ type KernelInfo struct {
 	discovery.Kernel
 	Entry  choices.Entry
 	Choice choices.Choice
+	// File is what a kernel of VS Code said that it was started for: its notebook, or a script.
+	File string
 	// Server is the base URL of a remote kernel's server, and Problem why that cannot be used, if it is known.
 	Server  string
 	Problem error
@@ -37,6 +42,8 @@ func (k KernelInfo) Reason(workspace Workspace) string {
 		return "you connected it, at " + k.Server
 	case k.Choice == choices.Connected:
 		return "you connected it"
+	case k.Choice == choices.Disconnected && k.Entry.AwaitsName():
+		return "it has not named its notebook, which may be one that you disconnected in VS Code"
 	case k.Choice == choices.Disconnected:
 		return "you disconnected it"
 	case workspace.Holds(discovery.Kernel{Notebook: k.Notebook}):
@@ -60,6 +67,9 @@ func List(ctx context.Context, finder *discovery.Finder, store *choices.Store) [
 	var all []KernelInfo
 	for _, kernel := range finder.Scan(ctx) {
 		info := KernelInfo{Kernel: kernel, Entry: store.Of(kernel.ConnectionFile)}
+		if kernel.InVSCode {
+			info.readFile()
+		}
 		if kernel.Running {
 			info.Choice = info.Entry.Choice()
 		}
@@ -79,6 +89,29 @@ func List(ctx context.Context, finder *discovery.Finder, store *choices.Store) [
 		all[i].Running, all[i].Choice = true, choices.Connected
 	}
 	return withRemote(all, store)
+}
+
+// readFile prefers what the kernel said to a guess from its session's name.
+func (k *KernelInfo) readFile() {
+	if k.File = k.Entry.File(); k.File == "" {
+		return
+	}
+	k.Notebook = ""
+	_, err := os.Stat(k.File) // VS Code may reach a server from another machine
+	if strings.EqualFold(filepath.Ext(k.File), ".ipynb") && (err == nil || vscode.Launched(k.ConnectionFile)) {
+		k.Notebook = k.File
+	}
+}
+
+// VSCodeMayHave reports whether the kernel is VS Code's and belongs to a local notebook, or has named none and could.
+func (k KernelInfo) VSCodeMayHave(notebook string) bool {
+	if name, found := vscode.SessionName(k.Notebook); found && k.IsRemote() {
+		return filepath.Base(name) == filepath.Base(notebook)
+	}
+	if k.File == "" && k.Notebook == "" {
+		return k.InVSCode && paths.Same(k.Dir, filepath.Dir(notebook))
+	}
+	return k.InVSCode && paths.Same(k.Notebook, notebook)
 }
 
 func infoOfFile(entry choices.Entry) KernelInfo {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/paths"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
@@ -70,7 +71,7 @@ func isFileOf(kernel discovery.Kernel, path string) bool {
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
-	return err == nil && (path == kernel.Notebook || path == kernel.ConnectionFile)
+	return err == nil && (paths.Same(path, kernel.Notebook) || paths.Same(path, kernel.ConnectionFile))
 }
 
 // findByFile dials a file whose kernel has no visible process, as nothing else can tell it from a stale one.

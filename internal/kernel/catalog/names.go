@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/paths"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 )
 
@@ -21,12 +23,13 @@ func Match[T any](all []T, query string, workspace Workspace, kernelOf func(T) d
 	path := filepath.Clean(filepath.FromSlash(query))
 	// A remote notebook's path is relative, and has forward slashes on any system.
 	hasSuffix := func(notebook, name string) bool {
+		notebook, _ = vscode.SessionName(notebook)
 		return strings.HasSuffix("/"+filepath.ToSlash(notebook), "/"+filepath.ToSlash(name))
 	}
 	for _, matches := range []func(discovery.Kernel) bool{
 		func(k discovery.Kernel) bool { return k.ID == query },
 		func(k discovery.Kernel) bool {
-			return filepath.FromSlash(k.Notebook) == path || k.Notebook == filepath.Join(string(workspace), path)
+			return paths.Same(filepath.FromSlash(k.Notebook), path) || paths.Same(k.Notebook, filepath.Join(string(workspace), path))
 		},
 		func(k discovery.Kernel) bool {
 			return hasSuffix(k.Notebook, path) || hasSuffix(k.Notebook, path+".ipynb")

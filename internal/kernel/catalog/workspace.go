@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/kerneltap/kerneltap/internal/base/paths"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
@@ -30,11 +31,13 @@ func (w Workspace) Holds(kernel discovery.Kernel) bool {
 	return notebook || dir
 }
 
-// Display returns path relative to the workspace if it is inside, and else unchanged.
+// Display returns path relative to the workspace if it is inside, and else unchanged,
+// but for the suffix that VS Code gives it on a server.
 func (w Workspace) Display(path string) string {
 	if relative, inside := w.relative(path); inside {
 		return filepath.ToSlash(relative)
 	}
+	path, _ = vscode.SessionName(path)
 	return path
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/kinds"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
@@ -49,6 +51,15 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 	return outcome, err
 }
 
+// unhide takes back the disconnect of a notebook in VS Code that has no kernel now.
+func unhide(config settings.Settings, store *choices.Store, path string) (Outcome, error) {
+	if err := store.Unhide(path); err != nil {
+		return Outcome{}, storeFailure(err)
+	}
+	row := Row{Notebook: catalog.WorkspaceOf(config).Display(path), State: Stale}
+	return Outcome{Kernel: row, Message: catalog.Label("", row.Notebook) + " is no longer disconnected. It has no kernel now."}, nil
+}
+
 // disconnectDead hides kernels that have died, whose code and output an agent may still hold.
 // One notebook can have left several. With none, it fails with notFound.
 func disconnectDead(ctx context.Context, config settings.Settings, dead []catalog.KernelInfo, notFound error) (Outcome, error) {
@@ -64,7 +75,7 @@ func disconnectDead(ctx context.Context, config settings.Settings, dead []catalo
 func apply(ctx context.Context, config settings.Settings, info catalog.KernelInfo, choice choices.Choice, record bool) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, choiceTimeout)
 	defer cancel()
-	if err := info.Entry.Choose(choice); err != nil {
+	if err := info.Entry.ChooseThroughRestarts(choice, info.Dir); err != nil {
 		return Outcome{}, storeFailure(err)
 	}
 	info.Choice = choice
@@ -117,6 +128,9 @@ func startRecording(ctx context.Context, info catalog.KernelInfo, record bool) (
 func cleanUp(ctx context.Context, config settings.Settings, info catalog.KernelInfo) (outcome string, warnings []string) {
 	if err := recorder.Stop(ctx, info.Entry); err != nil {
 		warnings = append(warnings, fmt.Sprintf("The recording in %s could not be deleted: %v", info.Entry.Dir, err))
+	}
+	if vscode.Launched(info.ConnectionFile) && info.Kind == kinds.IPyKernel && info.File == "" {
+		warnings = append(warnings, "This kernel has not named its notebook, so after a restart in VS Code it may be seen again. If so, disconnect it once more.")
 	}
 	switch err := removeProbe(ctx, config, info); {
 	case err == nil, errors.Is(err, remote.ErrGone):

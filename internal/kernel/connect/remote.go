@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/targets"
@@ -47,6 +48,8 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 		return Outcome{}, fault.New(fault.InvalidInput, "--token-file, --ca-file and --kernel go with a server. Give its URL, with its http:// or https://.")
 	} else if info, notFound := set.Find(ctx, query); notFound == nil {
 		return apply(ctx, config, info, choices.Connected, options.Record)
+	} else if path := discovery.Canonical(query); fault.Of(notFound, fault.NoKernel).Code == fault.NoKernel && store.Hides(path) {
+		return unhide(config, store, path)
 	} else {
 		found, err = search.inSettings(ctx, query, notFound)
 	}

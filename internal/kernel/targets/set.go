@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/inspect"
+	"github.com/kerneltap/kerneltap/internal/base/paths"
 	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/kernel/naming"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
 	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
@@ -44,6 +46,7 @@ type Set struct {
 	scanning  chan struct{} // a lock that can be given up on; guards scanned
 	scanned   time.Time
 	detaching sync.WaitGroup
+	namer     naming.Namer
 
 	mu      sync.Mutex
 	targets map[string]*kernel.Kernel // by connection file
@@ -85,9 +88,28 @@ func (s *Set) SetProbe(mode inspect.Mode) {
 	}
 }
 
-// All returns every kernel that exists, whether it is a target or not.
+// All returns every kernel that exists, whether it is a target or not. It is for a user's own commands.
 func (s *Set) All(ctx context.Context) []catalog.KernelInfo {
-	return s.options.List(ctx)
+	return s.list(ctx, naming.Any)
+}
+
+func (s *Set) list(ctx context.Context, mayAsk func(catalog.KernelInfo) bool) []catalog.KernelInfo {
+	s.mu.Lock()
+	mode := s.probe
+	s.mu.Unlock()
+	return s.namer.List(ctx, s.options.List, mode, mayAsk)
+}
+
+// needsName leaves a kernel of another workspace alone, unless a choice may depend on its notebook.
+func (s *Set) needsName(info catalog.KernelInfo) bool {
+	return s.options.Workspace.Holds(info.Kernel) || info.Choice != choices.Unset || s.options.Store.HasNotebooks()
+}
+
+// VSCodeMayHave reports whether VS Code runs a kernel for a local notebook, or one that could be for it.
+func (s *Set) VSCodeMayHave(notebook string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.running, func(info catalog.KernelInfo) bool { return info.VSCodeMayHave(notebook) })
 }
 
 // Settle lets new targets connect, so that a reply gives their state and no later output is missed.
@@ -112,6 +134,7 @@ func (s *Set) Close() {
 		s.remove(file, "kerneltap is closing")
 	}
 	s.mu.Unlock()
+	s.namer.Close()
 	s.detaching.Wait()
 }
 
@@ -142,8 +165,12 @@ func (s *Set) dropDisconnected() (dropped bool) {
 func (s *Set) IsDisconnected(notebook, id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	hasIt := func(info catalog.KernelInfo) bool { return notebook != "" && paths.Same(info.Notebook, notebook) }
+	if !slices.ContainsFunc(s.running, hasIt) && s.options.Store.Hides(notebook) { // VS Code is between two kernels
+		return true
+	}
 	return slices.ContainsFunc(s.running, func(info catalog.KernelInfo) bool {
-		return (notebook != "" && info.Notebook == notebook || info.ID == id) && !s.named[info.ConnectionFile] && info.Entry.Choice() == choices.Disconnected
+		return (hasIt(info) || info.ID == id) && !s.named[info.ConnectionFile] && info.Entry.Choice() == choices.Disconnected
 	})
 }
 
@@ -166,7 +193,7 @@ func (s *Set) refresh(ctx context.Context, maxAge time.Duration) {
 	if time.Since(s.scanned) < maxAge {
 		return
 	}
-	kernels := s.All(ctx)
+	kernels := s.list(ctx, s.needsName)
 	if ctx.Err() == nil { // a scan cut short may have missed kernels
 		s.scanned = time.Now()
 		s.dropDisconnected()

@@ -6,14 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/kerneltap/kerneltap/internal/base/atomicfile"
+	"github.com/kerneltap/kerneltap/internal/base/vscode"
 	"github.com/kerneltap/kerneltap/internal/base/wire"
 	"github.com/kerneltap/kerneltap/internal/state/formats"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
@@ -94,7 +91,7 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// Entries returns those for which a choice is stored.
+// Entries returns those for which a choice or a notebook is stored.
 func (s *Store) Entries() []Entry {
 	if s == nil {
 		return nil
@@ -105,6 +102,10 @@ func (s *Store) Entries() []Entry {
 		entry := Entry{Dir: filepath.Join(s.dir, folder.Name())}
 		if stored, err := entry.read(); err == nil {
 			entry.ConnectionFile = string(stored.ConnectionFile)
+		} else if errors.Is(err, fs.ErrNotExist) {
+			entry.ConnectionFile = string(entry.editor().ConnectionFile)
+		}
+		if entry.ConnectionFile != "" {
 			entries = append(entries, entry)
 		}
 	}
@@ -122,6 +123,7 @@ func (s *Store) Expire() {
 
 var (
 	errDamaged = errors.New("the stored choice is damaged")
+	errNoState = errors.New("there is no state directory: set KERNELTAP_STATE_DIR")
 	errNewer   = errors.New("the stored choice cannot be read")
 )
 
@@ -129,16 +131,8 @@ func (e Entry) read() (stored storedChoice, err error) {
 	if e.Dir == "" {
 		return stored, fs.ErrNotExist
 	}
-	path := filepath.Join(e.Dir, choiceFile)
-	if _, err := os.Stat(path); err != nil {
-		return stored, err
-	}
-	data, err := os.ReadFile(path)
-	if newer := formats.Choice.Check(path, data); newer != nil {
-		return stored, fmt.Errorf("%w: %w", errNewer, newer)
-	}
-	if err != nil || json.Unmarshal(data, &stored, formats.Lenient) != nil || stored.Format < 1 {
-		return storedChoice{}, errDamaged
+	if err := readStored(filepath.Join(e.Dir, choiceFile), formats.Choice, &stored); err != nil {
+		return storedChoice{}, err
 	}
 	return stored, nil
 }
@@ -157,8 +151,15 @@ func (e Entry) isOfAnotherKernel(stored storedChoice) bool {
 	return current != "" && stored.KeyHash != "" && current != stored.KeyHash
 }
 
-// Read returns Choice and Disconnects from one read of the file.
+// Read returns Choice and Disconnects together.
 func (e Entry) Read() (choice Choice, disconnects int) {
+	if choice, disconnects = e.readOwn(); e.Dir != "" && vscode.Launched(e.ConnectionFile) {
+		choice = e.withNotebook(choice)
+	}
+	return choice, disconnects
+}
+
+func (e Entry) readOwn() (choice Choice, disconnects int) {
 	stored, err := e.read()
 	switch {
 	case errors.Is(err, errDamaged) || errors.Is(err, errNewer) || wire.IsPrivate(e.ConnectionFile):
@@ -186,7 +187,7 @@ func (e Entry) Disconnects() int {
 // Choose stores Connected or Disconnected, and creates Dir.
 func (e Entry) Choose(choice Choice) error {
 	if e.Dir == "" {
-		return errors.New("there is no state directory: set KERNELTAP_STATE_DIR")
+		return errNoState
 	}
 	if wire.IsPrivate(e.ConnectionFile) {
 		return errors.New("a replay's kernel is never connected or recorded")
@@ -203,17 +204,5 @@ func (e Entry) Choose(choice Choice) error {
 			return err
 		}
 	}
-	data, err := json.Marshal(storedChoice{formats.Choice.Version, []byte(e.ConnectionFile), e.keyHash(), choice == Connected, stored.Disconnects})
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(e.Dir, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(e.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return atomicfile.Replace(root, choiceFile, data)
+	return writeStored(filepath.Join(e.Dir, choiceFile), storedChoice{formats.Choice.Version, []byte(e.ConnectionFile), e.keyHash(), choice == Connected, stored.Disconnects})
 }

@@ -22,6 +22,8 @@ type Format struct {
 // The formats that are JSON.
 var (
 	Choice         = Format{1, "format"}
+	NotebookChoice = Format{1, "format"}
+	Editor         = Format{1, "format"}
 	RecorderStatus = Format{1, "format"}
 	Remote         = Format{1, "format"}
 	Approval       = Format{1, "format"}

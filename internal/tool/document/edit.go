@@ -116,6 +116,9 @@ func indexOf(cells []edit.Cell, id string) int {
 
 // InOtherEditor reports whether an editor that is no Jupyter Server's, such as VS Code, runs the notebook's kernel.
 func (d *Document) InOtherEditor() bool {
+	if !d.InTab() && d.locator.Targets.VSCodeMayHave(d.file) {
+		return true
+	}
 	return !d.InTab() && slices.ContainsFunc(d.kernels, func(k *kernel.Kernel) bool {
 		info := k.Info()
 		return k.State() != kernelproto.Dead && info.ServerState == "" && !d.locator.Owned.Started(info)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/paths"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
@@ -76,7 +77,7 @@ func (l Locator) ByPath(ctx context.Context, path string) (*Document, error) {
 		case notebook == "" || target.State() == kernelproto.Dead && target.Server() != "":
 		case target.Server() != "" && notebook == path:
 			remote = append(remote, target)
-		case target.Server() == "" && notebook == file:
+		case target.Server() == "" && paths.Same(notebook, file):
 			local = append(local, target)
 		}
 	}
