@@ -20,7 +20,7 @@ def describe_reach(shell: Any) -> dict[str, bool]:
     main = frames.pop(threading.main_thread().ident or 0, None)
     lock = getattr(shell.kernel, "_main_asyncio_lock", None)  # ipykernel 7
     return {
-        "canSignal": True,
+        "canSignal": os.name != "nt",
         "mainIdle": lock is not None and not lock.locked(),
         "inSystem": _calls_system(main) and _ignores_interrupts(),
         "threadWaits": any(_calls_system(top) or _in_subprocess(top) for top in frames.values()),
@@ -33,7 +33,7 @@ def interrupt(shell: Any) -> dict[str, bool]:
         import psutil
 
         children = psutil.Process().children()
-        if not children or os.name == "nt":
+        if not children:
             return {"sent": False}
     except Exception:
         children = []

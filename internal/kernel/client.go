@@ -128,7 +128,8 @@ func ImageOf(bundle []byte) (image capture.Image, readable bool) {
 
 func (p probe) Work(ctx context.Context) (execute.Work, error) {
 	work, err := p.Runner.Work(ctx)
-	work.ReachesGroup = p.ReachesGroup(p.kernel.Info(), work)
+	info := p.kernel.Info()
+	work.ReachesGroup, work.Unreachable = p.ReachesGroup(info, work), p.CheckInterrupt(info)
 	return work, err
 }
 

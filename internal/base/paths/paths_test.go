@@ -35,3 +35,22 @@ func TestRepositoryIsTheNearestAndMayBeAWorktree(t *testing.T) {
 		}
 	}
 }
+
+// A symlink above the folder stands for a file system that ignores letter case.
+func TestAnotherLetterCaseCountsOnlyForTheSameFile(t *testing.T) {
+	top := t.TempDir()
+	for _, dir := range []string{"home/work", "home/twin"} {
+		if err := os.MkdirAll(filepath.Join(top, dir), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if os.Symlink("home", filepath.Join(top, "HOME")) != nil || os.Mkdir(filepath.Join(top, "home", "TWIN"), 0o700) != nil {
+		t.Skip("this file system ignores letter case itself")
+	}
+	if relative, inside := Within(filepath.Join(top, "HOME/work"), filepath.Join(top, "home/work/new/a.ipynb")); !inside || relative != filepath.Join("new", "a.ipynb") {
+		t.Errorf("one folder in two spellings: %q, %v", relative, inside)
+	}
+	if _, inside := Within(filepath.Join(top, "home/TWIN"), filepath.Join(top, "home/twin/a.ipynb")); inside {
+		t.Error("two folders were taken for one")
+	}
+}

@@ -1,11 +1,11 @@
 package kerneltest
 
 import (
-	"slices"
 	"cmp"
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )

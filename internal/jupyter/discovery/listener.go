@@ -56,8 +56,8 @@ func checkListener(pid int32, at endpoint) listenerCheck {
 	if at.socket == "" {
 		kind, check.verdict = "tcp", no
 	}
-	sockets, err := psnet.ConnectionsPidWithoutUidsWithContext(ctx, kind, pid)
-	if err != nil {
+	sockets, err := psnet.ConnectionsPidWithContext(ctx, kind, pid)
+	if err != nil || len(sockets) == 0 && ctx.Err() != nil { // an lsof that was cut short gives no error
 		return listenerCheck{verdict: unknown}
 	}
 	for _, s := range sockets {

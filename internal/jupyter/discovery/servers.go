@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -31,6 +32,24 @@ func (f *Finder) Servers() []Server {
 		}
 	}
 	return servers
+}
+
+// ServerOf returns the client of the local server that runs a kernel, or nil, and the kernel's id there.
+func ServerOf(ctx context.Context, kernel Kernel) (api *server.Client, id string) {
+	// A server keeps its own file beside those of its kernels.
+	id = (&connectionFile{path: kernel.ConnectionFile}).stem()
+	finder := NewFinder([]string{filepath.Dir(kernel.ConnectionFile)})
+	finder.Reach = func(string) bool { return false }
+	for _, s := range finder.Servers() {
+		if s.Client == nil {
+			continue
+		}
+		sessions, _ := s.Client.Sessions(ctx) // one that fails lists none
+		if slices.ContainsFunc(sessions, func(session server.Session) bool { return session.Kernel.ID == id }) {
+			return s.Client, id
+		}
+	}
+	return nil, ""
 }
 
 // FileAt returns the file that a path of the server's API names, with symlinks resolved.

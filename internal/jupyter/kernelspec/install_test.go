@@ -101,3 +101,16 @@ func TestInstallRefuses(t *testing.T) {
 		t.Errorf("specs are now %q", after)
 	}
 }
+
+func TestCompleteFillsWhatVSCodeLeft(t *testing.T) {
+	for _, c := range []struct{ flag, argv, file, want string }{
+		{"/k.json", "python -f /k.json --f=other", "/k.json", "python -f /k.json --f=other"},
+		{"/k.json", "R --args {connection_file}", "/k.json", "R --args /k.json"},
+		{"", `python -f {connection_file} --f="/k.json"`, "/k.json", "python -f /k.json"},
+		{"", "python --f={connection_file} --f=/k.json", "/k.json", "python --f=/k.json"},
+	} {
+		if file, command := Complete(c.flag, strings.Fields(c.argv)); file != c.file || strings.Join(command, " ") != c.want {
+			t.Errorf("%s: got %s, %q", c.argv, file, command)
+		}
+	}
+}

@@ -39,6 +39,8 @@ type Work struct {
 	SubshellOnly bool
 	// ReachesGroup is true if an interrupt will also reach every process that the kernel has started.
 	ReachesGroup bool
+	// Unreachable is why no interrupt can reach the kernel, if that is known beforehand.
+	Unreachable error
 
 	ends  int // the Watch's count from before the work could end
 	reach reach
@@ -126,7 +128,7 @@ func (r *Runner) ReachesGroup(kernel discovery.Kernel, work Work) bool {
 
 // signals is true only for a process that was itself recognised, and so is the kernel and not what launched it.
 func (r *Runner) signals(kernel discovery.Kernel) bool {
-	return r.InterruptByServer == nil && kinds.Of(kernel.Kind).Signal && kernel.Running && canSignal(kernel.PID)
+	return r.hasSignals && r.InterruptByServer == nil && kinds.Of(kernel.Kind).Signal && kernel.Running && canSignal(kernel.PID)
 }
 
 // Interrupt stops work, and reports whether it is over. It returns ErrEnded if that has ended meanwhile.
@@ -160,7 +162,7 @@ func (r *Runner) Interrupt(ctx context.Context, kernel discovery.Kernel, work Wo
 // deliver prefers a signal where that is safe: a request makes the kernel publish an idle, on
 // which a server may cull a cell that goes on, and is not read while native code holds the GIL.
 func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind string, work Work) error {
-	recognised, signals := kinds.Of(kernel.Kind).Signal, r.signals(kernel)
+	signals := r.signals(kernel)
 	if kinds.Of(kind).NoInterrupt == "" && work.reach.CanSignal && (!signals || work.reach.InSystem) {
 		var answer struct {
 			Sent bool `json:"sent"`
@@ -182,8 +184,10 @@ func (r *Runner) deliver(ctx context.Context, kernel discovery.Kernel, kind stri
 		return r.InterruptByServer(ctx)
 	case signals:
 		return signalInterrupt(ctx, kernel.PID, r.ownProcessesSince(work))
-	case traits.SignalOnly || recognised && kernel.PID > 0 && !hasSignals || kind == "" && kernel.Language == "r":
-		return fault.New(fault.Unsupported, "This kernel can be interrupted only through its process, which is out of reach from here. Use the stop button in Jupyter.")
+	case r.needsLauncher(kernel):
+		return interruptByLocalServer(ctx, kernel)
+	case traits.SignalOnly || kind == "" && kernel.Language == "r":
+		return errOutOfReach
 	}
 	call, err := r.client.Send(ctx, kernelproto.Control, "interrupt_request", nil)
 	if err == nil {

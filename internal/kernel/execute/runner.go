@@ -37,13 +37,14 @@ type Runner struct {
 	// InterruptByServer, if set before the first use, is the only way in which the kernel is interrupted.
 	InterruptByServer func(context.Context) error
 
-	client    *kernelproto.Client
-	watch     *Watch
-	history   *capture.History
-	inspector *inspect.Inspector
-	mode      inspect.Mode
-	life      context.Context
-	stop      context.CancelFunc
+	client     *kernelproto.Client
+	watch      *Watch
+	history    *capture.History
+	inspector  *inspect.Inspector
+	mode       inspect.Mode
+	hasSignals bool // a test sets it to stand for Windows
+	life       context.Context
+	stop       context.CancelFunc
 
 	turn   chan struct{} // held until a run has started; guards guard
 	guard  guard
@@ -52,7 +53,7 @@ type Runner struct {
 
 // NewRunner returns a Runner that has sent nothing. The options are those of the inspector.
 func NewRunner(client *kernelproto.Client, watch *Watch, history *capture.History, inspector *inspect.Inspector, options inspect.Options) *Runner {
-	r := &Runner{client: client, watch: watch, history: history, inspector: inspector, mode: options.Mode, turn: make(chan struct{}, 1)}
+	r := &Runner{client: client, watch: watch, history: history, inspector: inspector, mode: options.Mode, hasSignals: hasSignals, turn: make(chan struct{}, 1)}
 	r.life, r.stop = context.WithCancel(context.Background())
 	if r.mode == inspect.Off {
 		// Inspecting is off, but code that was approved still needs its guard.

@@ -3,8 +3,8 @@
 package recorder
 
 import (
-	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"syscall"
 
@@ -21,9 +21,10 @@ func startDetached(build func() *exec.Cmd) (*exec.Cmd, error) {
 // CloseInherited closes the descriptors that this process was handed, other than the standard three.
 // Whoever reads the other end of such a pipe would wait for as long as the recorder lives.
 func CloseInherited() {
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		fd, err := strconv.Atoi(entry.Name())
+	// Only the names: ReadDir may have to stat each entry, which fails for some on macOS.
+	names, _ := filepath.Glob("/dev/fd/*")
+	for _, name := range names {
+		fd, err := strconv.Atoi(filepath.Base(name))
 		if err != nil || fd <= 2 {
 			continue
 		}

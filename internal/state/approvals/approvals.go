@@ -120,7 +120,7 @@ func (q *Queue) list(state State) []Request {
 		}
 		file := q.path(id, state)
 		var stored storedRequest
-		data, err := os.ReadFile(file)
+		data, err := atomicfile.Read(file)
 		if err != nil || formats.Approval.Check(file, data) != nil || json.Unmarshal(data, &stored, formats.Lenient) != nil || stored.ID != id {
 			continue
 		}

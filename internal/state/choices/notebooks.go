@@ -220,7 +220,7 @@ func readStored(path string, format formats.Format, into any) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}
-	data, err := os.ReadFile(path)
+	data, err := atomicfile.Read(path)
 	if newer := format.Check(path, data); newer != nil {
 		return fmt.Errorf("%w: %w", errNewer, newer)
 	}

@@ -36,6 +36,9 @@ type Interruption struct {
 // planInterrupt asks the kernel once, so that only the run that was approved can be stopped.
 func planInterrupt(ctx context.Context, c *tool.Call, _ struct{}) (tool.Plan[Interruption], error) {
 	work, err := c.Kernel.Work(ctx)
+	if err == nil && work.Running {
+		err = work.Unreachable
+	}
 	if err == nil && work.SubshellOnly {
 		err = fault.New(fault.Unsupported, "Only %s is running, in a subshell. An interrupt reaches the main shell alone, so no interrupt was sent. Wait for its end, or have the user restart the kernel.", nameOf(work.Run))
 	}
