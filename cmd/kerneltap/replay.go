@@ -98,7 +98,7 @@ func (r *replayer) run(ctx context.Context, paths []string) error {
 	}
 	defer opener.Close()
 	entries := r.all(ctx, opener, found.Notebooks)
-	if err := r.write(entries); err != nil {
+	if err := r.writeReplay(entries); err != nil {
 		return err
 	}
 	return r.verdict(entries)
@@ -179,7 +179,7 @@ func (r *replayer) one(ctx context.Context, opener *nbfile.Opener, path string, 
 	return result, cmp.Or(err, storeVerdict(&result))
 }
 
-func (r *replayer) write(entries []replay.Entry) error {
+func (r *replayer) writeReplay(entries []replay.Entry) error {
 	var text string
 	switch r.format.value {
 	case "json":

@@ -56,6 +56,7 @@ type Registry struct {
 	logFailed sync.Once
 
 	tabQuestions tabQuestions
+	jobs         jobs
 	life         context.Context // ends with Close
 	stop         context.CancelFunc
 }
@@ -94,6 +95,7 @@ func (r *Registry) redactorOf(config settings.Settings) redact.Redactor {
 // Close takes its questions out of the tabs, ends its own kernels, and detaches from the others.
 func (r *Registry) Close() {
 	r.stop()
+	r.jobs.running.Wait()
 	r.tabQuestions.asking.Wait()
 	r.savers.Close()
 	r.Tabs.Close()

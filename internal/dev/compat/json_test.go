@@ -16,7 +16,7 @@ var printers = map[string]string{
 	"kernelsCommand": "kernels", "choiceCommand": "connect, disconnect", "approvalsCommand": "approvals", "answerCommand": "approve, deny",
 	"doctorCommand": "doctor", "verifyCommand": "verify", "versionCommand": "version", "rulesCommand": "rules",
 	"installKernelCommand": "install-kernel", "setup": "setup", "setupJupyterLab": "setup", "listHosts": "setup without a host",
-	"undoCommand": "undo", "write": "audit",
+	"undoCommand": "undo", "write": "audit", "writeReplay": "replay",
 }
 
 // TestFrozenJSON reads the shapes from the expressions that are printed, so none can be declared and then drift.
@@ -131,4 +131,4 @@ func (all shapes) addTools(t *testing.T) {
 }
 
 // textOnly are the tools whose value no command prints as JSON: MCP gives their text.
-var textOnly = []string{"edit_cells", "nb_read", "run_cells", "open_notebook", "save_image"}
+var textOnly = []string{"edit_cells", "nb_read", "nb_replay", "run_cells", "open_notebook", "save_image"}

@@ -65,6 +65,11 @@ func (all shapes) members(fields *types.Struct) (members []member) {
 		name, options, _ := strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ",")
 		if inner, ok := field.Type().Underlying().(*types.Struct); ok && field.Embedded() && name == "" {
 			members = append(members, all.members(inner)...)
+		} else if pointer, ok := field.Type().(*types.Pointer); ok && field.Embedded() && name == "" {
+			for _, m := range all.members(pointer.Elem().Underlying().(*types.Struct)) {
+				m.optional = true
+				members = append(members, m)
+			}
 		} else if field.Exported() && name != "-" {
 			m := member{cmp.Or(name, field.Name()), strings.Contains(options, "omit"), all.of(field.Type())}
 			if _, pointer := field.Type().(*types.Pointer); pointer && !m.optional {

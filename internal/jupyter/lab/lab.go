@@ -51,7 +51,8 @@ type Tab interface {
 // from position From (the first is 0), or else all.
 type ReadOptions struct {
 	Outputs bool     `json:"outputs"`
-	Images  bool     `json:"images"` // without it, an image's MIME type stays, with empty data
+	Images  bool     `json:"images"`         // without it, an image's MIME type stays, with empty data
+	Whole   bool     `json:"whole,omitzero"` // long texts are not shortened
 	Only    []string `json:"only,omitempty"`
 	From    int      `json:"from"`
 	Count   int      `json:"count"`

@@ -40,7 +40,7 @@ func (r *replayer) explain(ctx context.Context, s *session, c cell, e execution,
 	case errors.Is(err, errDied):
 		lines = r.explainDeath(s)
 	default:
-		lines = []string{r.redactor().Sentence("The kernel could not run it: " + err.Error())}
+		lines = []string{r.line("The kernel could not run it: " + err.Error())}
 	}
 	if last := len(given) - 1; last >= 0 && given[last].Type == outputs.Stream {
 		lines = append(append(lines, "Its output ended:"), indented(lastLines(r.redactOutput(c, termtext.Clean(given[last].Text)), 3))...)
@@ -54,14 +54,15 @@ func (r *replayer) explainError(ctx context.Context, s *session, c cell, e execu
 		e.ErrorName, e.ErrorValue, e.Traceback = given[i].ErrorName, given[i].ErrorValue, given[i].Traceback
 	}
 	if e.ErrorName == "" {
-		return []string{r.redactor().Sentence(fmt.Sprintf("The kernel answered %q, and gave no error.", e.Status))}
+		return []string{r.line(fmt.Sprintf("The kernel answered %q, and gave no error.", e.Status))}
 	}
 	raised := strings.TrimSuffix(strings.TrimSpace(termtext.Clean(e.ErrorName+": "+e.ErrorValue)), ":")
-	lines := firstLines(r.redactor().Text(raised), maxLines)
-	if frames := r.stack(ctx, s, stackTimeout, e.ErrorName); len(frames) > 0 {
+	frames := r.stack(ctx, s, stackTimeout, e.ErrorName) // first, for the credentials among its locals
+	lines := firstLines(r.redact(raised), maxLines)
+	if len(frames) > 0 {
 		lines = append(lines, frames...)
 	} else {
-		lines = append(lines, indented(lastLines(r.redactor().Text(termtext.Clean(strings.Join(e.Traceback, "\n"))), maxLines))...)
+		lines = append(lines, indented(lastLines(r.redact(termtext.Clean(strings.Join(e.Traceback, "\n"))), maxLines))...)
 	}
 	switch {
 	case e.ErrorName == "StdinNotImplementedError":
@@ -84,7 +85,7 @@ func (r *replayer) explainDeath(s *session) []string {
 	}
 	lines := []string{fmt.Sprintf("The kernel died (%s).", p.ExitState())}
 	if stderr := p.Stderr(); stderr != "" {
-		lines = append(append(lines, "Its stderr ended:"), indented(lastLines(r.redactor().Text(secrets.RedactCut(stderr)), maxLines))...)
+		lines = append(append(lines, "Its stderr ended:"), indented(lastLines(r.redact(stderr), maxLines))...)
 	}
 	return lines
 }
@@ -106,17 +107,24 @@ func (r *replayer) stack(ctx context.Context, s *session, timeout time.Duration,
 	if err != nil || stack.CellsSince > 0 || (errorName == "") != (name == "") || !strings.HasSuffix(name, errorName) {
 		return nil
 	}
+	for _, frame := range stack.Frames {
+		for _, local := range frame.Locals {
+			if local.Type == "str" || local.Type == "character" {
+				r.known.Learn([]string{local.Name}, strings.Trim(local.Preview, `'"`))
+			}
+		}
+	}
 	for i, frame := range stack.Frames {
 		switch omitted := len(stack.Frames) - maxFrames; {
 		case i < maxFrames/2 || i >= maxFrames/2+omitted:
 			line := fmt.Sprintf("%s line %d, in %s: %s", r.fileOf(frame), frame.Line, frame.Function, frame.Source)
-			lines = append(lines, "  "+r.redactor().Field(secrets.RedactCut(strings.TrimSuffix(line, ": "))))
+			lines = append(lines, "  "+r.line(strings.TrimSuffix(line, ": ")))
 		case i == maxFrames/2:
 			lines = append(lines, "  ... "+termtext.Count(omitted+stack.OmittedFrames, "more frame"))
 		}
 	}
 	if len(stack.Causes) > 0 {
-		lines = append(lines, "Behind it: "+r.redactor().Field(secrets.RedactCut(stack.Causes[0].Error)))
+		lines = append(lines, "Behind it: "+r.line(stack.Causes[0].Error))
 	}
 	for _, frame := range slices.Backward(stack.Frames) {
 		if len(frame.Locals) > 0 {
@@ -137,10 +145,10 @@ func (r *replayer) fileOf(frame inspect.Frame) string {
 }
 
 func (r *replayer) locals(frame inspect.Frame) []string {
-	lines := []string{r.redactor().Field("Locals of " + frame.Function + ":")}
+	lines := []string{r.line("Locals of " + frame.Function + ":")}
 	shown := frame.Locals[:min(len(frame.Locals), maxLocals)]
 	for _, local := range shown {
-		lines = append(lines, "  "+r.redactor().Field(fmt.Sprintf("%s (%s) %s", local.Name, local.Type, secrets.RedactValue(local.Name, local.Preview))))
+		lines = append(lines, "  "+r.line(fmt.Sprintf("%s (%s) %s", local.Name, local.Type, secrets.RedactValue(local.Name, local.Preview))))
 	}
 	if more := len(frame.Locals) - len(shown) + frame.OmittedLocals; more > 0 {
 		lines = append(lines, fmt.Sprintf("  ... and %d more", more))
@@ -148,11 +156,24 @@ func (r *replayer) locals(frame inspect.Frame) []string {
 	return lines
 }
 
+// redact must come before any cut, since half a credential no longer looks like one.
+func (r *replayer) redact(text string) string {
+	if text = r.known.Redact(r.redactor().Text(secrets.RedactCut(text))); r.Redact != nil {
+		return r.Redact(text)
+	}
+	return text
+}
+
+// line returns one short, redacted line.
+func (r *replayer) line(text string) string {
+	return termtext.Line(r.redact(termtext.Clean(text)), maxLineChars)
+}
+
 // redactOutput judges a cell's output by its code too, which says what was printed.
 func (r *replayer) redactOutput(c cell, text string) string {
-	text = r.redactor().Text(secrets.RedactOutput(text))
+	text = r.redact(secrets.RedactOutput(text))
 	if name := cmp.Or(secrets.Shown(c.Source)); name != "" {
-		return secrets.RedactPrinted(name, r.redactor().Text(c.Source), text)
+		return secrets.RedactPrinted(name, r.redact(c.Source), text)
 	}
 	return text
 }

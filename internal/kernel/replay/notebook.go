@@ -20,8 +20,8 @@ type cell struct {
 	*ipynb.Cell
 	skip     string // why it is not run, or ""
 	mayRaise bool
-	ignored  bool // its output is never compared
-	saved    bool // the notebook tells what it gave, even if that was nothing
+	ignored  string // why its output is not compared, or ""
+	saved    bool   // the notebook tells what it gave, even if that was nothing
 }
 
 // marker matches the comments that nbval takes in place of tags.
@@ -43,6 +43,9 @@ func Read(data []byte) (*Notebook, error) {
 			continue
 		}
 		c.saved = len(c.Outputs) > 0 || hasOutputs && c.Count > 0
+		if slices.ContainsFunc(c.Outputs, isLeftOut) {
+			c.ignored = "Its output was too large to read from the tab."
+		}
 		if strings.TrimSpace(c.Source) == "" {
 			c.skip = "It is empty."
 		}
@@ -53,12 +56,17 @@ func Read(data []byte) (*Notebook, error) {
 			case "raises-exception", "nbval-raises-exception":
 				c.mayRaise = true
 			case "nbval-ignore-output":
-				c.ignored = true
+				c.ignored = "It is tagged " + tag + "."
 			}
 		}
 		n.cells = append(n.cells, c)
 	}
 	return n, nil
+}
+
+// isLeftOut reports whether a tab sent a note in an output's place.
+func isLeftOut(o ipynb.Output) bool {
+	return o.Type == ipynb.DisplayData && len(o.MIMETypes()) == 1 && strings.HasPrefix(o.Text(), "[left out: too large to read from the tab")
 }
 
 func tagsOf(c *ipynb.Cell) []string {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/kernel/outputs"
 	"github.com/kerneltap/kerneltap/internal/nb/redact"
 	"github.com/kerneltap/kerneltap/internal/nb/rules"
@@ -29,6 +30,8 @@ type Options struct {
 	CellTimeout time.Duration // 0 is none
 	Twice       bool
 	Keep        bool // fill Result.Executed
+	// Redact, if set, hides more credentials than those that the notebook itself gives away.
+	Redact func(string) string
 	// OnCell, if set, is called before each cell is run, with its position.
 	OnCell func(number int)
 }
@@ -39,6 +42,7 @@ type replayer struct {
 	Options
 	launcher Launcher
 	redactor func() *redact.Redactor
+	known    secrets.Known // from the failing frame
 
 	result Result
 	first  []outputs.Cell // of the first run, if they are kept
@@ -54,7 +58,7 @@ func Run(ctx context.Context, n *Notebook, launcher Launcher, options Options) (
 		r.result.Cells = append(r.result.Cells, Cell{Cell: c.Number, Status: Skipped, Detail: c.skip})
 	}
 	if launcher.Note != "" {
-		r.result.Notes = []string{r.redactor().Sentence(launcher.Note)}
+		r.result.Notes = []string{r.line(launcher.Note)}
 	}
 	if len(n.Runnable()) > 0 {
 		err = r.pass(ctx, false)
@@ -161,8 +165,8 @@ func (r *replayer) judge(i int, given outputs.Cell, gap, second bool) {
 	compared := comparison{code: c.Source, redact: func(text string) string { return r.redactOutput(c, text) }}
 	var found *difference
 	switch {
-	case c.ignored:
-		result.Detail = "It is tagged nbval-ignore-output."
+	case c.ignored != "":
+		result.Detail = c.ignored
 	case second:
 		compared.labels = [2]string{"first run", "second run"}
 		if found = compared.outputs(r.first[i].Outputs, given.Outputs); found != nil {

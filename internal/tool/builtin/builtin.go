@@ -22,6 +22,7 @@ var Tools = []*tool.Tool{
 	cells.Edit,
 	cells.Open,
 	cells.Restart,
+	cells.Replay,
 	cells.Run,
 	live.CheckState,
 	live.ExecuteCode,

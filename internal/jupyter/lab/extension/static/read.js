@@ -49,13 +49,13 @@ function selectionOf(cell) {
 
 /**
  * @param {Lab.Panel} panel
- * @param {{outputs: boolean, images: boolean, only?: string[], from: number, count: number}} options
+ * @param {{outputs: boolean, images: boolean, whole?: boolean, only?: string[], from: number, count: number}} options
  */
-export function read(panel, { outputs, images, only, from, count }) {
+export function read(panel, { outputs, images, whole, only, from, count }) {
   let sources = 0;
   let room = images ? MAX_OUTPUTS_WITH_IMAGES : MAX_OUTPUTS;
-  const fit = (/** @type {Lab.Output} */ whole) => {
-    const output = bounded(whole, images);
+  const fit = (/** @type {Lab.Output} */ original) => {
+    const output = whole ? original : bounded(original, images);
     const size = JSON.stringify(output).length;
     if (size > room) return { output_type: 'display_data', metadata: {}, data: { 'text/plain': '[left out: too large to read from the tab with the others]' } };
     room -= size;
