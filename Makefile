@@ -24,7 +24,7 @@ GO_TEST = go test -count=1 -vet=off -timeout=70m -parallel $(JOBS)
 JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 PACKAGES ?= ./...
 
-.PHONY: snapshots build dist demo check test test-full test-torch soak fuzz lint lint-go bench envs compile clean FORCE
+.PHONY: snapshots build dist demo check test test-full test-torch test-hosts soak fuzz lint lint-go bench envs compile clean FORCE
 
 build:
 	$(AS_RELEASED) go build -o bin/kerneltap ./cmd/kerneltap
@@ -65,6 +65,13 @@ test-full: $(FULL_ENVS:%=.tools/%/.stamp) test-torch
 test-torch: .tools/torch/.stamp
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_tensors.py
 	cd inspect/probe/tests && "$(TOOLS)/torch/bin/python" -B -m pytest -q -p no:cacheprovider test_frames.py test_mapped.py -k 'frames or torch'
+
+# Codex, Claude Code, Gemini CLI and opencode against a scripted model, and MCP's conformance suite. Needs Linux and micromamba.
+# They run with an empty environment, where loopback is the only network and the tests are the only processes.
+ISOLATED = env -i "PATH=$(TOOLS)/node/bin:/usr/bin:/bin" KERNELTAP_TEST_HOSTS=1 KERNELTAP_TEST_SOAK=$(KERNELTAP_TEST_SOAK) \
+	unshare --map-root-user --net --pid --mount-proc --kill-child
+test-hosts: build .tools/current/.stamp .tools/node/.stamp .tools/hosts/.stamp
+	$(GO_TEST) -exec '$(ISOLATED)' $(TESTFLAGS) ./internal/dev/hosttest
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
 soak: $(patsubst %,.tools/%/.stamp,current lazy lab-oldest lab-notebook soak39 soak311 soak314)
@@ -135,10 +142,10 @@ ENV_PYTHON = '>=3.11'
 	micromamba create --quiet --yes --prefix "$(TOOLS)/$*" --channel conda-forge $$($(LISTED)); \
 	$(LISTED) >$@
 
-.tools/%/.stamp: testdata/envs/%.npm FORCE
+.tools/%/.stamp: testdata/envs/%.npm FORCE | .tools/node/.stamp
 	@$(UNLESS_STAMPED); \
 	rm -rf $(@D); \
-	npm install --silent --ignore-scripts --no-audit --no-fund --no-package-lock --prefix "$(TOOLS)/$*" $$($(LISTED)); \
+	PATH="$(TOOLS)/node/bin:$$PATH" npm install --silent --ignore-scripts --no-audit --no-fund --no-package-lock --prefix "$(TOOLS)/$*" $$($(LISTED)); \
 	$(LISTED) >$@
 
 # PyPI's torch for Linux brings gigabytes of CUDA, so take a CPU build from elsewhere.
