@@ -41,7 +41,7 @@ func (h Host) AskOnceNotice(workspace string) string {
 	if _, isList := off.value.([]string); isList {
 		what = fmt.Sprintf("adds %s to %s", strings.Trim(value, "[]"), key)
 	}
-	return fmt.Sprintf("--ask-once %s in %s. With it, %s asks about none of kerneltap's tools, so edits and saved files need no approval. "+
-		"kerneltap still asks before code runs, unless your settings or --execute allow say otherwise. Remove that to undo it",
+	return fmt.Sprintf("--ask-once %s in %s. Until you remove that, %s asks about none of kerneltap's tools, so edits and saved files need no approval. "+
+		"kerneltap still asks before code runs, unless your settings or --execute allow say otherwise",
 		what, h.askingFile(workspace), h.Name)
 }

@@ -81,7 +81,7 @@ func (h Host) edit(original string, l Launch) (string, error) {
 		return "", err
 	}
 	if entry := d.root.find(h.servers, entryName); entry != nil && h.indirect(entry, l.Binary) {
-		return "", d.errorAt(entry, "the %s entry names a URL or starts another program, so it is yours to change", entryName)
+		return "", d.errorAt(entry, "the %s entry has another type, names a URL or starts another program, so it is yours to change", entryName)
 	}
 	var ours [][]string
 	for _, m := range h.members(l) {

@@ -19,7 +19,7 @@ type Entry struct {
 // Read returns our entry in one of the host's files, as it applies to a workspace, or nil if there
 // is none. An error does not name the file.
 func (h Host) Read(path, workspace string) (*Entry, error) {
-	f, err := readFile(path)
+	f, err := h.readFile(path)
 	if err != nil {
 		return nil, err
 	}

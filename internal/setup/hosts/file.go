@@ -30,6 +30,15 @@ type file struct {
 	text string      // the rest
 }
 
+// readFile also refuses what the host would.
+func (h Host) readFile(path string) (file, error) {
+	f, err := readFile(path)
+	if err == nil && h.noMark && f.mark != "" {
+		err = errors.New("the host refuses a file that has a byte order mark, so it should be saved as UTF-8 without one")
+	}
+	return f, err
+}
+
 func readFile(path string) (file, error) {
 	f := file{path: path}
 	info, err := os.Stat(path)

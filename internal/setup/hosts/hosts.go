@@ -27,6 +27,7 @@ type Host struct {
 	signs     []string // other files that show the host is used in a project
 	servers   string   // the top-level key that holds the entries
 	syntax    syntax
+	noMark    bool           // it refuses a file that has a byte order mark
 	transport string         // the entry's "type", if it has one
 	oneList   bool           // "command" lists the program and its arguments
 	variable  *regexp.Regexp // what the host substitutes in an entry, with no escape
@@ -68,7 +69,7 @@ var All = []Host{
 	},
 	{
 		Name: "gemini", aliases: []string{"gemini-cli"}, file: ".gemini/settings.json", signs: []string{".gemini", "GEMINI.md"}, servers: "mcpServers",
-		syntax: jsonSyntax{noTrailingCommas: true}, variable: regexp.MustCompile(`\$[{\w]`), needs: geminiNeeds,
+		syntax: jsonSyntax{noTrailingCommas: true}, noMark: true, variable: regexp.MustCompile(`\$[{\w]`), needs: geminiNeeds,
 		asking:   asking{off: &setting{path: []string{"trust"}, value: literal("true"), overrides: true}},
 		Next:     "Start Gemini CLI in the workspace, and trust the folder: only then does it read this file.",
 		userFile: func(home string) string { return filepath.Join(home, ".gemini", "settings.json") },

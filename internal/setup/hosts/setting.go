@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,20 +44,27 @@ func (s setting) missing(list *node) []string {
 	})
 }
 
-// shapes returns what must hold of the values on the setting's path.
-func (s setting) shapes(d document) (shapes []shape) {
+// check refuses a value of the wrong kind on the setting's path.
+func (s setting) check(d document) error {
 	for depth, name := range s.path[:len(s.path)-1] {
-		shapes = append(shapes, shape{d.root.find(s.path[:depth+1]...), tableKind, name + " should hold keys"})
+		if err := d.require(shape{d.root.find(s.path[:depth+1]...), tableKind, name + " should hold keys"}); err != nil {
+			return err
+		}
 	}
 	found, name := d.root.find(s.path...), s.path[len(s.path)-1]
-	if _, isList := s.value.([]string); isList {
-		return append(shapes, shape{found, listKind, name + " should be a list"})
+	switch _, isList := s.value.([]string); {
+	case found == nil:
+	case isList:
+		return d.require(shape{found, listKind, name + " should be a list"})
+	case number.MatchString(inline(s.value, "")) && !number.MatchString(d.text[found.start:found.end]):
+		return d.errorAt(found, "%s should be a number", name)
+	case found.kind == listKind || found.kind == tableKind:
+		return d.errorAt(found, "%s should be a single value", name)
 	}
-	if found != nil && (found.kind == listKind || found.kind == tableKind) {
-		shapes = append(shapes, shape{found, otherKind, name + " should be a single value"})
-	}
-	return shapes
+	return nil
 }
+
+var number = regexp.MustCompile(`^\+?\d`)
 
 func (s setting) nextEdit(format syntax, d document) string {
 	found := d.root.find(s.path...)
@@ -79,7 +87,7 @@ func apply(format syntax, text string, settings ...setting) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if err := d.require(s.shapes(d)...); err != nil {
+		if err := s.check(d); err != nil {
 			return "", err
 		}
 		if text, err = settle(format, d, [][]string{s.path}, func(d document) string { return s.nextEdit(format, d) }); err != nil {
@@ -99,7 +107,9 @@ func (h Host) Lacks(path string, l Launch) (lacks []string) {
 	}
 	for _, s := range h.settings(l) {
 		found, name := d.root.find(s.path...), strings.Join(s.path[2:], ".")
-		if found == nil {
+		if err := s.check(d); err != nil {
+			lacks = append(lacks, err.Error())
+		} else if found == nil {
 			lacks = append(lacks, "the entry lacks "+name+", so "+s.without)
 		} else if missing := s.missing(found); len(missing) > 0 {
 			lacks = append(lacks, "the entry's "+name+" lacks "+strings.Join(missing, ", ")+", so "+s.without)

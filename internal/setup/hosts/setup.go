@@ -34,7 +34,7 @@ func (h Host) Setup(l Launch) (Action, error) {
 	entry := &change{path: h.File(l.Workspace), snippet: snippet, edit: func(text string) (string, error) { return h.edit(text, l) }}
 	changes := append([]*change{entry}, h.askingChanges(l)...)
 	// No file is written unless all can be edited.
-	for _, step := range []func(*change) error{(*change).prepare, (*change).write} {
+	for _, step := range []func(*change) error{h.prepare, (*change).write} {
 		for _, c := range changes {
 			if err := step(c); err != nil {
 				cause := fault.Of(err, fault.InvalidInput)
@@ -62,8 +62,8 @@ type change struct {
 	text string
 }
 
-func (c *change) prepare() (err error) {
-	if c.file, err = readFile(c.path); err == nil {
+func (h Host) prepare(c *change) (err error) {
+	if c.file, err = h.readFile(c.path); err == nil {
 		c.text, err = c.edit(c.file.text)
 	}
 	return err

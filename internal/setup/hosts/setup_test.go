@@ -41,6 +41,10 @@ func TestAFileThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		{"claude", "{\"a\": [1,\n2,]}", "line 2: the host refuses a file that has a trailing comma"},
 		{"gemini", "{ // a, b\n\"a\": 1,}", "line 2: the host refuses a file that has a trailing comma"},
 		{"gemini", `{"mcpServers": {"kerneltap": {"httpUrl": "hunter2"}}}`, "names a URL"},
+		{"gemini", `{"mcpServers": {"kerneltap": {"timeout": "5000"}}}`, "timeout should be a number"},
+		{"opencode", `{"mcp": {"kerneltap": {"timeout": null}}}`, "timeout should be a number"},
+		{"codex", "[mcp_servers.kerneltap.tool_timeout_sec]\n", "tool_timeout_sec should be a number"},
+		{"gemini", "\uFEFF{}", "byte order mark"},
 		{"opencode", `{"mcp": {"kerneltap": {"command": "hunter2"}}}`, "command should be a list"},
 		{"opencode", `{"mcp": {"kerneltap": {"command": ["uvx", "kerneltap", "mcp"]}}}`, "starts another program"},
 		{"codex", "[mcp_servers.kerneltap]\nenv_vars = 'hunter2'\n", "line 2: env_vars should be a list"},
@@ -48,7 +52,7 @@ func TestAFileThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		{"codex", "[a]\n[a]\n", "line 2: invalid TOML or a repeated key"},
 		{"codex", "\n[[mcp_servers]]\n", "line 2: mcp_servers should map"},
 		{"codex", "[mcp_servers.kerneltap]\nargs = [[1]]\n", "line 2: args should hold only strings"},
-		{"codex", "[mcp_servers.kerneltap]\nurl = 'hunter2'\n", "line 1: the kerneltap entry names a URL"},
+		{"codex", "[mcp_servers.kerneltap]\nurl = 'hunter2'\n", "line 1: the kerneltap entry has another type, names a URL"},
 	} {
 		host := named(t, c.host)
 		launch, path := workspaceWith(t, host, c.content)
