@@ -297,7 +297,7 @@ func TestRepeatingACallThatWaitedEditsOnce(t *testing.T) {
 	call := insertAndRun("y = 2", 0)
 	s.Call(Edit, call).Fails(fault.ApprovalRequired, "inserted cell 2", "Nothing was run", "in the notebook's tab")
 	s.Session = s.NewSession()
-	s.Call(Edit, call).Fails(fault.ApprovalRequired, "by the earlier call")
+	s.Call(Edit, call).Fails(fault.ApprovalRequired, "once, before the user was asked")
 	require(t, len(s.Queue.Waiting()), 1)
 	tab.Answers <- lab.AllowOnce
 	kerneltest.Eventually(t, "the tab's answer", func() bool { return len(s.Queue.Waiting()) == 0 })

@@ -145,7 +145,7 @@ func (e Edited) Text(to tool.Audience) string {
 		place = "in the user's tab, unsaved"
 	}
 	if e.Repeated {
-		place += " (by the earlier call)"
+		place += " (once, before the user was asked)"
 	}
 	text.Linef("Edited %s %s:", termtext.Line(e.Path, 300), place)
 	past := map[string]string{"replace": "replaced", "insert": "inserted", "delete": "deleted", "move": "moved"}

@@ -56,7 +56,7 @@ func TestARepeatWhoseEditsAreNotToBeSeen(t *testing.T) {
 	replace := args{"path": "a.ipynb", "edits": []args{swap("c1", "1", "1 + 1")}, "run": true, "timeout_seconds": 0}
 	s.Call(Edit, replace).Fails(fault.ApprovalRequired)
 	tab.Cells[0].Source += " # typed"
-	s.Call(Edit, replace).Fails(fault.ApprovalRequired, "by the earlier call")
+	s.Call(Edit, replace).Fails(fault.ApprovalRequired, "once, before the user was asked")
 	tab.Cells[0].Source = "x = 1"
 	s.Call(Edit, replace).Fails(fault.Conflict, "undone")
 	s.Call(Edit, replace).Fails(fault.ApprovalRequired, "in the user's tab")
@@ -72,7 +72,7 @@ func TestEditingAndRunningAFileWithoutIDs(t *testing.T) {
 	s.Call(Edit, call).Fails(fault.ApprovalRequired)
 	_, err := s.Queue.Approve(s.Waiting())
 	require(t, err, nil)
-	ran := s.Call(Edit, call).Has("by the earlier call")
+	ran := s.Call(Edit, call).Has("once, before the user was asked")
 	require(t, ranCode(s), "saved = 2;saved = 2;last")
 	for _, cell := range s.Call(saved.Read, book).Has("3 cells").Value.(saved.Cells).Cells {
 		ran.Has("id=" + cell.ID + ": ")
