@@ -32,7 +32,9 @@ type scene struct {
 func newScene(t *testing.T, h host, setupFlags ...string) *scene {
 	s := &scene{machine: newMachine(t), model: newModel(t, h.dialect), t: t, host: h}
 	s.write("work/sales.ipynb", notebook)
-	s.write("xdg-config/kerneltap/config.yaml", "security: {blocked: [{pattern: DROP TABLE}]}")
+	// The server does not start without this variable, whose name makes Gemini CLI withhold it.
+	s.environ = append(s.environ, "SECRET_STORE="+s.path("store"))
+	s.write("xdg-config/kerneltap/config.yaml", "security: {blocked: [{pattern: DROP TABLE}]}\nnotebook: {root: '${SECRET_STORE}'}")
 	server := s.StartServer(t, kerneltest.Current(t))
 	s.kernel = server.StartSession("sales.ipynb")
 	s.kernel.MustRun("runs = []")

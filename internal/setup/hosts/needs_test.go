@@ -20,6 +20,9 @@ var notPassedOn = []string{
 	"NO_COLOR", "KERNELTAP_HTTP_TOKEN", "CODEX_HOME", // for other commands
 	"JPY_INTERRUPT_EVENT", "IPY_INTERRUPT_EVENT", "JPY_PARENT_PID", "JPY_SESSION_NAME", "PWD", // a kernel's, not ours
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", // kept from git
+	"UV_PROJECT", "UV_WORKING_DIR", "UV_WORKING_DIRECTORY", "UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_FROZEN", "UV_LOCKED",
+	"UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE", "UV_BUILD_CONSTRAINT", // kept from uv
+	"KERNEL_ID", "KERNEL_USERNAME", // for `replay --server`
 }
 
 var (
