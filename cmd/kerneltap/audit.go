@@ -4,10 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,6 +30,7 @@ type auditor struct {
 	*app
 	format, failOn *choice
 	ignore         []string
+	showInfo       bool
 	config         settings.Settings
 }
 
@@ -57,6 +59,7 @@ func (a *app) auditCommand() *cobra.Command {
 	au.format = addChoice(command, "format", "the report's form", "text", "json", "markdown", "sarif")
 	au.failOn = addChoice(command, "fail-on", "exit 1 on findings of this severity or higher", "warning", "info", "error", failNever)
 	command.Flags().StringSliceVar(&au.ignore, "ignore", nil, "skip the rule with this `code`")
+	command.Flags().BoolVar(&au.showInfo, "show-info", false, "list info findings in text, instead of counting them")
 	command.Flags().BoolVar(&watch, "watch", false, "report again whenever the findings change")
 	a.addJSONFlag(command)
 	_ = command.RegisterFlagCompletionFunc("ignore", completeRule)
@@ -75,7 +78,7 @@ func (au *auditor) once(ctx context.Context, paths []string) error {
 		return err
 	}
 	out := bufio.NewWriterSize(au.stdout, 64<<10)
-	if err := au.write(out, results); err != nil {
+	if err := au.write(out, found, results); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
@@ -92,7 +95,7 @@ func (au *auditor) watch(ctx context.Context, paths []string) error {
 			return err
 		}
 		var latest bytes.Buffer
-		if err := au.write(&latest, results); err != nil || bytes.Equal(latest.Bytes(), last) {
+		if err := au.write(&latest, found, results); err != nil || bytes.Equal(latest.Bytes(), last) {
 			return err
 		}
 		last = latest.Bytes()
@@ -113,28 +116,41 @@ func (au *auditor) run(ctx context.Context, found audit.Found, step func()) ([]r
 	return audit.Run(ctx, opener, found.Notebooks, details, step)
 }
 
-func (au *auditor) write(out io.Writer, results []report.Audited) (err error) {
+func (au *auditor) write(out io.Writer, found audit.Found, results []report.Audited) error {
+	passedOver := report.PassedOver(found.OtherFormats)
+	if format := au.format.value; passedOver != "" && (format == "json" || format == "sarif") {
+		au.warn(strings.TrimSpace(passedOver))
+	}
 	switch au.format.value {
 	case "json":
 		return writeJSON(out, auditJSON(results))
 	case "sarif":
-		return writeJSON(out, report.SARIF(results))
+		root, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		return writeJSON(out, report.SARIF(results, root))
 	case "markdown":
-		_, err = io.WriteString(out, report.Markdown(results))
+		_, err := io.WriteString(out, report.Markdown(results, found.OtherFormats...))
 		return err
 	}
-	return writeText(out, results, usesColour(au.stdout))
+	style := report.Style{Colour: usesColour(au.stdout), Info: au.showInfo || au.failOn.value == "info"}
+	if err := writeText(out, report.WorstFirst(results), style); err != nil {
+		return err
+	}
+	_, err := io.WriteString(out, report.TextSummary(results, style)+passedOver)
+	return err
 }
 
 // writeText redacts and formats the results on every core.
-func writeText(out io.Writer, results []report.Audited, colour bool) error {
+func writeText(out io.Writer, results []report.Audited, style report.Style) error {
 	texts := make([]bytes.Buffer, len(results))
 	var writers errgroup.Group
 	cores := runtime.GOMAXPROCS(0)
 	for first := range cores {
 		writers.Go(func() (err error) {
 			for i := first; i < len(results) && err == nil; i += cores {
-				err = report.Text(&texts[i], results[i], colour)
+				err = report.Text(&texts[i], results[i], style)
 			}
 			return err
 		})
@@ -147,8 +163,7 @@ func writeText(out io.Writer, results []report.Audited, colour bool) error {
 			return err
 		}
 	}
-	_, err := fmt.Fprintln(out, report.Summary(results))
-	return err
+	return nil
 }
 
 func auditJSON(results []report.Audited) any {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kerneltap/kerneltap/internal/audit/report"
 	"github.com/kerneltap/kerneltap/internal/base/paths"
 )
 
@@ -20,6 +21,8 @@ type Found struct {
 	Notebooks []string // in order, each once; a path that cannot be read is here too, to be reported
 	Folders   []string // those whose content can change the result
 	Warnings  []string
+	// OtherFormats are the notebooks in the folders that are no .ipynb file, and have none beside them.
+	OtherFormats []report.OtherFormat
 }
 
 // Find lists the files named, and the notebooks in the folders named.
@@ -40,14 +43,16 @@ func Find(ctx context.Context, named []string) Found {
 	slices.Sort(found.Warnings)
 	slices.SortFunc(found.Notebooks, func(a, b string) int { return strings.Compare(filepath.ToSlash(a), filepath.ToSlash(b)) })
 	found.Notebooks = slices.Compact(found.Notebooks)
+	found.OtherFormats = otherFormats(w.textFiles, found.Notebooks)
 	return found
 }
 
 type walker struct {
 	repositories errgroup.Group // each waits for git, so they go side by side
 
-	mu    sync.Mutex
-	found Found
+	mu        sync.Mutex
+	found     Found
+	textFiles []string // those that may be notebooks
 }
 
 func (w *walker) add(list *[]string, item string) {
@@ -83,11 +88,14 @@ func (w *walker) walk(ctx context.Context, dir string, named bool, ignored map[s
 func (w *walker) visit(ctx context.Context, dir string, entries []fs.DirEntry, ignored map[string]bool) {
 	w.add(&w.found.Folders, dir)
 	for _, entry := range entries {
-		if !entry.IsDir() && !isNotebookName(entry.Name()) {
+		isText := entry.Type().IsRegular() && mayBeTextNotebook(entry.Name())
+		if !entry.IsDir() && !isText && !isNotebookName(entry.Name()) {
 			continue
 		}
 		switch path := filepath.Join(dir, entry.Name()); {
 		case ignored[path]:
+		case isText:
+			w.add(&w.textFiles, path)
 		case !entry.IsDir():
 			w.add(&w.found.Notebooks, path)
 		case !slices.Contains([]string{".git", ".ipynb_checkpoints", ".virtual_documents", "node_modules"}, entry.Name()):

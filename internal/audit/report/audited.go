@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -68,50 +67,6 @@ func severity(issue notebook.Issue) notebook.Severity {
 		return issue.Severity
 	}
 	return notebook.SeverityWarning
-}
-
-// Summary counts files and issues, in one line without a line ending.
-func Summary(results []Audited) string {
-	var issues []notebook.Severity
-	read, affected := 0, 0
-	for _, result := range results {
-		if result.Err != nil {
-			continue
-		}
-		read++
-		affected += min(len(result.Analysis.Issues), 1)
-		for _, issue := range result.Analysis.Issues {
-			issues = append(issues, severity(issue))
-		}
-	}
-	summary := "Audited " + termtext.Count(read, "notebook") + ": " + tally(issues)
-	if affected > 0 && read > 1 {
-		summary += fmt.Sprintf(" in %d of them", affected)
-	}
-	if failed := len(results) - read; failed > 0 {
-		summary += ". " + termtext.Count(failed, "file") + " could not be read"
-	}
-	return summary + "."
-}
-
-func tally(severities []notebook.Severity) string {
-	counts := map[notebook.Severity]int{}
-	for _, level := range severities {
-		counts[level]++
-	}
-	var parts []string
-	for _, level := range []notebook.Severity{notebook.SeverityError, notebook.SeverityWarning} {
-		if counts[level] > 0 {
-			parts = append(parts, termtext.Count(counts[level], string(level)))
-		}
-	}
-	if n := counts[notebook.SeverityInfo]; n > 0 {
-		parts = append(parts, fmt.Sprintf("%d info", n))
-	}
-	if parts == nil {
-		return "no findings"
-	}
-	return strings.Join(parts, ", ")
 }
 
 func describe(location notebook.Location) string {

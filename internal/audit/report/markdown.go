@@ -12,10 +12,16 @@ import (
 const maxMarkdownPlaces = 5
 
 // Markdown returns a page with the findings of every file that has some.
-func Markdown(results []Audited) string {
+func Markdown(results []Audited, others ...OtherFormat) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "# Notebook audit\n\n%s\n", Summary(results))
-	for _, result := range results {
+	if len(others) > 0 {
+		page.WriteString("\n" + passedOver(others, code))
+	}
+	if lines := outlook(results, code, "- "); lines != "" {
+		fmt.Fprintf(&page, "\n%s\n%s\n", lines, proofHint)
+	}
+	for _, result := range WorstFirst(results) {
 		if result.Err == nil && len(result.Analysis.Issues) == 0 {
 			continue
 		}

@@ -37,7 +37,7 @@ var unreadable = Audited{Path: "b.ipynb", Err: &fault.Error{Code: fault.InvalidJ
 
 func text(t rapid.TB, audited Audited, colour bool) string {
 	var out strings.Builder
-	if err := Text(&out, audited, colour); err != nil {
+	if err := Text(&out, audited, Style{Colour: colour, Info: true}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -65,6 +65,12 @@ nb/a.ipynb:4:1: warning absolute_paths: Paths: /a/b.
 		{Markdown(all), strings.ReplaceAll(`# Notebook audit
 
 Audited 2 notebooks: 1 warning, 1 info in 1 of them. 1 file could not be read.
+
+- May fail, 1 notebook:
+  - ´nb/a.ipynb´ at cell 2: ´absolute_paths´
+- Info, 1 notebook: ´outputs_missing´ (1)
+
+Nothing was run. For proof, use ´kerneltap replay´.
 
 ## ´nb/a.ipynb´
 
@@ -115,7 +121,7 @@ func TestCredentialsAreRedactedBeforeCutting(t *testing.T) {
 	body := strings.Repeat("aB3dE6gH9", 4)
 	for _, limit := range []int{20, maxName, maxSource, maxCardPath, maxSentence, maxPath} {
 		capture, audited := filledWith(strings.Repeat("x", limit-20)+" ghp_"+body, 1)
-		all := Card(capture, audited) + Markdown([]Audited{audited}) + text(t, audited, false) + string(encode(t, SARIF([]Audited{audited})))
+		all := Card(capture, audited) + Markdown([]Audited{audited}) + text(t, audited, false) + string(encode(t, SARIF([]Audited{audited}, "")))
 		if strings.Contains(all, body[:6]) {
 			t.Errorf("leaked at %d:\n%s", limit, all)
 		}
@@ -158,7 +164,7 @@ func TestTextStaysText(t *testing.T) {
 				t.Fatalf("markup in %q", line)
 			}
 		}
-		all := card + text(t, audited, false) + string(encode(t, SARIF([]Audited{audited})))
+		all := card + text(t, audited, false) + string(encode(t, SARIF([]Audited{audited}, "")))
 		if !utf8.ValidString(all) || strings.ContainsAny(all, "\x1b\r\u009b\u202e\u2028") {
 			t.Fatalf("controls in %q", all)
 		}
@@ -184,7 +190,7 @@ func TestSARIFPointsAtTheFile(t *testing.T) {
 	}
 	analysis := book.Analyze(notebook.Options{})
 	audited := NewAudited("a b.ipynb", book, analysis)
-	run := SARIF([]Audited{audited, unreadable}).(sarifLog).Runs[0]
+	run := SARIF([]Audited{audited, unreadable}, "").(sarifLog).Runs[0]
 	if len(run.Tool.Driver.Rules) != len(analysis.Issues) || len(run.Invocations[0].Notifications) != 1 {
 		t.Errorf("got %+v", run)
 	}
@@ -197,7 +203,7 @@ func TestSARIFPointsAtTheFile(t *testing.T) {
 	}
 	_, odd := filledWith("{a}: [b](c) \\", 2)
 	for _, results := range [][]Audited{nil, {audited, unreadable, odd, NewAudited("/a.ipynb", nil, analysis)}} {
-		compat.Validate(t, "sarif-schema-2.1.0.json", encode(t, SARIF(results)))
+		compat.Validate(t, "sarif-schema-2.1.0.json", encode(t, SARIF(results, "/my project")))
 	}
 }
 

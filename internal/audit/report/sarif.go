@@ -14,6 +14,9 @@ import (
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
+// sourceRoot is the name that code scanning services know for the folder where relative paths start.
+const sourceRoot = "%SRCROOT%"
+
 type sarifLog struct {
 	Schema  string     `json:"$schema"`
 	Version string     `json:"version"`
@@ -24,9 +27,10 @@ type sarifRun struct {
 	Tool struct {
 		Driver sarifDriver `json:"driver"`
 	} `json:"tool"`
-	Invocations []sarifInvocation `json:"invocations"`
-	ColumnKind  string            `json:"columnKind"`
-	Results     []sarifResult     `json:"results"`
+	Bases       map[string]sarifArtifact `json:"originalUriBaseIds,omitempty"`
+	Invocations []sarifInvocation        `json:"invocations"`
+	ColumnKind  string                   `json:"columnKind"`
+	Results     []sarifResult            `json:"results"`
 }
 
 type sarifDriver struct {
@@ -69,11 +73,14 @@ type sarifMessage struct {
 
 type sarifLocation struct {
 	Physical struct {
-		Artifact struct {
-			URI string `json:"uri"`
-		} `json:"artifactLocation"`
-		Region sarifRegion `json:"region,omitzero"`
+		Artifact sarifArtifact `json:"artifactLocation"`
+		Region   sarifRegion   `json:"region,omitzero"`
 	} `json:"physicalLocation"`
+}
+
+type sarifArtifact struct {
+	URI  string `json:"uri"`
+	Base string `json:"uriBaseId,omitempty"`
 }
 
 type sarifRegion struct {
@@ -83,8 +90,12 @@ type sarifRegion struct {
 }
 
 // SARIF returns a SARIF 2.1.0 log to encode as JSON, with one result for each location.
-func SARIF(results []Audited) any {
+// Relative paths start at root, which may be left empty.
+func SARIF(results []Audited, root string) any {
 	run := sarifRun{ColumnKind: "utf16CodeUnits", Results: []sarifResult{}}
+	if root != "" {
+		run.Bases = map[string]sarifArtifact{sourceRoot: {URI: strings.TrimSuffix(artifactURI(root), "/") + "/"}}
+	}
 	run.Tool.Driver = sarifDriver{"kerneltap", version.String(), []sarifRule{}}
 	catalogue, indexes := notebook.Rules(), map[string]int{}
 	var failures []sarifNotification
@@ -142,6 +153,9 @@ func sarifLevel(level notebook.Severity) string {
 func locate(uri string, region notebook.Region) []sarifLocation {
 	var location sarifLocation
 	location.Physical.Artifact.URI = uri
+	if !strings.HasPrefix(uri, "file:") {
+		location.Physical.Artifact.Base = sourceRoot
+	}
 	location.Physical.Region = sarifRegion(region)
 	return []sarifLocation{location}
 }

@@ -41,15 +41,24 @@ func (p palette) severity(level notebook.Severity) string {
 	return p.paint(style, string(level))
 }
 
+// Style says what a terminal gets.
+type Style struct {
+	Colour bool
+	Info   bool // list the findings of that severity, which are otherwise only counted
+}
+
 // Text writes a file's findings as path:cell:line, each with its source line. It writes nothing for a clean file.
-func Text(w io.Writer, audited Audited, colour bool) error {
+func Text(w io.Writer, audited Audited, style Style) error {
 	var out strings.Builder
-	colours := palette(colour)
+	colours := palette(style.Colour)
 	path := colours.paint(bold, plain(audited.Path, maxPath))
 	if err := audited.Err; err != nil {
 		fmt.Fprintf(&out, "%s: %s %s: %s\n", path, colours.severity(notebook.SeverityError), plain(string(err.Code), maxName), plain(err.Message, maxPath))
 	}
 	for i, issue := range audited.Analysis.Issues {
+		if !style.Info && issue.Severity == notebook.SeverityInfo {
+			continue
+		}
 		label := colours.severity(severity(issue)) + " " + plain(issue.Code, maxName)
 		if len(issue.Locations) == 0 {
 			fmt.Fprintf(&out, "%s: %s: %s\n", path, label, plain(issue.Detail, maxSentence))

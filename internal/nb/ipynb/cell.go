@@ -64,7 +64,9 @@ func (r *reader) readCell() {
 			r.readOutputs(&cell)
 		case "metadata":
 			notes.seen |= keyMetadata
+			cell.metadata.start = int32(r.pos)
 			r.readCellMetadata(&cell, &notes)
+			cell.metadata.end = int32(r.pos)
 		case "attachments":
 			notes.seen |= keyAttachments
 			r.skip()

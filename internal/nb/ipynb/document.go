@@ -19,8 +19,9 @@ type Document struct {
 	Cells    []Cell
 	Defects  []Defect
 
-	text   []byte // the file as UTF-8
-	places places
+	text     []byte // the file as UTF-8
+	metadata span
+	places   places
 }
 
 // Kernel is what the metadata itself says. A field that it does not give is empty.
@@ -43,8 +44,9 @@ type Cell struct {
 	// Generated is set when a platform wrote the source from a form, such as an input or a chart.
 	Generated bool
 
-	start  int // of the cell in the file
-	source multiline
+	start    int // of the cell in the file
+	source   multiline
+	metadata span
 }
 
 // Defect is a harmless departure from the format.

@@ -7,6 +7,7 @@ import (
 
 // metadata is what a notebook's metadata says of its kernel and origin.
 type metadata struct {
+	span
 	kernelName, displayName string
 	version                 string
 	platform                string
@@ -17,6 +18,8 @@ type metadata struct {
 
 func (r *reader) readMetadata() {
 	m := &r.metadata
+	m.start = int32(r.pos)
+	defer func() { m.end = int32(r.pos) }()
 	r.wantObject(`"metadata" that is not an object`, func(key []byte) {
 		switch string(key) {
 		case "kernelspec":
@@ -139,7 +142,7 @@ func (r *reader) readCellMetadata(cell *Cell, notes *cellNotes) {
 
 // describe sets the kernel, language and platform of doc.
 func (m *metadata) describe(doc *Document, found *defects) {
-	doc.Platform = m.platform
+	doc.Platform, doc.metadata = m.platform, m.span
 	doc.Kernel = Kernel{Name: m.kernelName, DisplayName: m.displayName, Version: m.version}
 	for _, name := range [...]string{m.databricks, m.kernelspec, m.languageInfo, m.legacy} {
 		if doc.Language = canonicalLanguage(name); doc.Language != "" {

@@ -135,3 +135,12 @@ func (t *TextSearch) Offset(index int) int {
 	}
 	return t.trace.offset + index - t.traced
 }
+
+// Metadata returns the JSON of a cell's metadata, or for 0 of the notebook's, and its offset in the decoded file.
+func (d *Document) Metadata(cell int) (json string, offset int) {
+	place := d.metadata
+	if cell > 0 {
+		place = d.Cells[cell-1].metadata
+	}
+	return view(d.text[place.start:place.end]), int(place.start)
+}

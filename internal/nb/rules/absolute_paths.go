@@ -3,6 +3,7 @@ package rules
 var _ = register(Rule{
 	Code:     "absolute_paths",
 	Severity: Warning,
+	Impact:   Fails,
 	Summary:  "A literal or shell line holds a path that belongs to one machine.",
 	Why: "A home directory, a drive letter, a mount, a temporary directory or a hosted service's folder such as `/content` " +
 		"is missing, or holds something else, on the next machine. The rule leaves alone URLs, web routes, patterns, " +

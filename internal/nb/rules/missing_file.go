@@ -14,6 +14,7 @@ import (
 var _ = register(Rule{
 	Code:     "missing_file",
 	Severity: Info,
+	Impact:   Fails,
 	Summary:  "A relative path is read that neither exists nor is made by the notebook.",
 	Why: "The notebook stops at the first input that it cannot find. The rule follows well-known readers that are given a literal, " +
 		"or a name that is assigned one literal. It stays silent when the notebook may make the file (by writing, downloading, " +

@@ -3,6 +3,7 @@ package rules
 var _ = register(Rule{
 	Code:     "no_seed",
 	Severity: Warning,
+	Impact:   Differs,
 	Summary:  "No seed is set: a warning if something random is used, else info.",
 	Why: "Without a seed, each run draws other numbers, splits the data otherwise and fits another model. " +
 		"The rule knows Python's `random`, NumPy, SciPy, pandas, scikit-learn, PyTorch, TensorFlow, and the usual functions of R and Julia. " +

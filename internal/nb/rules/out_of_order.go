@@ -5,6 +5,7 @@ import "fmt"
 var _ = register(Rule{
 	Code:     "out_of_order",
 	Severity: Warning,
+	Impact:   Differs,
 	Summary:  "Execution counts do not increase from top to bottom",
 	Why: "The saved outputs came from another order of cells, or from several sessions, so a fresh run may give " +
 		"others. Gaps in the counts are left alone, and a count of 0 is unknown and plays no part.",

@@ -18,10 +18,21 @@ const (
 	Error   = "error"
 )
 
+// Impact is what a warning or an error means for a new run. The audit's summary goes by it.
+type Impact int
+
+// The impacts, from least to most.
+const (
+	Hygiene Impact = iota
+	Differs        // the results may differ from the saved ones
+	Fails          // the cell fails: surely for an error, probably for a warning
+)
+
 // Rule is one check with its documentation. The docs, `kerneltap rules` and SARIF are made from it.
 type Rule struct {
 	Code     string
 	Severity string // the highest that it reports
+	Impact   Impact
 	Summary  string // when it is reported, in one line
 	Why      string // why that matters, and what the rule leaves alone, in Markdown
 	Example  string // a few lines of a notebook that it reports

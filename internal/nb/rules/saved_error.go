@@ -12,6 +12,7 @@ import (
 var _ = register(Rule{
 	Code:     "saved_error",
 	Severity: Warning,
+	Impact:   Fails,
 	Summary:  "A saved output is an exception",
 	Why: "The cell failed or was interrupted when it last ran, and running all cells stops at a failure. " +
 		"Cells tagged `raises-exception`, which Jupyter's tools expect to fail, are left alone.",

@@ -64,3 +64,35 @@ func TestUnexecutedCellsClaimsNoMoreThanTheFileShows(t *testing.T) {
 		}
 	}
 }
+
+func TestUnexecutedCellsIsInfoWithoutAnyCount(t *testing.T) {
+	for count, want := range []string{Info, ""} {
+		n, _ := savedNotebook(t, savedCell(0, "a = 1", ""), savedCell(count, "b = 1", ""))
+		if got := runRule(t, "unexecuted_cells", n)[0].Severity; got != want {
+			t.Errorf("count %d: severity %q", count, got)
+		}
+	}
+}
+
+func TestSecretInMetadata(t *testing.T) {
+	token := "ghp_" + "q7Rk2mVx9LpT4bNc8WdY1sHf6JgZ3aUe5oKi"
+	for metadata, want := range map[string][]string{
+		`{"papermill":{"parameters":{"t":"TOKEN"}}}`:                             {"GitHub token (line 2 of the file)"},
+		`{"widgets":{"state":{"a":{"state":{"value":"log in:\nTOKEN"}}}}}`:       {"GitHub token (line 2 of the file)"},
+		`{"papermill":{"parameters":{"db_password":"Zx8!kq2Lw9"}}}`:              {"password (line 2 of the file)"},
+		`{"papermill":{"parameters":{"password":null,"api_key":"YOUR_KEY"}}}`:    nil,
+		`{"colab":{"authorship_tag":"ABX9TyOq7Rk2mVx9LpT4bNc8WdY1"},"id":"a1b"}`: nil,
+	} {
+		for cell, format := range []string{"{\"cells\":[],\n\"metadata\":%s}", "{\"cells\":[{\"cell_type\":\"raw\",\n\"metadata\":%s}]}"} {
+			doc, err := ipynb.Read(fmt.Appendf(nil, format, strings.ReplaceAll(metadata, "TOKEN", token)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			var places []string
+			for _, subject := range want {
+				places = append(places, fmt.Sprintf("%d:%d %s", cell, cell, subject))
+			}
+			wantFindings(t, "secret", Prepare(doc, nil), places...)
+		}
+	}
+}

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
@@ -10,13 +12,36 @@ import (
 var _ = register(Rule{
 	Code:     "secret",
 	Severity: Error,
-	Summary:  "A credential is in a cell or its text output",
+	Summary:  "A credential is in a cell, its text output, or metadata",
 	Why: "Anyone who gets the notebook can use it. Credentials are found by their pattern, or by a name such as " +
-		"`api_key` or `password`; placeholders and references to variables are left alone. The value is never printed.",
+		"`api_key` or `password`; placeholders and references to variables are left alone. Metadata holds papermill's parameters and " +
+		"widgets' state, and outlasts clearing the outputs. The value is never printed.",
 	Example: `api_key = "<the key itself>"`,
 	Fix:     "Revoke the credential, read its successor from an environment variable or a secret store, and clear the outputs that show it.",
-	Check:   func(n *Notebook) []Finding { return n.Credentials.findings },
+	Check:   func(n *Notebook) []Finding { return slices.Concat(n.Credentials.findings, inMetadata(n.Document)) },
 })
+
+// inMetadata gives one finding of a kind for the notebook's metadata, and for each cell's.
+func inMetadata(doc *ipynb.Document) (findings []Finding) {
+	for cell := range len(doc.Cells) + 1 {
+		json, offset := doc.Metadata(cell)
+		var kinds []string
+		for _, match := range secrets.Find(json) {
+			if slices.Contains(kinds, match.Kind) {
+				continue
+			}
+			kinds = append(kinds, match.Kind)
+			place, _ := doc.RegionAt(offset + match.Start)
+			findings = append(findings, Finding{
+				Problem: []string{"Credentials in the notebook's metadata", "Credentials in cells' metadata"}[min(cell, 1)],
+				Subject: fmt.Sprintf("%s (line %d of the file)", match.Kind, place.Line),
+				Fix:     "Revoke the credential, and delete it from the file in a text editor: clearing the outputs leaves metadata.",
+				Cell:    cell, Line: min(cell, 1), Offset: offset + match.Start,
+			})
+		}
+	}
+	return findings
+}
 
 // Credentials is what a notebook gives away. Its Values must be redacted even where the rule is ignored.
 type Credentials struct {

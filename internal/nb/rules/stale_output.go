@@ -9,6 +9,7 @@ import (
 var _ = register(Rule{
 	Code:     "stale_output",
 	Severity: Warning,
+	Impact:   Differs,
 	Summary:  "A cell's count is lower than that of a cell whose value it reads",
 	Why: "The cell above ran again later, so this cell's result did not come from the value that is now defined there. " +
 		"Imports, functions and classes that were run again are left alone, since they seldom change, but the " +

@@ -12,6 +12,7 @@ import (
 var _ = register(Rule{
 	Code:     "undeclared_import",
 	Severity: Warning,
+	Impact:   Fails,
 	Summary:  "An environment file exists, and a third-party import is not covered by it, by an install, or by a local module",
 	Why: "Whoever builds the environment from the project's files will not have this package, so the import fails.\n\n" +
 		"All environment files beside and above the notebook count together. The rule leaves alone the standard library, " +

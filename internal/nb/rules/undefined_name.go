@@ -3,6 +3,7 @@ package rules
 var _ = register(Rule{
 	Code:     "undefined_name",
 	Severity: Error,
+	Impact:   Fails,
 	Summary:  "A name is used that no cell defines",
 	Why: "The name is misspelt, or came from a cell that was since edited or deleted, so running all cells in a new kernel " +
 		"raises `NameError` here. A function's globals count where it is called, and not at all if it never is. " +

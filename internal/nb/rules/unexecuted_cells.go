@@ -10,31 +10,31 @@ import (
 var _ = register(Rule{
 	Code:     "unexecuted_cells",
 	Severity: Warning,
+	Impact:   Differs,
 	Summary:  "A code cell that holds code has neither a count nor output",
 	Why: "Nothing shows that this code works, or that the results below it took it into account. " +
-		"Empty cells, cells of comments and Databricks `%md` cells are left alone.",
+		"Empty cells, cells of comments and Databricks `%md` cells are left alone. " +
+		"It is only info in a file with no counts at all, as after `nbstripout` or some exports.",
 	Example: "In [1]: df = load()\nIn [ ]: df = df.dropna()",
-	Fix:     "Run all cells and save, or delete the cells that are not needed. If outputs are stripped on purpose, ignore this rule.",
+	Fix:     "Run all cells and save, or delete the cells that are not needed.",
 	Check: func(n *Notebook) (findings []Finding) {
-		problem, fix := "Code cells with no saved run", ""
-		if lostItsCounts(n) {
-			problem = "Code cells with no output, in a file that keeps no execution counts to show that they ran"
-			fix = "Run all cells and save in a way that keeps the counts, such as `jupyter execute --inplace`, or ignore this rule."
+		each := Finding{Problem: "Code cells with no saved run"}
+		if !slices.ContainsFunc(n.Code, func(cell CodeCell) bool { return cell.Count > 0 }) {
+			each.Severity = Info
+			if slices.ContainsFunc(n.Code, func(cell CodeCell) bool { return len(cell.Outputs) > 0 }) {
+				each.Problem = "Code cells with no output, in a file that keeps no execution counts to show that they ran"
+				each.Fix = "Run all cells and save in a way that keeps the counts, such as `jupyter execute --inplace`."
+			}
 		}
 		for _, cell := range n.Code {
 			if cell.Facts.HasCode && cell.Count == 0 && len(cell.Outputs) == 0 && !cell.Generated && cell.Language != ipynb.Markdown {
-				findings = append(findings, Finding{Problem: problem, Fix: fix, Cell: cell.Number, Line: firstWrittenLine(cell.Source)})
+				each.Cell, each.Line = cell.Number, firstWrittenLine(cell.Source)
+				findings = append(findings, each)
 			}
 		}
 		return findings
 	},
 })
-
-// lostItsCounts is true of exports from Colab and Databricks that have outputs and no count at all.
-func lostItsCounts(n *Notebook) bool {
-	return !slices.ContainsFunc(n.Code, func(cell CodeCell) bool { return cell.Count > 0 }) &&
-		slices.ContainsFunc(n.Code, func(cell CodeCell) bool { return len(cell.Outputs) > 0 })
-}
 
 // firstWrittenLine is the line that stands for a whole cell: its first that is neither blank nor a comment.
 func firstWrittenLine(source string) int {

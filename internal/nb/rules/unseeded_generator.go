@@ -3,6 +3,7 @@ package rules
 var _ = register(Rule{
 	Code:     "unseeded_generator",
 	Severity: Warning,
+	Impact:   Differs,
 	Summary:  "One generator is seeded and another is used without a seed.",
 	Why: "Python, NumPy, PyTorch and TensorFlow each have their own generator, and a seed for one does nothing for the others. " +
 		"`random_state=` seeds only the call that it is passed to, and `default_rng()` ignores every global seed. " +

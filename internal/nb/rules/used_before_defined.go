@@ -9,6 +9,7 @@ import (
 var _ = register(Rule{
 	Code:     "used_before_defined",
 	Severity: Error,
+	Impact:   Fails,
 	Summary:  "A name is used above the first cell that defines it, or after it is deleted",
 	Why: "The cell worked because the cells were run in another order. From top to bottom it raises `NameError`. " +
 		"A function may use a name that is defined below it, as long as that is above the call. " +

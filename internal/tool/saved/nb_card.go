@@ -81,7 +81,7 @@ func notebookCard(_ context.Context, c *tool.Call, arguments cardArguments) (Rev
 		if c.Audience == tool.Agent && len(whole) > page.MaxChars/2 {
 			markdown = report.Card(capture, audited)
 		}
-		return Review{lists.fitted(), markdown, report.SARIF([]report.Audited{audited})}
+		return Review{lists.fitted(), markdown, report.SARIF([]report.Audited{audited}, "")}
 	})
 }
 
