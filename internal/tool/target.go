@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/tool/policy"
@@ -31,6 +32,9 @@ func (c *Call) chooseTarget(ctx context.Context) (err error) {
 	}
 	target, err := set.Choose(ctx, query, c.tool.Effect == Reads)
 	c.useTarget(ctx, target)
+	if isNone := target == nil && (err == nil || kernel.Classify(err).Code == fault.NoKernel); isNone && c.tool.DeniesDisconnected && set.NamesDisconnected(query) {
+		return fault.New(fault.Denied, "The user has disconnected that kernel, so nothing was done. Only they can connect it again.")
+	}
 	return err
 }
 

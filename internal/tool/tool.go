@@ -39,6 +39,8 @@ type Spec struct {
 	Kernel      KernelUse
 	// Notebook marks a tool that the setting notebook.enabled turns off.
 	Notebook bool
+	// DeniesDisconnected fails with DENIED for a disconnected kernel, where the first tools promise NO_KERNEL.
+	DeniesDisconnected bool
 	// OnlyAdds marks a writing tool that overwrites nothing. It stays under --read-only, where it must heed Call.ReadOnly.
 	OnlyAdds bool
 	// Waits frees the tool from ReadTimeout. It must keep a deadline of its own.

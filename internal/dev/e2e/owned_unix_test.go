@@ -104,7 +104,7 @@ func TestFromNothing(t *testing.T) {
 
 func buildBehindTheUser(t *testing.T, sb *kerneltest.Sandbox, page *labtest.Page) {
 	page.WaitForKernel()
-	page.Eval(`return panel.sessionContext.shutdown()`, nil, nil) // so that there is one target
+	page.Eval(`return panel.sessionContext.shutdown()`, nil, nil)
 	last := page.Cells()[len(page.Cells())-1]
 	page.Edit(last.ID)
 	buildFromNothing(t, sb, "python3", "in a tab of the user's JupyterLab")

@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/pause"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/kernel"
+	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
+	"github.com/kerneltap/kerneltap/internal/state/choices"
 )
 
 const awaitPoll = 50 * time.Millisecond
@@ -28,4 +31,17 @@ func (s *Set) Await(ctx context.Context, wanted func(*kernel.Kernel) bool) (*ker
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// NamesDisconnected reports whether a query that found no target fits a disconnected kernel of the workspace. The empty one fits any.
+func (s *Set) NamesDisconnected(query string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	named := s.running
+	if query != "" {
+		named = catalog.Match(named, query, s.options.Workspace, func(info catalog.KernelInfo) discovery.Kernel { return info.Kernel })
+	}
+	return slices.ContainsFunc(named, func(info catalog.KernelInfo) bool {
+		return s.options.Workspace.Holds(info.Kernel) && info.Entry.Choice() == choices.Disconnected
+	})
 }

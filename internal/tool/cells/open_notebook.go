@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/kernel/launch"
 	"github.com/kerneltap/kerneltap/internal/tool"
 	"github.com/kerneltap/kerneltap/internal/tool/page"
 )
@@ -59,7 +60,7 @@ func planOpen(ctx context.Context, c *tool.Call, arguments openArguments) (plan 
 			return Opened{}, err
 		}
 		return Opened{
-			Path: d.Path, Kernel: d.Kernel.ID, Created: opening.Creates, Started: opening.Spec.Name, Missing: opening.Missing, Command: command,
+			Path: d.Path, Kernel: d.Kernel.ID, Created: opening.Creates, Started: opening.Spec.Name, Missing: opening.Missing, Command: launch.Spec{Argv: opening.Spec.Argv}.Command(),
 			Server: opening.Server, Own: d.IsOwnProcess(), InTab: d.InTab(), TabFailed: tabFailed, SavesOutputs: d.SavesOutputs(),
 		}, nil
 	}

@@ -17,7 +17,7 @@ import (
 // Restart restarts a kernel through its owner, or shuts down one of our own.
 var Restart = tool.Define(tool.Definition[restartArguments, Restarted]{
 	Spec: tool.Spec{
-		Name: "restart_kernel", Title: "Restart the kernel", Effect: tool.Runs, Kernel: tool.NeedsKernel, Waits: true,
+		Name: "restart_kernel", Title: "Restart the kernel", Effect: tool.Runs, Kernel: tool.NeedsKernel, Waits: true, DeniesDisconnected: true,
 		Description: "Restart a kernel, which loses its variables. Needs the user's approval.",
 	},
 	Plan: planRestart,

@@ -13,8 +13,10 @@ import (
 
 	"github.com/kerneltap/kerneltap/internal/audit/nbedit"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
+	"github.com/kerneltap/kerneltap/internal/jupyter/server"
 	"github.com/kerneltap/kerneltap/internal/kernel"
 	"github.com/kerneltap/kerneltap/internal/kernel/launch"
 	"github.com/kerneltap/kerneltap/internal/nb/edit"
@@ -140,7 +142,7 @@ func (o *Opening) Apply(ctx context.Context) (tabFailed bool, err error) {
 	if err := cmp.Or(d.locator.PermitWrite(), d.locator.PermitRun(o.Spec.Command())); err != nil {
 		return false, err
 	}
-	starting, cancel := context.WithTimeout(ctx, startTimeout)
+	starting, cancel := context.WithTimeoutCause(ctx, startTimeout, fault.New(fault.Timeout, "It did not answer within a minute."))
 	defer cancel()
 	switch {
 	case o.Server != "":
@@ -166,6 +168,8 @@ func (o *Opening) Apply(ctx context.Context) (tabFailed bool, err error) {
 
 func (o *Opening) startOnServer(ctx context.Context) (err error) {
 	d := o.d
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	isNew := func(k *kernel.Kernel) bool { return k.Info().Notebook == d.file && !k.Lost() }
 	if d.InTab() {
 		err = d.presence.Tab.StartKernel(ctx, o.Spec.Name)
@@ -176,6 +180,7 @@ func (o *Opening) startOnServer(ctx context.Context) (err error) {
 		if err = failure; err == nil {
 			d.locator.Owned.NoteOnServer(started.ID)
 			isNew = func(k *kernel.Kernel) bool { return k.ID == started.ID }
+			go o.watchStart(ctx, started.ID, fail)
 		}
 	}
 	if err == nil {
@@ -186,13 +191,19 @@ func (o *Opening) startOnServer(ctx context.Context) (err error) {
 		err = d.Kernel.AwaitReady(ctx, 0)
 	}
 	if err != nil {
-		cause := kernel.Classify(err)
-		if errors.Is(err, context.DeadlineExceeded) {
-			cause.Message = "It did not answer within a minute."
-		}
+		cause := kernel.Classify(cmp.Or(context.Cause(ctx), err))
 		return fault.New(cause.Code, "The kernel %s did not start on the server at %s, whose log has its stderr. %s", o.Spec.Name, o.Server, cause.Message)
 	}
 	return nil
+}
+
+// watchStart ends the wait when the server gives up on a kernel.
+func (o *Opening) watchStart(ctx context.Context, id string, fail context.CancelCauseFunc) {
+	for pause.For(ctx, time.Second) {
+		if k, err := o.host.API.Kernel(ctx, id); errors.Is(err, server.ErrGone) || k.ExecutionState == string(kernelproto.Dead) {
+			fail(fault.New(fault.KernelDead, "It died each time. Check its kernelspec, or choose another."))
+		}
+	}
 }
 
 // startProcess creates the file last, so that a kernel that cannot start leaves none.

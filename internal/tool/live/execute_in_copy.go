@@ -20,7 +20,7 @@ import (
 // ExecuteInCopy runs the agent's code beside the kernel, where it can change nothing.
 var ExecuteInCopy = tool.Define(tool.Definition[copyArguments, CopyExecution]{
 	Spec: tool.Spec{
-		Name: "execute_in_copy", Title: "Run code in a copy", Effect: tool.Runs, Kernel: tool.NeedsKernel, Waits: true,
+		Name: "execute_in_copy", Title: "Run code in a copy", Effect: tool.Runs, Kernel: tool.NeedsKernel, Waits: true, DeniesDisconnected: true,
 		Description: "Run code in a throwaway copy of the kernel, even mid-cell, with approval; get output and plots. It cannot change variables or files, or use the network. Linux only.",
 	},
 	Plan: planCopy,

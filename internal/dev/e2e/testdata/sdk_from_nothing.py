@@ -49,9 +49,9 @@ async def main(binary: str, kernel: str, place: str) -> None:
         arguments = {"path": PATH, "edits": edits, "run": True, "timeout_seconds": 90}
         ran = await call(client, "edit_cells", arguments, "sum 12")
         assert sum(isinstance(block, ImageContent) for block in ran.content) == 1, ran
-        await call(client, "list_variables", {}, "sales: ")
+        await call(client, "list_variables", {"kernel": PATH}, "sales: ")
 
-        await call(client, "restart_kernel", {}, "has restarted")
+        await call(client, "restart_kernel", {"kernel": PATH}, "has restarted")
         arguments = {"path": PATH, "select": "all", "timeout_seconds": 90}
         await call(client, "run_cells", arguments, "In[1] by agent, ok", "In[2] by agent, ok")
         assert len(questions) == 4, questions
