@@ -208,7 +208,10 @@ func isGraphic(data outputs.Bundle) bool {
 
 func (c comparison) format(name, mime string, a, b outputs.Bundle) string {
 	subject := "The " + termtext.Line(c.redact(mime), 60) + name
-	if strings.HasSuffix(mime, "json") {
+	switch {
+	case mime == "application/json": // an id here is the user's data
+		return c.text(subject, canonical(a[mime]), canonical(b[mime]), 0)
+	case strings.HasSuffix(mime, "json"):
 		return c.text(subject, canonical(a[mime]), canonical(b[mime]), inMarkup)
 	}
 	before, after := textOf(a[mime]), textOf(b[mime])
@@ -219,7 +222,7 @@ func (c comparison) format(name, mime string, a, b outputs.Bundle) string {
 		words := richtext.FromHTML(before)
 		detail := c.text("The HTML's text"+name, words, richtext.FromHTML(after), inText)
 		// The markup around a table depends on the front end. That of a chart or a styled table is its content.
-		if plain := textOf(a[plainType]); detail != "" || words != "" && plain != "" && !richtext.IsPlaceholder(plain) && !hasPicture(before) {
+		if plain := textOf(a[plainType]); detail != "" || words != "" && plain != "" && !richtext.IsPlaceholder(plain) && !isMoreThanText(before) {
 			return detail
 		}
 	case strings.HasPrefix(mime, "text/") && !strings.HasSuffix(mime, "javascript"):
@@ -228,8 +231,12 @@ func (c comparison) format(name, mime string, a, b outputs.Bundle) string {
 	return c.text(subject, before, after, inMarkup)
 }
 
-func hasPicture(page string) bool {
-	return strings.Contains(page, "<img") || strings.Contains(page, "<iframe") || strings.Contains(page, "<canvas")
+// isMoreThanText reports whether a page may show what its words do not. Front ends put scripts and icons beside a table.
+func isMoreThanText(page string) bool {
+	has := func(tags ...string) bool {
+		return slices.ContainsFunc(tags, func(tag string) bool { return strings.Contains(page, tag) })
+	}
+	return len(page) > richtext.MaxHTML || has("<img", "<iframe", "<canvas") || has("<script", "<svg") && !has("<table")
 }
 
 // canonical spells JSON in one way, with a value on each line. A browser saves 1.0 as 1, and nbformat sorts keys.

@@ -84,7 +84,10 @@ func (r *replayer) limits() outputs.Limits {
 	saved := 2 * len(r.data)
 	limits := outputs.Limits{Stream: max(1<<20, saved), Cell: max(6<<20, saved), Total: max(12<<20, saved)}
 	if r.Keep || r.Twice {
-		limits.Cell, limits.Total = max(limits.Cell, keptBytes/8), max(limits.Total, keptBytes)
+		limits.Total = max(limits.Total, keptBytes)
+	}
+	if r.Keep {
+		limits.Stream, limits.Cell = max(limits.Stream, keptBytes/16), max(limits.Cell, keptBytes/8)
 	}
 	return limits
 }
@@ -122,9 +125,12 @@ func (r *replayer) pass(ctx context.Context, second bool) error {
 		}
 		if err != nil || e.Status != "ok" && (!c.mayRaise || e.Status != "error") {
 			r.fail(ctx, s, i, e, err, second)
-			break
+			return ctx.Err()
 		}
 		if given.Updatable {
+			if !second {
+				r.result.Cells[i].Status, r.result.Cells[i].Detail = Ran, "It was not compared, since a cell that did not finish may update its display."
+			}
 			updatable = append(updatable, func() { r.judge(i, s.outputs.Cell(e.request), e.gap, second) })
 		} else {
 			r.judge(i, given, e.gap, second)
@@ -158,7 +164,7 @@ func (r *replayer) fail(ctx context.Context, s *session, i int, e execution, err
 func (r *replayer) judge(i int, given outputs.Cell, gap, second bool) {
 	c, result := r.cells[i], &r.result.Cells[i]
 	if !second {
-		if result.Status = Ran; r.Keep || r.Twice {
+		if result.Status, result.Detail = Ran, ""; r.Keep || r.Twice {
 			r.first[i] = given
 		}
 	}
@@ -181,6 +187,9 @@ func (r *replayer) judge(i int, given outputs.Cell, gap, second bool) {
 		}
 	}
 	if found == nil {
+		if given.Incomplete && result.Status == Same {
+			result.Status, result.Detail = Ran, "Its output was too much to keep, so not all of it was compared."
+		}
 		return
 	}
 	if result.Detail = found.detail; given.Incomplete || gap {
