@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -25,6 +26,7 @@ from .sandbox import PATIENCE_SECONDS, Sandbox
 PROGRAMS = Path(__file__).resolve().parents[3] / ".tools" / "runners" / "bin"
 MIB = 1 << 20
 SAMPLES = 5
+QUIET = subprocess.DEVNULL
 # Its name, notebooks, cells in each, and the goal as a share of the fastest other program's time.
 CASES = [
     ("a notebook of 20 cells", 1, 20, 0.5),
@@ -77,8 +79,9 @@ def run_bare(cells: int, sandbox: Sandbox) -> None:
     )
     session = Session(key=info["key"].encode())
     command = [str(PROGRAMS / "python"), "-m", "ipykernel_launcher", "-f", file]
+    command.append("--HistoryManager.hist_file=:memory:")  # as kerneltap and nbclient do
     with (
-        subprocess.Popen(command, env=environment(sandbox), stderr=subprocess.DEVNULL) as kernel,
+        subprocess.Popen(command, env=environment(sandbox), stdout=QUIET, stderr=QUIET) as kernel,
         zmq.Context() as context,
         context.socket(zmq.DEALER) as shell,
         context.socket(zmq.SUB) as iopub,
@@ -108,11 +111,12 @@ def own_peak(command: Sequence[str | Path], sandbox: Sandbox) -> float:
     """Samples the process alone, since the peak that wait4 gives covers its kernels too."""
     peak = 0
     with subprocess.Popen(
-        command, cwd=sandbox.workspace, env=environment(sandbox), stdout=subprocess.DEVNULL
+        command, cwd=sandbox.workspace, env=environment(sandbox), stdout=QUIET, stderr=QUIET
     ) as child:
         process = psutil.Process(child.pid)
         while child.poll() is None:
-            peak = max(peak, process.memory_info().rss)
+            with suppress(psutil.ZombieProcess):
+                peak = max(peak, process.memory_info().rss)
             time.sleep(0.002)
     return peak / MIB
 
@@ -122,7 +126,7 @@ def case_rows(name: str, count: int, cells: int, goal: float, sandbox: Sandbox) 
     folder.mkdir()
     files = [write_notebook(folder / f"{i}.ipynb", cells) for i in range(count)]
     ours: list[str | Path] = [sandbox.binary, "replay", "--fail-on=difference", folder]
-    execute: list[str | Path] = [PROGRAMS / "jupyter", "execute", "--log-level=ERROR", *files]
+    execute: list[str | Path] = [PROGRAMS / "jupyter", "execute", *files]
     commands: dict[str, Sequence[Sequence[str | Path]]] = {
         OURS: [ours],
         "`jupyter execute`": [execute],
