@@ -42,6 +42,31 @@ func TestReplayInAFreshEnvironmentAsEvidence(t *testing.T) {
 	requireParts(t, runCommand(t, sb, 0, "verify", strings.Fields(id)[0]).stdout.String(), "is intact", `"reproduces"`)
 }
 
+func TestAFreshEnvironmentWaitsForItsApproval(t *testing.T) {
+	t.Parallel()
+	sb, cache := kerneltest.NewSandbox(t), t.TempDir()
+	server := sb.Command(kerneltest.Binary(t), "mcp")
+	server.Env = append(server.Env, kerneltest.OfflineUV(t, cache, "tiny-1.0", "tiny-2.0")...)
+	a := startAgentCommand(t, server)
+	writeFile(t, filepath.Join(sb.Workspace, "a.ipynb"), notebookOf("import tiny\nprint('out')"))
+	writeFile(t, filepath.Join(sb.Workspace, "requirements.txt"), "tiny==1.0")
+	fresh := args{"path": "a.ipynb", "fresh_env": true, "timeout_seconds": 120}
+	asked := func() string {
+		return a.call("nb_replay", fresh).has("APPROVAL_REQUIRED").find("`kerneltap approve (\\w+)`")
+	}
+	id := asked()
+	requireParts(t, runCommand(t, sb, 0, "approvals").stdout.String(), "requirements.txt:", "tiny==1.0", "Indexes: "+cache, "import tiny")
+	runCommand(t, sb, 0, "approve", id)
+
+	writeFile(t, filepath.Join(sb.Workspace, "requirements.txt"), "tiny==2.0")
+	id = asked()
+	if entries, _ := os.ReadDir(cache); len(entries) != 2 { // the wheels, and uv's settings
+		t.Errorf("before an approval the cache holds %v", entries)
+	}
+	runCommand(t, sb, 0, "approve", id)
+	a.call("nb_replay", fresh).has("reproduces", "In a fresh environment")
+}
+
 func requireNoKernels(t *testing.T, server *kerneltest.Server) {
 	t.Helper()
 	var left []args

@@ -86,7 +86,7 @@ func (p *Plan) copyDeclarations(e *Environment) error {
 	}
 	for name, planned := range p.archives {
 		write(e.copied(name), func(file *os.File) error {
-			sum, err := p.copyArchive(file, name)
+			sum, err := copyArchive(file, os.DirFS(p.top), name)
 			if err == nil && sum != planned {
 				return fault.New(fault.InvalidInput, "%s has changed since it was read. Replay again.", name)
 			}
@@ -111,7 +111,7 @@ func (p *Plan) run(ctx context.Context, e *Environment, arguments ...string) err
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	said := strings.ReplaceAll(output.String(), e.copied("."), p.notebook.Top)
+	said := strings.ReplaceAll(output.String(), e.copied("."), p.top)
 	return fault.New(fault.InvalidInput, "uv could not build the declared environment (%v):\n%s", err, secrets.RedactCut(strings.TrimSpace(said)))
 }
 
@@ -137,7 +137,7 @@ func (p *Plan) linkLocalPackages(e *Environment) error {
 	}
 	var lines strings.Builder
 	for _, folder := range folders {
-		dir := filepath.Join(p.notebook.Top, filepath.FromSlash(folder))
+		dir := filepath.Join(p.top, filepath.FromSlash(folder))
 		if info, err := os.Stat(filepath.Join(dir, "src")); err == nil && info.IsDir() {
 			dir = filepath.Join(dir, "src")
 		}

@@ -22,7 +22,7 @@ import (
 
 // Notebook is where the declarations are looked for.
 type Notebook struct {
-	Files   fs.FS    // all that may be read
+	Files   fs.FS    // all that may be read, until NewPlan returns
 	Top     string   // the folder that Files stands for
 	Dir     string   // the notebook's folder in Files
 	Sources []string // of its cells; "" for one that is not code
@@ -30,7 +30,7 @@ type Notebook struct {
 
 // Plan is an environment that has been neither resolved nor installed.
 type Plan struct {
-	notebook Notebook
+	top      string
 	uv       string
 	recipe   project.Recipe
 	archives map[string]string // each one's SHA-256
@@ -40,14 +40,14 @@ type Plan struct {
 
 // NewPlan only reads files.
 func NewPlan(notebook Notebook) (*Plan, error) {
-	p := &Plan{notebook: notebook, archives: map[string]string{}}
+	p := &Plan{top: notebook.Top, archives: map[string]string{}}
 	script, err := project.FindScript(notebook.Sources)
 	if err == nil {
 		p.recipe, err = project.New(notebook.Files).Folder(notebook.Dir).Recipe(script)
 	}
 	for _, name := range p.recipe.Archives {
 		if err == nil {
-			p.archives[name], err = p.copyArchive(io.Discard, name)
+			p.archives[name], err = copyArchive(io.Discard, notebook.Files, name)
 		}
 	}
 	if errors.Is(err, project.ErrUndeclared) {
@@ -65,11 +65,11 @@ func NewPlan(notebook Notebook) (*Plan, error) {
 	return p, nil
 }
 
-func (p *Plan) copyArchive(to io.Writer, name string) (sum string, err error) {
-	if info, err := fs.Stat(p.notebook.Files, name); err != nil || !info.Mode().IsRegular() {
+func copyArchive(to io.Writer, files fs.FS, name string) (sum string, err error) {
+	if info, err := fs.Stat(files, name); err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a readable file", name)
 	}
-	file, err := p.notebook.Files.Open(name)
+	file, err := files.Open(name)
 	if err != nil {
 		return "", err
 	}

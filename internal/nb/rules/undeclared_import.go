@@ -15,7 +15,7 @@ var _ = register(Rule{
 	Impact:   Fails,
 	Summary:  "An environment file exists, and a third-party import is not covered by it, by an install, or by a local module",
 	Why: "Whoever builds the environment from the project's files will not have this package, so the import fails.\n\n" +
-		"All environment files beside and above the notebook count together. The rule leaves alone the standard library, " +
+		"All environment files beside and above the notebook count together, with a `# /// script` block (PEP 723) in a cell. The rule leaves alone the standard library, " +
 		"what the kernel or a hosted platform brings, what a well-known declared package always installs, and guarded imports. " +
 		"It says nothing when no file lists packages of the cell's language, or when a file or an install may bring packages " +
 		"that it does not name. After a change of `sys.path` or of the directory, or a download, only well-known packages are reported.",

@@ -26,6 +26,7 @@ type replayArguments struct {
 	Path    string   `json:"path" help:"The notebook"`
 	ID      string   `json:"id" help:"Or a replay still going"`
 	Stop    bool     `json:"stop" help:"End that replay"`
+	Fresh   bool     `json:"fresh_env" help:"In a clean environment, built from its declarations"`
 	Timeout *float64 `json:"timeout_seconds" max:"600" help:"Seconds to wait; default 30. It goes on after"`
 }
 
@@ -51,6 +52,9 @@ func planReplay(ctx context.Context, c *tool.Call, arguments replayArguments) (p
 		return plan, err
 	}
 	wait := tool.Wait(arguments.Timeout)
+	if arguments.ID != "" && arguments.Fresh {
+		return plan, fault.New(fault.InvalidInput, "fresh_env goes with a path, not with the id of a replay.")
+	}
 	if arguments.ID != "" {
 		return planFollow(ctx, c, arguments, wait)
 	}
@@ -70,7 +74,7 @@ func planReplay(ctx context.Context, c *tool.Call, arguments replayArguments) (p
 	if err != nil {
 		return plan, err
 	}
-	launcher, err := replay.Local(c.Settings.Workspace)(reading, wanted)
+	launcher, err := launcherFor(reading, c, book, wanted, arguments.Fresh)
 	if err != nil {
 		return plan, err
 	}
@@ -103,6 +107,17 @@ func planReplay(ctx context.Context, c *tool.Call, arguments replayArguments) (p
 		return replayed, err
 	}
 	return plan, nil
+}
+
+func launcherFor(ctx context.Context, c *tool.Call, book *replay.Notebook, wanted replay.Wanted, fresh bool) (replay.Launcher, error) {
+	if !fresh {
+		return replay.Local(c.Settings.Workspace)(ctx, wanted)
+	}
+	file, err := c.OpenNotebook(wanted.Notebook) // for the files around it, as far as the caller may read
+	if err != nil {
+		return replay.Launcher{}, err
+	}
+	return book.Fresh(wanted.Notebook, file.Files, file.FilesPath)
 }
 
 // planFollow waits for a replay that was approved earlier, or stops it.
