@@ -31,6 +31,16 @@ func rowOfKernel(t *testing.T, sb *kerneltest.Sandbox, id string) connect.Row {
 	return listed.Kernels[i]
 }
 
+// namedRow waits, since one listing gives a kernel only a moment to answer.
+func namedRow(t *testing.T, sb *kerneltest.Sandbox, id string) (row connect.Row) {
+	t.Helper()
+	kerneltest.Eventually(t, "the notebook's name", func() bool {
+		row = rowOfKernel(t, sb, id)
+		return row.Notebook != ""
+	})
+	return row
+}
+
 func awaitRecorded(t *testing.T, sb *kerneltest.Sandbox, v *kerneltest.VSCode) {
 	t.Helper()
 	entry := choices.In(sb.StateDir).Of(v.ConnectionFile)
@@ -82,7 +92,7 @@ func TestVSCodeHidesANotebookThroughRestarts(t *testing.T) {
 	a.call("list_variables", nil).has("No kernel").lacks("salary")
 	a.call("edit_cells", edit).has("DENIED")
 	private.StartUp()
-	if row := rowOfKernel(t, sb, private.ID); row.Notebook != "private.ipynb" || !row.Disconnected {
+	if row := namedRow(t, sb, private.ID); row.Notebook != "private.ipynb" || !row.Disconnected {
 		t.Errorf("after a restart: %+v", row)
 	}
 	a.call("list_variables", nil).has("No kernel").lacks("salary")
@@ -144,7 +154,7 @@ func TestVSCodeMagicsAndRecordingThroughARestart(t *testing.T) {
 	awaitRecorded(t, sb, v.StartUp())
 	v.MustRun("%load_ext kerneltap\n%unload_ext kerneltap")
 	v.Relaunch()
-	if row := rowOfKernel(t, sb, v.StartUp().ID); !row.Disconnected || row.Recorded {
+	if row := namedRow(t, sb, v.StartUp().ID); !row.Disconnected || row.Recorded {
 		t.Errorf("after a restart: %+v", row)
 	}
 }
@@ -161,7 +171,7 @@ func TestVSCodeStartsOurKernelspecs(t *testing.T) {
 	for _, spec := range []string{"python3-kerneltap", "packaged"} {
 		v := sb.OpenInVSCode(t, env, salesNotebook(t, sb, spec+".ipynb"), kerneltest.KernelOptions{Spec: spec, Variables: variables}).StartUp()
 		awaitRecorded(t, sb, v)
-		if row := rowOfKernel(t, sb, v.ID); !row.Connected || row.Notebook != spec+".ipynb" {
+		if row := namedRow(t, sb, v.ID); !row.Connected || row.Notebook != spec+".ipynb" {
 			t.Errorf("%s: %+v", spec, row)
 		}
 		v.Close()
