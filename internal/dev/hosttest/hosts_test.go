@@ -5,6 +5,7 @@ package hosttest
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -183,4 +184,16 @@ func TestCodexWithholdsVariablesThatTheEntryDoesNotName(t *testing.T) {
 	}
 	s.begin()
 	s.call("list_variables", object{"kernel": "private.ipynb"}).has("salary")
+}
+
+func TestCodexStartsAKernelFromTheActiveEnvironment(t *testing.T) {
+	t.Parallel()
+	s := &scene{machine: newMachine(t), model: newModel(t, codex.dialect), t: t, host: codex}
+	active := filepath.Dir(filepath.Dir(kerneltest.Current(t).Python))
+	s.environ = append(s.environ, "VIRTUAL_ENV="+active)
+	s.kerneltap("setup", "codex", "--ask-once")
+	s.begin()
+	s.user.willAnswer("accept")
+	s.call("open_notebook", object{"path": "new.ipynb"})
+	s.call("execute_code", object{"code": "import sys; print('prefix', sys.prefix)"}).has("prefix " + active)
 }
