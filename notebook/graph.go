@@ -91,6 +91,9 @@ func (b *graphBuilder) add(index int, step flow.Step) {
 		b.Edges = append(b.Edges, Edge{b.code[from].Number, cell.Cell, b.names(names)})
 	}
 	slices.SortFunc(b.Edges[first:], func(x, y Edge) int { return x.From - y.From })
+	if b.code[index].Scope.Syntax != nil {
+		b.Unknown = append(b.Unknown, fmt.Sprintf("cell %d has a syntax error, so it uses and defines nothing", cell.Cell))
+	}
 	b.noteUnknown(cell.Cell, step, b.names(unexplained))
 }
 

@@ -42,12 +42,26 @@ func (t *tracer) follow(v *variable, use *scope.Effect, at place) {
 		how = byCall
 	}
 	switch {
+	case use.Position > 0 && t.callsArgument(use):
+		how, at.certainty = byCall, max(at.certainty, Conditional)
+	case use.Position > 0:
+		how, at.certainty = "", Possible
 	case use.Is(scope.Invoked):
 		at.certainty = max(at.certainty, Conditional) // the attribute may have been replaced
 	case !use.Is(scope.Called):
 		at.certainty = Possible
 	}
 	t.enter(v.value, how, at)
+}
+
+// callsArgument reports whether a use is passed to a function of the sequence's own that calls it.
+func (t *tracer) callsArgument(use *scope.Effect) bool {
+	callee := t.variables[use.Attribute]
+	if callee == nil || callee.value == nil || callee.value.body == nil {
+		return false
+	}
+	body := callee.value.body
+	return !body.Deferred && body.Calls>>(use.Position-1)&1 != 0
 }
 
 // enter follows an object that is called, asked for the attribute how, or with "" only named.

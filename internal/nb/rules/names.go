@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type missingName struct {
 	// At most one of these explains it.
 	deletion, later *flow.Write
 	laterOpen       int // a cell that may define anything; -1 if there is none
+	// broken is a cell above that was meant to define it, but has a syntax error; -1 if there is none.
+	broken int
 }
 
 // Flow returns a step for each of Code, or nil if the notebook is not Python.
@@ -71,14 +74,20 @@ func leakedByPython2(code []CodeCell) map[string]bool {
 func findMissing(code []CodeCell, steps []flow.Step) (missing []missingName) {
 	waiting := map[string][]int{} // positions in missing, of names that no later cell has defined yet
 	explained := 0                // those before it have a laterOpen
+	meant := map[string]int{}     // 1 + the latest broken cell that was meant to define a name
 	for i := range steps {
 		step := &steps[i]
+		if fault := code[i].Scope.Syntax; fault != nil {
+			for _, name := range fault.Names {
+				meant[name] = i + 1
+			}
+		}
 		for j := range step.Reads {
 			read := &step.Reads[j]
 			if !read.Missing || read.Certainty == flow.Possible || slices.Contains(code[i].Tags, "raises-exception") {
 				continue
 			}
-			found := missingName{Read: read, cell: i, deletion: read.Source, laterOpen: -1}
+			found := missingName{Read: read, cell: i, deletion: read.Source, laterOpen: -1, broken: cmp.Or(meant[read.Name], meant["*"]) - 1}
 			if same := waiting[read.Name]; len(same) == 0 || missing[same[len(same)-1]].cell != i {
 				waiting[read.Name], missing = append(same, len(missing)), append(missing, found)
 			} else if earlier := &missing[same[len(same)-1]]; read.Certainty < earlier.Certainty {

@@ -58,6 +58,20 @@ func TestNamesThatRunAllLacks(t *testing.T) {
 		"def f(): return lambda: k | g = f() | k = 1":                "",
 		"d = {1: lambda: k} | k = 1":                                 "",
 
+		"x = ( | x | x":                     "U 1 `x` in cell 2 (see cell 1)",
+		"from m import *\nprint x | y":      "U 1 `y` in cell 2 (see cell 1)",
+		"total = 1 | x = (1, | print(totl)": "U 1 `totl` in cell 3",
+		"print(nope) | if True print(1)":    "U 1 `nope` in cell 1",
+
+		"def f(): return k\ndef run(g): g() | run(f)":                                     "U? 1 `k` in cell 2 through `f`",
+		"def f(): return k\ndef run(a, g): [g() for _ in a] | run([1], f) | k = 1":        "B? 1 `k` in cell 2 through `f` (defined in cell 3)",
+		"def f(): return k\ndef run(a, g): g() | run(f, id) | run(*[], f) | id.run(1, f)": "",
+		"def f(): return k\ndef run(*a, g=id): g() | run(1, f)":                           "",
+		"def f(): return k\ndef run(g): return lambda: g() | run(f)":                      "",
+		"def f(): return k\ndef run(g): yield g() | run(f)":                               "",
+		"def f(): return k\ndef run(g): g = id; g(1) | run(f)":                            "",
+		"def f(): return k\ndef run(g):\n  try: g()\n  except: pass | run(f)":             "",
+
 		"def f():\n  return 1\n  return k | f()":              "",
 		"def f(a):\n  if a:\n    return 1\n  return k | f(0)": "U? 1 `k` in cell 2 through `f`",
 
@@ -76,7 +90,6 @@ func TestNamesThatRunAllLacks(t *testing.T) {
 		"%run prep.py | x":                                               "",
 		"from m import * | x | x = 1":                                    "",
 		"exec('x = 1') | x":                                              "",
-		"x = ( | x":                                                      "",
 		"x | from m import *":                                            "B 1 `x` in cell 1 (not defined above, perhaps in cell 2)",
 		"spark":                                                          "U 1 `spark` in cell 1",
 	} {

@@ -60,6 +60,7 @@ func Prepare(doc *ipynb.Document, folder *project.Folder) *Notebook {
 			n.Code = append(n.Code, code)
 		}
 	}
+	settleSyntax(n)
 	resolveAliases(n)
 	findSeeds(n)
 	findInstalls(n)

@@ -14,7 +14,7 @@ var _ = register(Rule{
 	Why: "The cell worked because the cells were run in another order. From top to bottom it raises `NameError`. " +
 		"A function may use a name that is defined below it, as long as that is above the call. " +
 		"A use in code that may not run, such as a branch or a loop's body, is only a warning. " +
-		"The rule is silent after a star import, `%run`, `exec` or a cell that does not parse. Python only.",
+		"The rule is silent after a star import, `%run` or `exec`. Python only.",
 	Example: "In [2]: total = price * 2\nIn [1]: price = 10",
 	Fix:     "Move the definition above the first use, or the `del` below the last.",
 	Check: func(n *Notebook) (findings []Finding) {
@@ -23,7 +23,7 @@ var _ = register(Rule{
 			if missing.Postponed || missing.Via != "" && missing.Certainty != flow.Sure && missing.later != nil && missing.later.Cell == missing.cell {
 				continue
 			}
-			if missing.definedElsewhere() {
+			if missing.definedElsewhere() && missing.broken < 0 {
 				findings = append(findings, missing.finding(n, "Names that are not defined when their cell runs", " ("+missing.whereElse(n)+")"))
 			}
 		}

@@ -176,7 +176,7 @@ func (p *parser) target(kind Kind, flags Flags) {
 
 // store records the assignment or deletion of the item or attribute in the tokens from first to stop.
 func (p *parser) store(first, stop, root int, kind Kind) {
-	p.require(stop > first+2 && (p.at(stop-1) == ']' || p.at(stop-2) == '.'))
+	p.check(stop > first+2 && (p.at(stop-1) == ']' || p.at(stop-2) == '.'), first, "this cannot be assigned to or deleted")
 	if kind == declare {
 		return
 	}

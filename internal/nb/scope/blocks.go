@@ -85,22 +85,26 @@ func (p *parser) tryStatement() {
 	if p.accept(kwFinally) {
 		p.block()
 	} else {
-		p.require(handled)
+		p.check(handled, p.pos, "`try` has no `except` or `finally`")
 	}
 }
 
-// handler reads what follows "except", and reports whether it catches a NameError. Types without
-// brackets are refused: Python 3.14 allows them, but "except E, name" is far more often Python 2.
+// handler reads what follows "except", and reports whether it catches a NameError.
 func (p *parser) handler() (catches bool) {
 	p.statements++
 	if p.peek() == ':' {
 		p.block()
+		p.check(p.peek() != kwExcept, p.pos, "`except` after one that catches everything")
 		return true
 	}
 	types := p.pos
 	p.starExpression()
+	several := p.peek() == ',' // Python 3.14 needs no brackets around them
+	for p.accept(',') && p.peek() != ':' {
+		p.expression()
+	}
 	catches = p.mentions(types, catchesNameError)
-	if !p.accept(kwAs) {
+	if several || !p.accept(kwAs) {
 		p.block()
 		return catches
 	}
@@ -120,6 +124,9 @@ func (p *parser) withStatement() {
 		p.pos++
 	}
 	for more := true; more; more = p.accept(',') && (!bracketed || p.peek() != ')') {
+		if bracketed {
+			p.accept('*') // then they are a tuple's brackets
+		}
 		if p.namedExpression(); p.accept(kwAs) {
 			p.target(Define, 0)
 		}

@@ -8,6 +8,8 @@ type Cell struct {
 	Effects []Effect
 	// Malformed is set when Python 3 would run none of the cell. Effects is then one Open.
 	Malformed bool
+	// Syntax is set when it is sure that IPython cannot run the cell, under any supported Python.
+	Syntax *SyntaxError
 	// LazyAnnotations is set by "from __future__ import annotations", which holds for later cells too.
 	LazyAnnotations bool
 }
@@ -78,10 +80,11 @@ type Effect struct {
 	// Call is set on an Invoke.
 	Call *Call
 	// Attribute is the first attribute after the name, on a Use that is a Member. On a Change
-	// that is inferred from a method's name, it is that name.
+	// that is inferred from a method's name, it is that name. On a Use with a Position, it is the callee.
 	Attribute string
 	Line      int32 // from 1, within the cell
 	Kind      Kind
+	Position  uint8 // from 1, of a Use that is a whole argument of a plain name: f(a, x)
 	Flags     Flags
 }
 
@@ -105,6 +108,8 @@ type Body struct {
 	Class   bool
 	// Deferred is set for a generator or coroutine, whose code a call does not yet run.
 	Deferred bool
+	// Calls has a bit for each positional parameter that the function calls, the lowest for the first.
+	Calls uint32
 	// Methods are those of a class. Their own effects are Conditional only as their code has it.
 	Methods []Method
 

@@ -63,7 +63,7 @@ func (p *parser) call(first, root int) {
 	case kind&ifDiscarded != 0 && (!discarded || arguments.copies):
 	case kind&ifGivenData != 0 && p.pos == callee+3 && !discarded:
 	case kind&changesReceiver != 0 && method && !usualModules[p.text(root)]:
-		p.record(Change, root, ByMethod).attribute = int32(callee)
+		p.record(Change, root, ByMethod).attribute = int32(callee + 1)
 	case kind&changesArgument != 0 && arguments.first != noRoot:
 		p.record(Change, arguments.first, 0)
 	}

@@ -31,7 +31,7 @@ func (p *parser) functionDefinition() {
 	p.typeParameters()
 	parameters := len(p.parameters)
 	p.expect('(')
-	p.parameterList(')', parameters > generics)
+	positional := p.parameterList(')', parameters > generics)
 	if p.accept(arrow) {
 		p.annotation(false)
 	}
@@ -42,7 +42,11 @@ func (p *parser) functionDefinition() {
 		own.Parameters = slices.Clone(p.parameters[parameters:])
 	}
 	p.bindParameters(parameters)
+	p.frame.synchronous = !coroutine
 	p.block()
+	if outer.kind == moduleFrame {
+		own.Calls = p.calledParameters(positional)
+	}
 	if own.Deferred = coroutine || p.frame.generator; listsLocals {
 		own.Locals = p.takeLocals()
 	}
@@ -72,6 +76,26 @@ func (p *parser) functionDefinition() {
 	defined.body, defined.statement = body, statement
 }
 
+// calledParameters returns Body.Calls for the function that is about to be left.
+func (p *parser) calledParameters(positional int) uint32 {
+	var called, rebound uint32
+	events := p.events[p.frame.start:] // the parameters come first
+	for i := positional; i < len(events); i++ {
+		e := &events[i]
+		calls := e.kind == Use && e.flags&(Called|Guarded|Postponed) == Called && e.marks&(inBody|global) == 0
+		for j := 0; (calls || e.kind == Define) && j < min(positional, maxPosition); j++ {
+			switch {
+			case events[j].name != e.name:
+			case calls:
+				called |= 1 << j
+			default:
+				rebound |= 1 << j
+			}
+		}
+	}
+	return called &^ rebound
+}
+
 // takeBody moves the events from an index on into the body of a global function.
 func (p *parser) takeBody(start int, body Body) *Body {
 	p.requireResolved(start)
@@ -83,14 +107,20 @@ func (p *parser) takeBody(start int, body Body) *Body {
 // requireResolved fails for a nonlocal statement that has found no function to bind its name.
 func (p *parser) requireResolved(start int) {
 	for i := start; i < len(p.events); i++ {
-		p.require(p.events[i].kind != enclosing)
+		if e := &p.events[i]; e.kind == enclosing {
+			at := slices.IndexFunc(p.tokens, func(t token) bool { return t.line >= e.line })
+			p.check(false, at, "`nonlocal` names no variable of an outer function")
+		}
 	}
 }
 
 // parameterList reads up to and including the closer, and leaves the names in p.parameters.
-func (p *parser) parameterList(closer symbol, generic bool) {
-	defaults, starred := false, false
+// It returns how many are positional.
+func (p *parser) parameterList(closer symbol, generic bool) (positional int) {
+	first, defaults, starred := len(p.parameters), false, false
 	for p.peek() != closer {
+		p.require(!starred || p.peek() != '*' && p.peek() != '/')
+		last := p.peek() == doubleStar
 		star := p.accept('*') || p.accept(doubleStar)
 		starred = starred || star
 		if star && p.peek() == ',' || !star && p.accept('/') {
@@ -99,7 +129,12 @@ func (p *parser) parameterList(closer symbol, generic bool) {
 			}
 			continue
 		}
-		p.parameters = append(p.parameters, p.name(p.expect(identifier)))
+		p.check(p.peek() != '(' || p.at(p.pos+2) != ',', p.pos, python2+"a tuple as a parameter")
+		name := p.name(p.expect(identifier))
+		p.check(!slices.Contains(p.parameters[first:min(first+fewNames, len(p.parameters))], name), p.pos-1, "a parameter is repeated")
+		if p.parameters = append(p.parameters, name); !starred {
+			positional++
+		}
 		if closer == ')' && p.accept(':') {
 			p.accept('*')
 			p.annotation(false)
@@ -112,13 +147,14 @@ func (p *parser) parameterList(closer symbol, generic bool) {
 			}
 			defaults = true
 		} else {
-			p.require(starred || !defaults)
+			p.check(starred || !defaults, p.pos-1, "a parameter without a default follows one with a default")
 		}
-		if !p.accept(',') {
+		if !p.accept(',') || last {
 			break
 		}
 	}
 	p.expect(closer)
+	return positional
 }
 
 func (p *parser) annotation(lazy bool) {

@@ -26,10 +26,11 @@ type event struct {
 	call      *Call
 	line      int32
 	statement int32
-	attribute int32 // the index of a token
+	attribute int32 // 1 + the index of a token
 	method    int32 // 1 + an index of parser.methods
 	flags     Flags
 	kind      Kind
+	position  uint8
 	marks     marks
 }
 
@@ -102,10 +103,10 @@ func (p *parser) export(events []event) []Effect {
 		if e.kind > Reset {
 			continue
 		}
-		effects = append(effects, Effect{Name: e.name, Body: e.body, Call: e.call, Line: e.line, Kind: e.kind, Flags: e.flags})
+		effects = append(effects, Effect{Name: e.name, Body: e.body, Call: e.call, Line: e.line, Kind: e.kind, Position: e.position, Flags: e.flags})
 		effect := &effects[len(effects)-1]
 		if e.attribute > 0 {
-			effect.Attribute = p.text(int(e.attribute))
+			effect.Attribute = p.text(int(e.attribute) - 1)
 		}
 		if e.kind != Define && e.kind != Change {
 			continue

@@ -1,8 +1,13 @@
 package scope
 
+import "slices"
+
 // noRoot is the root of an expression that is not a name with only attributes and subscripts after it.
 // Any other root is the index of that name's token.
 const noRoot = -1
+
+// maxPosition is the last Effect.Position, and the number of bits in Body.Calls.
+const maxPosition = 32
 
 func (p *parser) startsExpression() bool {
 	switch p.peek() {
@@ -15,7 +20,7 @@ func (p *parser) startsExpression() bool {
 // expressionList reads a yield, or expressions between commas.
 func (p *parser) expressionList() {
 	if p.accept(kwYield) {
-		p.require(p.frame.kind == functionFrame)
+		p.check(p.frame.kind == functionFrame, p.pos-1, "`yield` outside a function")
 		p.frame.generator = true
 		if p.accept(kwFrom) {
 			p.expression()
@@ -25,7 +30,11 @@ func (p *parser) expressionList() {
 			return
 		}
 	}
-	for p.starExpression(); p.accept(',') && p.startsExpression(); {
+	first := p.pos
+	p.starExpression()
+	// Before Python 3.12 the star of f"{*a}" could pass.
+	p.check(p.at(first) != '*' || p.peek() == ',' || !p.endsStatement(p.pos), first, loneStar)
+	for p.accept(',') && p.startsExpression() {
 		p.starExpression()
 	}
 }
@@ -97,7 +106,9 @@ func (p *parser) disjunction() (root int) {
 		for s := p.peek(); s == '-' || s == '+' || s == '~'; s = p.peek() {
 			p.pos++
 		}
-		p.accept(kwAwait)
+		if p.accept(kwAwait) {
+			p.check(!p.frame.synchronous, p.pos-1, "`await` outside an async function")
+		}
 		root, negatable = p.primary(), false
 		switch p.peek() {
 		case '+', '-', '*', '/', '%', '@', '&', '|', '^', '<', '>', infix, doubleStar, kwIn:
@@ -153,7 +164,7 @@ func (p *parser) atom() (root int) {
 		case '(':
 			use.flags = Called
 		case '.':
-			use.flags, use.attribute = Member, int32(first+2)
+			use.flags, use.attribute = Member, int32(first+3)
 			if first+3 < len(p.tokens) && p.at(first+3) == '(' {
 				use.flags |= Invoked
 			}
@@ -176,7 +187,10 @@ func (p *parser) atom() (root int) {
 }
 
 func (p *parser) stringLiterals() {
-	for {
+	for first := p.pos; ; {
+		if s := p.peek(); p.pos > first && (s == text || s == templateStart) {
+			p.check(isBytes(p.text(p.pos)) == isBytes(p.text(first)), p.pos, "bytes are joined to a string")
+		}
 		if p.accept(templateStart) {
 			p.templateParts()
 			p.expect(templateEnd)
@@ -193,11 +207,17 @@ func (p *parser) templateParts() {
 		if p.accept(templateText) {
 			continue
 		}
+		if p.tokens[p.pos].clause > 0 { // a generator needed no brackets here before Python 3.12
+			p.comprehension('}', true)
+			continue
+		}
 		p.pos++
 		p.expressionList()
 		p.accept('=')
 		if p.accept('!') {
-			p.expect(identifier)
+			conversion := p.text(p.pos)
+			p.require(conversion == "r" || conversion == "s" || conversion == "a")
+			p.pos++
 		}
 		if p.accept(':') {
 			p.templateParts()
@@ -219,8 +239,12 @@ func (p *parser) display(closer symbol) {
 		p.expressionList()
 		p.depth--
 	} else if p.peek() != closer {
-		for pairs := p.element(closer); p.accept(',') && p.peek() != closer; {
-			p.require(p.element(closer) == pairs)
+		first := p.pos
+		pairs := p.element(closer)
+		p.check(p.at(first) != '*' || p.peek() != ')', first, loneStar)
+		for p.accept(',') && p.peek() != closer {
+			first = p.pos
+			p.check(p.element(closer) == pairs, first, "only some items have a key")
 		}
 	}
 	p.expect(closer)
@@ -246,7 +270,8 @@ func (p *parser) element(closer symbol) (pair bool) {
 func (p *parser) comprehension(closer symbol, passed bool) {
 	p.descend()
 	opener, clause := p.pos, int(p.tokens[p.pos].clause)
-	iterable, start, probes := len(p.events), -1, p.probes
+	iterable, start, probes, synchronous := len(p.events), -1, p.probes, p.frame.synchronous
+	p.frame.synchronous = synchronous && closer != ')' // any function can make an asynchronous generator
 	for p.pos = clause; p.peek() == kwFor || p.peek() == kwAsync; {
 		p.accept(kwAsync)
 		p.expect(kwFor)
@@ -264,9 +289,10 @@ func (p *parser) comprehension(closer symbol, passed bool) {
 	if p.pos = opener + 1; p.discarded == opener {
 		p.discarded = p.pos
 	}
+	p.check(p.peek() != '*' && p.peek() != doubleStar, p.pos, loneStar)
 	p.element(closer)
 	p.require(p.pos == clause)
-	p.pos = last + 1
+	p.pos, p.frame.synchronous = last+1, synchronous
 
 	var among []string
 	if p.listsCalls {
@@ -315,12 +341,19 @@ func (p *parser) arguments() callArguments {
 		arguments.positional = 1
 		return arguments
 	}
+	// The callee is a plain name if no dot comes before it.
+	callee, keywords := p.pos-1, len(p.parameters)
+	counted := p.at(callee) == identifier && (callee == 0 || p.at(callee-1) != '.')
 	p.pos++
 	p.calls++
-	for named := false; p.peek() != ')'; {
+	for named, spread := false, false; p.peek() != ')'; {
 		switch first, events := p.pos, len(p.events); {
 		case p.peek() == identifier && p.at(p.pos+1) == '=':
 			keyword, value := p.text(p.pos), p.pos+2
+			p.check(!slices.Contains(p.parameters[keywords:], keyword), first, "a keyword argument is repeated")
+			if len(p.parameters) < keywords+fewNames {
+				p.parameters = append(p.parameters, keyword)
+			}
 			p.pos, named = value, true
 			root := p.expression()
 			p.noteArgument(&arguments, root, value, events, keyword, false)
@@ -333,13 +366,18 @@ func (p *parser) arguments() callArguments {
 				arguments.copies = true
 			}
 		case p.accept(doubleStar):
-			named = true
+			named, spread = true, true
 			p.noteArgument(&arguments, p.expression(), first+1, events, "", true)
 		case p.accept('*'):
+			p.check(!spread, first, "`*` follows `**` among arguments")
+			counted = false
 			p.noteArgument(&arguments, p.expression(), first+1, events, "", true)
 		default:
-			p.require(!named)
 			root := p.namedExpression()
+			p.check(!named || p.peek() != ',' && p.peek() != ')', first, "a positional argument follows a keyword argument")
+			if counted && root == first && p.pos == first+1 && arguments.positional < maxPosition {
+				p.events[events].position, p.events[events].attribute = uint8(arguments.positional+1), int32(callee+1)
+			}
 			if p.noteArgument(&arguments, root, first, events, "", false); arguments.positional == 0 {
 				arguments.first = root
 			}
@@ -350,6 +388,7 @@ func (p *parser) arguments() callArguments {
 		}
 	}
 	p.calls--
+	p.parameters = p.parameters[:keywords]
 	p.expect(')')
 	return arguments
 }

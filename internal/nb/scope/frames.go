@@ -16,7 +16,8 @@ type frame struct {
 	withinFunction     bool // it is one, or one is around it
 	outermost          bool // the module is directly around it
 	generator          bool
-	returned           int // the first event after a return, or -1
+	synchronous        bool // a def without async
+	returned           int  // the first event after a return, or -1
 	loops              int
 	jumped             int // the first event after a break or continue of the innermost loop, or -1
 }

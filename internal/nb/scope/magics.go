@@ -38,6 +38,7 @@ func (p *parser) readMagic(kind python.Kind) magic {
 func (p *parser) escape(assigned bool) {
 	switch at := p.pos; p.peek() {
 	case inert:
+		p.check(leadingName(p.text(at)) == "" || !strings.HasSuffix(p.text(at), ")?"), at, "`?` follows a call")
 		p.pos++
 	case shellLine:
 		p.pos++

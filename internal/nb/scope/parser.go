@@ -22,6 +22,8 @@ type parser struct {
 	brackets []int
 	pos      int
 	depth    int
+	reason   string // why the parser failed
+	badMagic int    // 1 + the first token that calls a magic which cannot exist, or 0
 
 	events     []event
 	statements int32 // how many have begun
@@ -41,8 +43,13 @@ type parser struct {
 // syntaxError is what the parser panics with, and attempt recovers from.
 type syntaxError struct{}
 
-func (p *parser) require(ok bool) {
+// require fails at the current token, and leaves it to diagnose to say why.
+func (p *parser) require(ok bool) { p.check(ok, p.pos, "") }
+
+// check fails at a token for a reason.
+func (p *parser) check(ok bool, at int, reason string) {
 	if !ok {
+		p.pos, p.reason = at, reason
 		panic(syntaxError{})
 	}
 }
@@ -60,7 +67,7 @@ func (p *parser) attempt(parse func()) (ok bool) {
 
 func (p *parser) descend() {
 	p.depth++
-	p.require(p.depth < maxDepth)
+	p.check(p.depth < maxDepth, p.pos, tooDeep)
 }
 
 func (p *parser) peek() symbol    { return p.tokens[p.pos].symbol }
@@ -76,7 +83,9 @@ func (p *parser) accept(s symbol) bool {
 
 // expect takes one token and returns its index.
 func (p *parser) expect(s symbol) int {
-	p.require(p.peek() == s)
+	if p.peek() != s {
+		p.require(false)
+	}
 	p.pos++
 	return p.pos - 1
 }

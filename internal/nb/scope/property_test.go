@@ -126,6 +126,9 @@ func checkInvariants(t *testing.T, source string) {
 	for _, dialect := range []python.Dialect{python.IPython, python.Databricks} {
 		cell := Read(source, dialect)
 		walk(cell.Effects)
+		if fault := cell.Syntax; fault != nil && (fault.Reason == "" || fault.Line < 1 || fault.Line > int(lines)) {
+			t.Fatalf("%q gives %+v", source, fault)
+		}
 		withCalls := slices.DeleteFunc(ReadWithCalls(source, dialect).Effects, func(e Effect) bool { return e.Kind == Invoke })
 		if !slices.EqualFunc(cell.Effects, withCalls, func(a, b Effect) bool { return a.Name == b.Name && a.Kind == b.Kind }) {
 			t.Fatalf("listing the calls of %q changes its effects", source)

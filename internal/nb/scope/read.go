@@ -12,6 +12,9 @@ import (
 // maxPooledTokens keeps the buffers of a huge cell from living on.
 const maxPooledTokens = 1 << 14
 
+// maxTokens bounds the memory that one cell can take.
+const maxTokens = 1 << 20
+
 var (
 	parsers  = sync.Pool{New: func() any { return new(parser) }}
 	scanners = sync.Pool{New: func() any { return new(python.Scanner) }}
@@ -76,13 +79,14 @@ func (p *parser) finish() Cell {
 	}
 	p.tokens = append(p.tokens, token{symbol: end, line: line}, token{symbol: end, line: line})
 	switch {
-	case len(p.source) > math.MaxInt32:
+	case len(p.source) > math.MaxInt32 || len(p.tokens) > maxTokens:
 		return Unknown("a cell too large to read")
 	case p.attempt(p.cell):
-		cell = Cell{Effects: p.export(p.events), LazyAnnotations: p.lazyAnnotations}
+		cell = Cell{Effects: p.export(p.events), LazyAnnotations: p.lazyAnnotations, Syntax: p.diagnoseMagics()}
 	default:
 		cell = Unknown("a cell that is not valid Python 3")
 		cell.Malformed, cell.Effects[0].Line = true, p.tokens[p.pos].line
+		cell.Syntax = p.diagnose()
 	}
 	if len(p.tokens) <= maxPooledTokens && len(p.source) <= 16*maxPooledTokens {
 		parsers.Put(p)

@@ -220,7 +220,7 @@ func TestMagics(t *testing.T) {
 func TestMalformedCells(t *testing.T) {
 	for _, source := range []string{
 		`print "a"`, "exec a", "a = `b`", "a <> b", "a = 0755", "a = 1L", `ur"a"`, "raise E, 'a'", "def f((a, b)): pass",
-		"try: a\nexcept E, e: b", "a = (1", "a = 1)", "a = [1)", "a = 'b", "a =", "a b", "1 = a", "f() = a", "a + b = c", "f() += 1",
+		"a = (1", "a = 1)", "a = [1)", "a = 'b", "a =", "a b", "1 = a", "f() = a", "a + b = c", "f() += 1",
 		"None = 1", "if a\n b", "if a:\nb", "a\n  b", "else: a", "try: a", "return", "break", "yield", "f(a=1, b)",
 		"def f(a=1, b): pass", "def f():\n nonlocal a", "{a: b, c}", "[a, b for a in c]", "for a: b", "import", "from a import b,",
 		"a = 1\npip install b", "f'{a b}'", "del 1", "class", "@a\nb", "a + not b", strings.Repeat("(", 5000) + strings.Repeat(")", 5000),

@@ -7,7 +7,7 @@ func (p *parser) cell() {
 	// IPython removes a margin only if the first line has it, even when that is a comment.
 	if first := p.tokens[0]; first.symbol != end && first.symbol != cellMagic && strings.HasPrefix(strings.TrimLeft(p.source, "\n"), "#") {
 		margin := p.source[strings.LastIndexByte(p.source[:first.start], '\n')+1 : first.start]
-		p.require(margin == "" || strings.Trim(margin, " \t") != "")
+		p.check(margin == "" || strings.Trim(margin, " \t") != "", 0, unexpectedIndent)
 	}
 	p.module()
 	p.requireResolved(0)
@@ -27,6 +27,7 @@ func (p *parser) statement() {
 		p.pos++
 		s = p.peek()
 		p.require(s == kwFor || s == kwWith)
+		p.check(!p.frame.synchronous, p.pos, "`async` outside an async function")
 	}
 	switch s {
 	case kwIf:
@@ -42,6 +43,7 @@ func (p *parser) statement() {
 	case cellMagic:
 		p.cellMagic()
 	case lineMagic, shellLine, inert:
+		p.noteBadMagic()
 		p.escape(false)
 		p.expect(newline)
 	default:
@@ -63,6 +65,7 @@ func (p *parser) block() {
 		return
 	}
 	dead := -1
+	p.check(p.peek() == indent || p.peek() == invalid, p.pos, "an indented block is missing")
 	for p.expect(indent); !p.accept(dedent); {
 		returns := p.peek() == kwReturn
 		if p.statement(); returns && dead < 0 {
@@ -101,11 +104,11 @@ func (p *parser) simpleStatement() {
 		p.fromStatement()
 	case p.accept(kwPass):
 	case p.accept(kwBreak):
-		if p.require(p.frame.loops > 0); p.frame.jumped < 0 {
+		if p.check(p.frame.loops > 0, p.pos-1, "`break` or `continue` outside a loop"); p.frame.jumped < 0 {
 			p.frame.jumped = len(p.events)
 		}
 	case p.accept(kwReturn):
-		if p.require(p.frame.kind == functionFrame); p.startsExpression() {
+		if p.check(p.frame.kind == functionFrame, p.pos-1, "`return` outside a function"); p.startsExpression() {
 			p.expressionList()
 		}
 		if p.frame.returned < 0 {
@@ -116,6 +119,7 @@ func (p *parser) simpleStatement() {
 			if p.expression(); p.accept(kwFrom) {
 				p.expression()
 			}
+			p.check(p.peek() != ',', p.pos, python2+"`raise` with a comma")
 		}
 	case p.accept(kwAssert):
 		if p.expression(); p.accept(',') {
@@ -130,7 +134,7 @@ func (p *parser) simpleStatement() {
 			p.frame.globals.add(p.name(p.expect(identifier)))
 		}
 	case p.accept(kwNonlocal):
-		p.require(p.frame.withinFunction)
+		p.check(p.frame.withinFunction, p.pos-1, "`nonlocal` outside a function")
 		for more := true; more; more = p.accept(',') {
 			p.frame.nonlocals.add(p.record(enclosing, p.expect(identifier), 0).name)
 		}
@@ -171,7 +175,7 @@ func (p *parser) fromStatement() {
 	}
 	p.expect(kwImport)
 	if p.accept('*') {
-		p.require(p.frame.kind == moduleFrame)
+		p.check(p.frame.kind == moduleFrame, p.pos-1, "`import *` in a function or class")
 		p.open("import *", module)
 		return
 	}

@@ -24,7 +24,7 @@ execfile runfile __session__ __vsc_ipynb_file__`
 
 var (
 	everywhere = setOf(builtinNames + " " + ipythonNames)
-	python2    = setOf("StandardError apply basestring buffer cmp coerce file intern long raw_input reduce reload unichr unicode xrange")
+	inPython2  = setOf("StandardError apply basestring buffer cmp coerce file intern long raw_input reduce reload unichr unicode xrange")
 	byPlatform = map[string]map[string]bool{
 		"databricks": setOf("spark sc sqlContext sql table udf dbutils displayHTML getArgument _sqldf"),
 		"deepnote":   setOf("_dntk _deepnote_execute_sql _deepnote_run_altair"),
@@ -38,7 +38,7 @@ func Supplied(name, platform string) bool {
 }
 
 // SuppliedByPython2 reports whether a name is a builtin that Python 3 has dropped.
-func SuppliedByPython2(name string) bool { return python2[name] }
+func SuppliedByPython2(name string) bool { return inPython2[name] }
 
 // isHistory reports whether a name is a numbered output or input, such as _7 or _i7.
 func isHistory(name string) bool {

@@ -70,7 +70,7 @@ var keywords = map[string]symbol{
 }
 
 var symbolOfKind = [...]symbol{
-	python.Error: invalid, python.Newline: newline, python.Indent: indent, python.Dedent: dedent,
+	python.Error: invalid, python.Newline: newline, python.Indent: indent, python.Dedent: dedent, python.Omitted: constant,
 	python.TemplateStart: templateStart, python.TemplateText: templateText, python.TemplateEnd: templateEnd,
 	python.LineMagic: lineMagic, python.CellMagic: cellMagic, python.MagicBody: magicBody, python.Shell: shellLine,
 	python.Help: inert, python.Autocall: inert,
@@ -88,6 +88,9 @@ type token struct {
 // take adds a logical line to the cell's tokens and pairs its brackets, which lets the parser read
 // the parts of a statement in the order in which they run.
 func (p *parser) take(line []python.Token) {
+	if len(p.tokens) > maxTokens {
+		return
+	}
 	open := p.brackets[:0]
 	for i := range line {
 		t := &line[i]
@@ -117,11 +120,11 @@ func (p *parser) take(line []python.Token) {
 				p.tokens[open[len(open)-1]].clause = int32(clause)
 			}
 		case python.Number:
-			if s = constant; isPython2Number(t.Text) {
+			if s = constant; len(t.Text) > 1 && numberFault(t.Text) != "" {
 				s = invalid
 			}
 		case python.String:
-			if s = text; t.Text[0]|0x20 == 'u' && t.Text[1]|0x20 == 'r' {
+			if s = text; stringFault(t.Text) != "" {
 				s = invalid
 			}
 		default:
@@ -151,19 +154,4 @@ func operatorSymbol(operator string) symbol {
 		return invalid
 	}
 	return augmented
-}
-
-// isPython2Number reports whether a number is long, as 1L, or octal without its letter, as 0755.
-func isPython2Number(number string) bool {
-	if number[0] != '0' || number[len(number)-1]|0x20 == 'l' {
-		return number[len(number)-1]|0x20 == 'l'
-	}
-	octal := false
-	for _, c := range []byte(number) {
-		if c != '_' && (c < '0' || c > '9') {
-			return false
-		}
-		octal = octal || c != '0' && c != '_'
-	}
-	return octal
 }

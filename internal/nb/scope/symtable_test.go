@@ -13,13 +13,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 	"github.com/kerneltap/kerneltap/internal/nb/lang/python"
 )
 
 var (
-	interpreter = flag.String("python", "", "the Python to compare names with, if not the test environment's")
+	interpreter = flag.String("python", "", "the Pythons to compare with, between commas, if not the test environment's")
 	stride      = flag.String("stride", "150", "compare one in this many modules of the standard library")
 )
 
@@ -33,10 +32,7 @@ type verdict struct {
 
 func askPython(t *testing.T, input []byte, arguments ...string) (verdicts []verdict) {
 	t.Helper()
-	program := *interpreter
-	if program == "" {
-		program = kerneltest.Current(t).Python
-	}
+	program := judges(t)[0]
 	command := exec.CommandContext(t.Context(), program, append([]string{"testdata/symbols.py"}, arguments...)...)
 	command.Stdin, command.Stderr = bytes.NewReader(input), os.Stderr
 	output, err := command.Output()

@@ -5,6 +5,9 @@ import "strings"
 // maxIndents is Python's own limit on nested blocks.
 const maxIndents = 100
 
+// maxLineTokens bounds the memory that a huge literal takes.
+const maxLineTokens = 1 << 17
+
 // Dialect says whose conventions a cell follows.
 type Dialect uint8
 
@@ -27,12 +30,15 @@ type Scanner struct {
 	line    int32
 	tokens  []Token
 
-	indents   []int // empty before the first line of code
-	depth     int   // of brackets
-	templates int   // the depth of f-strings
+	indents   []width // empty before the first line of code
+	depth     int     // of brackets
+	templates int     // the depth of f-strings
 	errors    int
 	prompted  bool // a pasted prompt has been seen, so "..." is one too
 }
+
+// width is that of an indentation. Python refuses blocks whose order depends on the size of a tab.
+type width struct{ columns, characters int }
 
 // Reset starts on a cell, whose lines end with "\n".
 func (s *Scanner) Reset(source string, dialect Dialect) {
@@ -68,7 +74,7 @@ func (s *Scanner) Next() []Token {
 	return s.tokens
 }
 
-func (s *Scanner) logicalLine(column int) {
+func (s *Scanner) logicalLine(column width) {
 	first := len(s.indents) == 0
 	if !first || !s.cellMagic() {
 		s.indent(column)
@@ -86,17 +92,16 @@ func (s *Scanner) logicalLine(column int) {
 }
 
 // margin skips a line's prompt and indentation, and returns the width of the indentation.
-func (s *Scanner) margin() int {
+func (s *Scanner) margin() (column width) {
 	s.skipPrompt()
-	column := 0
 	for ; s.pos < len(s.source); s.pos++ {
 		switch s.source[s.pos] {
 		case ' ':
-			column++
+			column = width{column.columns + 1, column.characters + 1}
 		case '\t':
-			column += 8 - column%8
+			column = width{column.columns + 8 - column.columns%8, column.characters + 1}
 		case '\f', '\r':
-			column = 0
+			column = width{}
 		default:
 			return column
 		}
@@ -104,13 +109,13 @@ func (s *Scanner) margin() int {
 	return column
 }
 
-func (s *Scanner) indent(column int) {
+func (s *Scanner) indent(column width) {
 	if len(s.indents) == 0 {
 		s.indents = append(s.indents, column)
 		return
 	}
-	if column > s.indents[len(s.indents)-1] {
-		if len(s.indents) > maxIndents {
+	if outer := s.indents[len(s.indents)-1]; column.columns > outer.columns {
+		if len(s.indents) > maxIndents || column.characters <= outer.characters && s.indents[0].columns == 0 {
 			s.fail(s.pos)
 			return
 		}
@@ -118,12 +123,12 @@ func (s *Scanner) indent(column int) {
 		s.emit(Indent, s.pos)
 		return
 	}
-	for len(s.indents) > 1 && column < s.indents[len(s.indents)-1] {
+	for len(s.indents) > 1 && column.columns < s.indents[len(s.indents)-1].columns {
 		s.indents = s.indents[:len(s.indents)-1]
 		s.emit(Dedent, s.pos)
 	}
 	// Older IPythons strip the first line's indentation only from the lines that have it.
-	if column > s.indents[len(s.indents)-1] {
+	if block := s.indents[len(s.indents)-1]; column.columns > block.columns || column != block && s.indents[0].columns == 0 {
 		s.fail(s.pos)
 	}
 }
@@ -135,6 +140,10 @@ func (s *Scanner) statement() {
 	s.escapes()
 	assigned := false
 	for s.skipSpace() {
+		if len(s.tokens) > maxLineTokens {
+			s.omit()
+			continue
+		}
 		s.token()
 		if !assigned && s.depth == 0 && s.tokens[len(s.tokens)-1].Is("=") {
 			assigned = true
@@ -148,6 +157,39 @@ func (s *Scanner) statement() {
 		help.Kind, help.Text = Help, s.source[help.Offset:s.tokens[last].End()]
 		s.tokens = append(s.tokens[:start], help)
 	}
+}
+
+// omit makes one token of the innermost open bracket's content that is most of the line so far.
+// If there is no such bracket, it does so with the rest of the line.
+func (s *Scanner) omit() {
+	first, depth := len(s.tokens), s.depth
+	for closed := 0; depth > 0 && first > 0; first-- {
+		switch t := s.tokens[first-1]; {
+		case t.Kind != Operator:
+		case strings.Contains(")]}", t.Text):
+			closed++
+		case !strings.Contains("([{", t.Text):
+		case closed > 0:
+			closed--
+		case first < maxLineTokens/2:
+			s.omitFrom(first, depth)
+			return
+		default:
+			depth--
+		}
+	}
+	s.omitFrom(maxLineTokens/2, 0)
+}
+
+// omitFrom reads up to the bracket that closes a depth, or with 0 to the end of the line.
+func (s *Scanner) omitFrom(first, depth int) {
+	omitted := s.tokens[first]
+	for s.skipSpace() && (depth == 0 || s.depth > depth || strings.IndexByte(")]}", s.source[s.pos]) < 0) {
+		s.tokens = s.tokens[:first]
+		s.token()
+	}
+	omitted.Kind, omitted.Text = Omitted, s.source[omitted.Offset:s.pos]
+	s.tokens = append(s.tokens[:first], omitted)
 }
 
 // skipSpace moves to the next token, and reports whether the logical line has one.

@@ -72,8 +72,12 @@ func (s *Scanner) templateText(quote string, raw, format bool) bool {
 			if s.at(end) == '}' {
 				end++
 			}
-		case c == '\\' && next != '{' && next != '}', c == '{' && next == '{' && !format:
+		case c == '\\' && next != '{' && next != '}', (c == '{' || c == '}') && next == c && !format:
 			end += 2
+		case c == '}' && !format:
+			flush()
+			s.fail(end + 1)
+			end++
 		case c == '{':
 			flush()
 			if !s.hole(quote, raw) {

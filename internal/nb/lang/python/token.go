@@ -18,6 +18,7 @@ const (
 	Newline // ends a logical line; its Text is empty
 	Indent  // its Text is empty
 	Dedent  // its Text is empty
+	Omitted // the content of a bracket, or the rest of a line, that has too many tokens to list
 
 	// An f-string or t-string is a TemplateStart, then TemplateText and holes, then a TemplateEnd.
 	// A hole is the Operator "{", the tokens of its expression, conversion and format, and "}".

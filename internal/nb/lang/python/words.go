@@ -66,8 +66,9 @@ func (s *Scanner) word() {
 }
 
 func isNameRune(r rune, first bool) bool {
-	return unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start) ||
-		!first && unicode.In(r, unicode.Mn, unicode.Mc, unicode.Nd, unicode.Pc, unicode.Other_ID_Continue)
+	// Python's Unicode may be newer than Go's: it has more letters, and from 15.1 on allows joiners and middle dots.
+	return unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start, unicode.Cn) ||
+		!first && (unicode.In(r, unicode.Mn, unicode.Mc, unicode.Nd, unicode.Pc, unicode.Other_ID_Continue, unicode.Join_Control) || r == '・' || r == '･')
 }
 
 func (s *Scanner) number() {
