@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
+	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
+	"github.com/kerneltap/kerneltap/internal/nb/project"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -82,7 +84,7 @@ func NewCapture(source Source, now time.Time) Capture {
 		}
 		capture.Environment = append(capture.Environment, File{shown, size, sum})
 	}
-	if len(source.Declarations) == 0 {
+	if len(source.Declarations) == 0 && !declaresInline(source.Data) {
 		warn("No environment declaration was found beside or above the notebook. Add one, such as %s, so that others can install the same packages.",
 			usualDeclaration(source.Analysis.Kernel.Language))
 	}
@@ -94,6 +96,16 @@ func NewCapture(source Source, now time.Time) Capture {
 
 // Timestamp spells a time as CapturedAt does.
 func Timestamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// declaresInline reports whether a notebook has a PEP 723 block.
+func declaresInline(data []byte) bool {
+	document, err := ipynb.Read(data)
+	if err != nil {
+		return false
+	}
+	script, _ := project.FindScript(document.CodeSources())
+	return script != nil
+}
 
 func usualDeclaration(language string) string {
 	switch strings.ToLower(language) {

@@ -75,3 +75,12 @@ func TestAReplaysRecordValidates(t *testing.T) {
 	}
 	compat.Validate(t, "rep-v1.schema.json", []byte(record))
 }
+
+func TestAnInlineBlockIsADeclaration(t *testing.T) {
+	for kind, warnings := range map[string]int{"code": 0, "markdown": 1} {
+		data := `{"nbformat": 4, "cells": [{"cell_type": "` + kind + `", "source": "# /// script\n# dependencies = []\n# ///"}]}`
+		if got := NewCapture(Source{Path: "a.ipynb", Data: []byte(data)}, time.Now()).Warnings; len(got) != warnings {
+			t.Errorf("in %s: %q", kind, got)
+		}
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/kernel/freshenv"
 	"github.com/kerneltap/kerneltap/internal/kernel/launch"
-	"github.com/kerneltap/kerneltap/internal/nb/ipynb"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
 
@@ -24,14 +23,9 @@ func (n *Notebook) Fresh(absolute string, files fs.FS, name string) (Launcher, e
 	if err != nil {
 		return Launcher{}, err
 	}
-	declaring := freshenv.Notebook{Files: files, Top: strings.TrimSuffix(resolved, filepath.FromSlash(name)), Dir: path.Dir(name)}
-	declaring.Sources = make([]string, len(n.document.Cells))
-	for i, c := range n.document.Cells {
-		if c.Type == ipynb.Code {
-			declaring.Sources[i] = c.Source
-		}
-	}
-	plan, err := freshenv.NewPlan(declaring)
+	plan, err := freshenv.NewPlan(freshenv.Notebook{
+		Files: files, Top: strings.TrimSuffix(resolved, filepath.FromSlash(name)), Dir: path.Dir(name), Sources: n.document.CodeSources(),
+	})
 	if err != nil {
 		return Launcher{}, err
 	}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -83,6 +84,9 @@ func (k *serverKernel) start(ctx context.Context, request server.NewKernel, opti
 	}
 	// A cancelled request would still start a kernel, whose id we would never learn.
 	if k.id, err = k.api.StartKernel(context.WithoutCancel(ctx), request); err != nil {
+		if errors.Is(err, server.ErrUnreachable) && !server.IsRefusal(err) {
+			k.onLeft(errors.New("a request for a kernel got no clear answer, so the server may have started one; look for it there"))
+		}
 		return err
 	}
 	hideIfLocal(k.id)
