@@ -37,8 +37,18 @@ type Options struct {
 	// OnGap is called where IOPub messages were or may have been lost: dropped by the kernel while the
 	// Client was behind, left out by a server's rate limit, or unreadable.
 	OnGap func()
+	// MaxMessageBytes, if set, lowers the size of 64 MiB above which an IOPub message is skipped.
+	// Over a websocket it holds for replies too.
+	MaxMessageBytes int
 
 	_ struct{} // fields must be named, so that more can be added
+}
+
+func (o Options) messageBytes() int64 {
+	if o.MaxMessageBytes > 0 {
+		return min(int64(o.MaxMessageBytes), zmtp.MaxMessageBytes)
+	}
+	return zmtp.MaxMessageBytes
 }
 
 // Client is attached to one kernel. It is safe for concurrent use.
@@ -66,7 +76,7 @@ type Client struct {
 // Attach starts listening to the kernel of a connection file, and returns at once.
 // The Client connects, and reconnects, in the background until it is closed.
 func Attach(connectionFile string, options Options) *Client {
-	return newClient(zmqDialer(connectionFile, options.AllowRemote), options, restartTimeout)
+	return newClient(zmqDialer(connectionFile, options), options, restartTimeout)
 }
 
 func newClient(dial dialer, options Options, timeout time.Duration) *Client {

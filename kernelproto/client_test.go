@@ -28,7 +28,7 @@ type observer struct {
 
 func observe(t *testing.T, connectionFile string) *observer {
 	o := &observer{t: t}
-	o.Client = newClient(zmqDialer(connectionFile, false), Options{
+	o.Client = newClient(zmqDialer(connectionFile, Options{}), Options{
 		OnMessage:    func(m *Message) { o.note(describe(m)) },
 		OnDisconnect: func() { o.note("disconnect") },
 		OnRestart:    func() { o.note("restart") },

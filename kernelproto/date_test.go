@@ -54,7 +54,7 @@ func TestNoKernelsMessageIsDatedAfterItArrives(t *testing.T) {
 			sb := kerneltest.NewSandbox(t)
 			kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{Spec: sb.InstallSpec(t, c.spec)})
 			var heard, ended atomic.Bool
-			client := newClient(zmqDialer(kernel.ConnectionFile, false), Options{OnMessage: func(m *Message) {
+			client := newClient(zmqDialer(kernel.ConnectionFile, Options{}), Options{OnMessage: func(m *Message) {
 				if m.Header.Date.After(m.Received) {
 					t.Errorf("a %s dated %v arrived at %v", m.Header.Type, m.Header.Date, m.Received.UTC())
 				}

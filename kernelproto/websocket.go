@@ -41,7 +41,9 @@ type Websocket struct {
 // The Client connects, and reconnects with backoff, in the background until it is closed.
 // A lost connection leaves it Connecting: Restarting is only for a kernel that has ended.
 func AttachWebsocket(to Websocket, options Options) *Client {
-	return attachWebsocket(to, options, defaultWSLimits)
+	limits := defaultWSLimits
+	limits.messageBytes = options.messageBytes()
+	return attachWebsocket(to, options, limits)
 }
 
 func attachWebsocket(to Websocket, options Options, limits wsLimits) *Client {

@@ -36,7 +36,7 @@ type zmqLink struct {
 }
 
 // zmqDialer reads the file anew for each attempt, since a restart may move the ports.
-func zmqDialer(connectionFile string, allowRemote bool) dialer {
+func zmqDialer(connectionFile string, options Options) dialer {
 	encrypted := false // once true it stays so, whatever becomes of the file
 	return func(ctx context.Context) (link, error) {
 		file, err := readConnectionFile(connectionFile)
@@ -44,7 +44,7 @@ func zmqDialer(connectionFile string, allowRemote bool) dialer {
 			return nil, err
 		}
 		info := file.ConnectionInfo
-		if !info.Local() && !allowRemote {
+		if !info.Local() && !options.AllowRemote {
 			return nil, fmt.Errorf("%w: it listens on %s, which is not loopback", ErrUnsupported, info.IP)
 		}
 		l := &zmqLink{info: info, conns: map[Channel]*zmtp.Conn{}}
@@ -60,6 +60,7 @@ func zmqDialer(connectionFile string, allowRemote bool) dialer {
 			l.close()
 			return nil, err
 		}
+		l.conns[IOPub].Limit = options.messageBytes()
 		return l, nil
 	}
 }

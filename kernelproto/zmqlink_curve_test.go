@@ -139,7 +139,7 @@ func TestCurve(t *testing.T) {
 
 	t.Run("another kernel's keys", func(t *testing.T) {
 		file := changedFile(t, kernel.ConnectionFile, fileFields{"curve_publickey": otherPublicKey, "curve_secretkey": otherSecretKey})
-		if _, err := zmqDialer(file, false)(testContext(t)); err == nil || !strings.Contains(err.Error(), "another CURVE key") {
+		if _, err := zmqDialer(file, Options{})(testContext(t)); err == nil || !strings.Contains(err.Error(), "another CURVE key") {
 			t.Errorf("err = %v", err)
 		}
 	})
@@ -185,7 +185,7 @@ func TestCurveNeverFallsBackToPlainText(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := changedFile(t, plainFile, fileFields{"curve_publickey": c.public, "curve_secretkey": c.secret})
-			dial := zmqDialer(file, false)
+			dial := zmqDialer(file, Options{})
 			ctx := testContext(t)
 			if _, err := dial(ctx); err == nil || !strings.Contains(err.Error(), c.cause) || strings.Contains(err.Error(), otherSecretKey) {
 				t.Errorf("want an error about %q, got %v", c.cause, err)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,11 @@ import (
 
 var _ = register((*app).replayCommand)
 
-const failDifference = "difference"
+const (
+	failDifference = "difference"
+	// replayGCPercent keeps a flood's garbage small. Little else is on the heap, so collecting is cheap.
+	replayGCPercent = 20
+)
 
 type replayer struct {
 	*app
@@ -97,6 +102,7 @@ func (r *replayer) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer opener.Close()
+	debug.SetGCPercent(replayGCPercent)
 	entries := r.all(ctx, opener, found.Notebooks)
 	if err := r.writeReplay(entries); err != nil {
 		return err

@@ -37,6 +37,9 @@ func (r *replayer) explain(ctx context.Context, s *session, c cell, e execution,
 		return strings.Join(r.explainError(ctx, s, c, e, given), "\n")
 	case errors.Is(err, errTimeout):
 		lines = append([]string{fmt.Sprintf("It was still running after %s.", r.CellTimeout)}, r.stack(ctx, s, runningStackTimeout, "")...)
+		if strings.Contains(c.Source, "readline(") && c.Language == "r" { // IRkernel asks whatever allow_stdin says
+			lines = append(lines, "It may have been waiting for input, which a replay cannot give.")
+		}
 	case errors.Is(err, errDied):
 		lines = r.explainDeath(s)
 	default:

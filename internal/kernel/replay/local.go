@@ -63,11 +63,11 @@ type process struct {
 func (p process) Client() *kernelproto.Client { return p.Kernel.Client }
 func (p process) Died() <-chan struct{}       { return p.Exited() }
 
-// Close lets an idle kernel flush the files that its cells left open. A busy one is killed at once.
+// Close lets an idle kernel flush the files that its cells left open. Any other is killed at once.
 func (p process) Close() {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	if p.Client().Status().State == kernelproto.Busy {
+	if p.Client().Status().State != kernelproto.Idle {
 		cancel()
 	}
 	p.Shutdown(ctx)

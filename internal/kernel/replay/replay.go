@@ -82,7 +82,7 @@ func secondsSince(then time.Time) float64 { return float64(time.Since(then).Mill
 // limits has room for whatever could equal the saved outputs.
 func (r *replayer) limits() outputs.Limits {
 	saved := 2 * len(r.data)
-	limits := outputs.Limits{Stream: max(1<<20, saved), Cell: max(6<<20, saved), Total: max(12<<20, saved)}
+	limits := outputs.Limits{Stream: max(1<<20, saved), Cell: max(4<<20, saved), Total: max(12<<20, saved)}
 	if r.Keep || r.Twice {
 		limits.Total = max(limits.Total, keptBytes)
 	}
@@ -98,7 +98,7 @@ func (r *replayer) pass(ctx context.Context, second bool) error {
 	if err != nil {
 		return err
 	}
-	defer s.kernel.Close()
+	defer s.close()
 	alive, stop := s.watch(ctx)
 	defer stop()
 	var updatable []func() // the comparisons that must wait for the end

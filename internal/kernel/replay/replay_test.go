@@ -90,6 +90,14 @@ func TestTwiceTellsRandomFromStale(t *testing.T) {
 	}
 }
 
+func TestAFileLeftOpenIsFlushed(t *testing.T) {
+	spec, file := python(t), filepath.Join(t.TempDir(), "log")
+	replayed(t, spec, book(t, code(fmt.Sprintf("log = open(%q, 'w')\nlog.write('kept');", file), nil)), Options{}, Runs, "ran")
+	if got, err := os.ReadFile(file); string(got) != "kept" {
+		t.Errorf("%q, %v", got, err)
+	}
+}
+
 func TestAKernelThatDies(t *testing.T) {
 	replayed(t, python(t), book(t, code("import os\nos._exit(3)", nil, "raises-exception"), code("1", nil)), Options{}, Fails, "failed: died (exit status 3)", "skipped")
 }
@@ -100,8 +108,9 @@ func TestAKernelThatHangs(t *testing.T) {
 }
 
 func TestAKernelThatFloodsAndThenAsksForInput(t *testing.T) {
-	result := replayed(t, python(t), book(t, code("for i in range(20): print('x' * 10**6, flush=True)", stdout("x")), code("input()", nil)),
-		Options{}, Fails, "different: too much to keep", "failed: asks for input")
+	result := replayed(t, python(t), book(t, code("for i in range(20): print('x' * 10**6, flush=True)", stdout("x")),
+		code("print('x' * 10**7)", nil), code("input()", nil)),
+		Options{}, Fails, "different: too much to keep", "different: too much to keep", "failed: asks for input")
 	if size := len(result.Cells[0].Detail); size > 2000 {
 		t.Errorf("a detail of %d bytes", size)
 	}
@@ -133,5 +142,5 @@ func TestR(t *testing.T) {
 	}
 	replayed(t, spec, again("c(1, 2)", "c(1, 3)"), Options{}, Differs, "different: + 2 3", "same", "different: pixels", "same")
 	replayed(t, spec, again("plot(x)", "f <- function(n) stop('no'); f(7)"), Options{}, Fails, "same", "same", "failed: no|f(7)", "skipped")
-	replayed(t, spec, book(t, code("readline('name? ')", nil)), Options{CellTimeout: 2 * time.Second}, Fails, "timeout")
+	replayed(t, spec, book(t, code("x <- readline('name? ')", nil)), Options{CellTimeout: 2 * time.Second}, Fails, "timeout")
 }

@@ -25,9 +25,10 @@ var (
 
 // session runs cells in one kernel, one at a time.
 type session struct {
-	kernel  Kernel
-	outputs *outputs.Collector
-	wake    chan struct{} // an idle has come
+	kernel     Kernel
+	outputs    *outputs.Collector
+	wake       chan struct{} // an idle has come
+	unfinished bool          // the last cell did not end
 
 	mu       sync.Mutex
 	request  string // the latest that the kernel began
@@ -49,7 +50,9 @@ type execution struct {
 
 func startSession(ctx context.Context, launcher Launcher, limits outputs.Limits) (s *session, err error) {
 	s = &session{outputs: outputs.New(limits), wake: make(chan struct{}, 1)}
-	s.kernel, err = launcher.Start(ctx, kernelproto.Options{OnMessage: s.receive, OnGap: s.noteGap, OnTooLarge: s.noteTooLarge})
+	s.kernel, err = launcher.Start(ctx, kernelproto.Options{
+		OnMessage: s.receive, OnGap: s.noteGap, OnTooLarge: s.noteTooLarge, MaxMessageBytes: limits.Cell,
+	})
 	return s, err
 }
 
@@ -104,7 +107,7 @@ func (s *session) run(ctx context.Context, code string, timeout time.Duration) (
 			break
 		}
 	}
-	switch {
+	switch s.unfinished = err != nil; {
 	case err == nil:
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
@@ -153,6 +156,16 @@ func (s *session) waitIdle(ctx context.Context, request string) (gap bool, err e
 			return gap, ctx.Err()
 		}
 	}
+}
+
+// close lets the Client take in the idle that it has just passed on, or the kernel would be killed as a busy one.
+func (s *session) close() {
+	if !s.unfinished {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = s.kernel.Client().Wait(ctx, func(status kernelproto.Status) bool { return status.State == kernelproto.Idle })
+	}
+	s.kernel.Close()
 }
 
 // watch returns a context that ends with errDied when the kernel's process does.

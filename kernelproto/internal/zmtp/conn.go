@@ -6,6 +6,7 @@ package zmtp
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,9 @@ const (
 
 // Conn is an open connection. Receive is for one goroutine; the rest is safe for several.
 type Conn struct {
+	// Limit, if set before the first Receive, stands in for MaxMessageBytes.
+	Limit int64
+
 	conn      net.Conn
 	reader    *bufio.Reader
 	mechanism mechanism
@@ -119,7 +123,7 @@ func (c *Conn) Subscribe(ctx context.Context, topic string) error {
 // Receive returns the frames of the next message.
 func (c *Conn) Receive() ([][]byte, error) {
 	for c.broken == nil {
-		frames, command, err := readMessage(c.reader, c.mechanism, MaxMessageBytes)
+		frames, command, err := readMessage(c.reader, c.mechanism, cmp.Or(c.Limit, MaxMessageBytes))
 		switch {
 		case errors.Is(err, ErrTooLarge):
 			return nil, err
