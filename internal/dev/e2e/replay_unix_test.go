@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
+	"github.com/kerneltap/kerneltap/internal/dev/labtest"
 )
 
 func requireNoKernelFiles(t *testing.T, sb *kerneltest.Sandbox) {
@@ -66,4 +67,16 @@ func TestReplayStops(t *testing.T) {
 	a.call("execute_code", args{"code": "1"}).fails("NO_KERNEL")
 	a.call("nb_replay", args{"id": id, "stop": true}).succeeds().has("was stopped")
 	requireNoKernelFiles(t, sb)
+}
+
+func TestReplayOfATab(t *testing.T) {
+	kerneltest.RequireFull(t)
+	t.Parallel()
+	sb := newProject(t)
+	writeFile(t, filepath.Join(sb.Workspace, "a.ipynb"), notebookOf("print('out')"))
+	labtest.Start(t, sb, kerneltest.Current(t)).OpenAt(t, "/lab/tree/a.ipynb").WaitForKernel()
+	a := startAgent(t, sb, "--execute", "allow")
+	// This is more text than a tab sends for nb_read.
+	a.call("edit_cells", addAndRun("a.ipynb", 50, "print('0123456789' * 20_000)", "from PIL import Image\nImage.new('L', (4, 3))")).succeeds()
+	a.call("nb_replay", args{"path": "a.ipynb", "timeout_seconds": 50}).has("reproduces (3 same", "open tab")
 }
