@@ -2,13 +2,9 @@ package kernel
 
 import (
 	"context"
-	"time"
 
-	"github.com/kerneltap/kerneltap/internal/base/pause"
 	"github.com/kerneltap/kerneltap/kernelproto"
 )
-
-const readyPoll = 50 * time.Millisecond
 
 // restarter is a Backend that can reach the kernel's owner.
 type restarter interface {
@@ -23,18 +19,11 @@ func (k *Kernel) RestartByServer() func(context.Context) error {
 	return nil
 }
 
-// AwaitReady waits until a kernel that is starting answers, and has restarted at least this often.
-// It makes the kernel speak, since a restart shows only then, and would else seem to cut off the next run.
-func (k *Kernel) AwaitReady(ctx context.Context, restarts int) error {
-	for {
-		work, err := k.Work(ctx)
-		if status := k.Status(); err == nil && status.Restarts >= restarts && (!work.Running || status.State == kernelproto.Busy) {
-			return nil
-		}
-		if !pause.For(ctx, readyPoll) {
-			return ctx.Err()
-		}
-	}
+// Answers reports whether a kernel that is starting is ready. It makes the kernel speak,
+// since a restart shows only then, and would else seem to cut off the next run.
+func (k *Kernel) Answers(ctx context.Context) bool {
+	work, err := k.Work(ctx)
+	return err == nil && (!work.Running || k.Status().State == kernelproto.Busy)
 }
 
 // Listener receives a kernel's IOPub messages before its History does. It must not block.
@@ -46,6 +35,13 @@ type Listener interface {
 
 // SetListener replaces the kernel's one Listener.
 func (k *Kernel) SetListener(l Listener) { k.listener.Store(&l) }
+
+// DropListener removes a Listener, unless another has replaced it.
+func (k *Kernel) DropListener(l Listener) {
+	if set := k.listener.Load(); set != nil && *set == l {
+		k.listener.CompareAndSwap(set, nil)
+	}
+}
 
 // losing tells the Listener before next.
 func (k *Kernel) losing(next func()) func() {

@@ -65,75 +65,61 @@ func buildFromNothing(t *testing.T, sb *kerneltest.Sandbox, kernelspec, place st
 	}
 }
 
-func requireSalesShown(t *testing.T, page *labtest.Page) {
-	t.Helper()
-	page.WaitFor(".jp-OutputArea-output:has-text('sum 12')")
-	page.WaitFor(".jp-OutputArea-output img")
+func requireSalesShown(page *labtest.Page) {
+	page.WaitFor(".jp-OutputArea-output:visible:has-text('sum 12')")
+	page.WaitFor(".jp-OutputArea-output img:visible")
+}
+
+func fromNothing(t *testing.T, sb *kerneltest.Sandbox, kernelspec string, lab kerneltest.Env) {
+	buildFromNothing(t, sb, kernelspec, "edits and outputs go to the file")
+	kerneltest.Eventually(t, "the kernel's file to go", func() bool { return len(kernelFiles(sb)) == 0 })
+	validate := "import nbformat; b = nbformat.read('sales.ipynb', 4); nbformat.validate(b); b.metadata.language_info; assert nbformat.writes(b) + '\\n' == open('sales.ipynb').read()"
+	if out, err := sb.Command(kerneltest.Current(t).Python, "-c", validate).CombinedOutput(); err != nil {
+		t.Errorf("Jupyter would not have saved it so: %s", out)
+	}
+
+	t.Log("JupyterLab shows it with its outputs")
+	must(t, os.Rename(filepath.Join(sb.Workspace, "sales.ipynb"), filepath.Join(sb.Workspace, "first.ipynb")))
+	page := labtest.Start(t, sb, lab).Open(t, "first.ipynb")
+	requireSalesShown(page)
+
+	t.Log("the same with that tab open, where the user is typing")
+	page.WaitForKernel()
+	page.Eval(`return panel.sessionContext.shutdown()`, nil, nil)
+	last := page.Cells()[2]
+	page.Edit(last.ID)
+	buildFromNothing(t, sb, kernelspec, "in a tab of the user's JupyterLab")
+	page.Type(" # typed", 0)
+	if cell := cellOf(page, last.ID); cell.Source != last.Source+" # typed" {
+		t.Errorf("the focus moved: the user's cell has %q", cell.Source)
+	}
+
+	t.Log("a tab without a kernel gets one")
+	startAgent(t, sb, "--execute", "allow").call("open_notebook", args{"path": "first.ipynb"}).succeeds().has("on the user's server", "in a tab")
+	page.WaitForKernel()
+
+	page.Eval(`return app.commands.execute('docmanager:open', {path: 'sales.ipynb'}).then(() => {})`, nil, nil)
+	page.Wait(`return panel?.context?.path === 'sales.ipynb'`, nil)
+	requireSalesShown(page)
+	page.WaitForKernel() // it has outlived the agent
 }
 
 func TestFromNothing(t *testing.T) {
 	kerneltest.RequireFull(t)
 	t.Parallel()
-	var built []*kerneltest.Sandbox
-	for _, kernelspec := range []string{"python3", "ir"} {
-		sb := newProject(t)
-		sb.InstallSpec(t, kerneltest.R)
-		buildFromNothing(t, sb, kernelspec, "edits and outputs go to the file")
-		kerneltest.Eventually(t, "the kernel's file to go", func() bool { return len(kernelFiles(sb)) == 0 })
-		validate := "import nbformat; b = nbformat.read('sales.ipynb', 4); nbformat.validate(b); b.metadata.language_info; assert nbformat.writes(b) + '\\n' == open('sales.ipynb').read()"
-		if out, err := sb.Command(kerneltest.Current(t).Python, "-c", validate).CombinedOutput(); err != nil {
-			t.Errorf("Jupyter would not have saved the %s notebook so: %s", kernelspec, out)
-		}
-		built = append(built, sb)
-	}
-
-	t.Log("JupyterLab shows both with their outputs")
-	sb := built[0]
-	must(t, os.Rename(filepath.Join(sb.Workspace, "sales.ipynb"), filepath.Join(sb.Workspace, "python.ipynb")))
-	must(t, os.Rename(filepath.Join(built[1].Workspace, "sales.ipynb"), filepath.Join(sb.Workspace, "r.ipynb")))
-	server := labtest.Start(t, sb, kerneltest.Current(t))
-	first := server.Open(t, "r.ipynb")
-	requireSalesShown(t, first)
-	first.Close()
-	page := server.Open(t, "python.ipynb")
-	requireSalesShown(t, page)
-
-	t.Log("the same with that tab open, where the user is typing")
-	buildBehindTheUser(t, sb, page)
+	fromNothing(t, newProject(t), "python3", kerneltest.Current(t))
 }
 
-func buildBehindTheUser(t *testing.T, sb *kerneltest.Sandbox, page *labtest.Page) {
-	page.WaitForKernel()
-	page.Eval(`return panel.sessionContext.shutdown()`, nil, nil)
-	last := page.Cells()[len(page.Cells())-1]
-	page.Edit(last.ID)
-	buildFromNothing(t, sb, "python3", "in a tab of the user's JupyterLab")
-	page.Type(" # typed", 0)
-	if got := cellOf(page, last.ID).Source; got != last.Source+" # typed" {
-		t.Errorf("the focus moved: the user's cell has %q", got)
-	}
-
-	t.Log("a tab without a kernel gets one")
-	var path string
-	page.Eval(`return panel.context.path`, nil, &path)
-	startAgent(t, sb, "--execute", "allow").call("open_notebook", args{"path": path}).succeeds().has("on the user's server", "in a tab")
-	page.WaitForKernel()
-
-	page.Eval(`return app.commands.execute('docmanager:open', {path: 'sales.ipynb'}).then(() => {})`, nil, nil)
-	page.Wait(`return panel?.context?.path === 'sales.ipynb'`, nil)
-	page.WaitFor(".jp-OutputArea-output:visible:has-text('sum 12')")
-	page.WaitFor(".jp-OutputArea-output img:visible")
-	page.WaitForKernel() // it has outlived the agent
-}
-
-func TestSoakOpeningInOtherVersions(t *testing.T) {
+func TestSoakFromNothingInR(t *testing.T) {
 	if kerneltest.Size(true, false) {
 		t.Skip("run by `make soak`")
 	}
-	sb := newProject(t)
-	labtest.WriteNotebook(t, sb, "a.ipynb", labtest.Cell{ID: "a", Source: "1"})
-	page := labtest.Start(t, sb, kerneltest.OldestLab(t)).Open(t, "a.ipynb")
-	buildBehindTheUser(t, sb, page)
+	for _, lab := range []kerneltest.Env{kerneltest.Current(t), kerneltest.OldestLab(t)} {
+		t.Run(lab.Name, func(t *testing.T) {
+			sb := newProject(t)
+			fromNothing(t, sb, sb.InstallSpec(t, kerneltest.R), lab)
+		})
+	}
 }
 
 func TestAnOwnKernel(t *testing.T) {

@@ -15,15 +15,24 @@ import (
 
 // TestSoakOwnKernelsEndWithUs kills mcp at seeded moments of a start, a cell, a restart and a shutdown.
 func TestSoakOwnKernelsEndWithUs(t *testing.T) {
-	kills := soakSize(t, 4, 100)
+	seeds, kills := soakSize(t, 1, 5), soakSize(t, 2, 20)
 	t.Parallel()
+	for seed := range seeds {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			killOwners(t, uint64(seed), kills)
+		})
+	}
+}
+
+func killOwners(t *testing.T, seed uint64, kills int) {
 	sb := newProject(t)
-	// The kernel's wrapper notes its process id, as the cell does for a child.
+	// The kernel's wrapper notes its process id, as the cell does for a child. Like ipykernel, but slowly, it writes the connection file anew.
 	pids := filepath.Join(sb.Workspace, "pids")
 	writeFile(t, filepath.Join(sb.DataDir, "kernels", "noted", "kernel.json"),
-		`{"language": "python", "argv": ["sh", "-c", "echo $$ >> pids; exec .venv/bin/python -m ipykernel_launcher -f $0", "{connection_file}"]}`)
-	const cell = "import subprocess\nprint(subprocess.Popen(['sleep', '600']).pid, file=open('pids', 'a'), flush=True)\nfor i in range(3000): print(i, flush=True)"
-	random, took := rand.New(rand.NewPCG(15, 0)), make([]time.Duration, 4)
+		`{"language": "python", "argv": ["sh", "-c", "echo $$ >> pids; was=$(cat $0); rm $0; sleep 0.2; printf %s \"$was\" > $0; exec .venv/bin/python -m ipykernel_launcher -f $0", "{connection_file}"]}`)
+	const cell = "import subprocess\nprint(subprocess.Popen(['sleep', '600']).pid, file=open('pids', 'a'), flush=True)\nfor i in range(300): print(i, flush=True)"
+	random, took := rand.New(rand.NewPCG(seed, 0)), make([]time.Duration, 4)
 	for round := -1; round < kills; round++ { // the first measures the steps
 		book := fmt.Sprintf("%d.ipynb", round)
 		steps := []args{

@@ -20,7 +20,8 @@ func (s *Set) Rescan(ctx context.Context) []*kernel.Kernel {
 	return s.Current()
 }
 
-// Await scans until there is such a target.
+// Await scans until there is such a target. A kernel that starts may remove its connection file to write it again,
+// and then becomes a new target, so wanted must hold all that is waited for.
 func (s *Set) Await(ctx context.Context, wanted func(*kernel.Kernel) bool) (*kernel.Kernel, error) {
 	for {
 		all := s.Rescan(ctx)

@@ -93,7 +93,7 @@ func (o Opened) Text(tool.Audience) string {
 	case o.SavesOutputs:
 		text.Line("No tab has it, so edits and outputs go to the file.")
 	default:
-		text.Line("No tab has it, and the kernel is the user's, so outputs will not be saved in the file.")
+		text.Line("No tab has it, and outputs will not be saved in the file: the kernel is the user's, or their editor may have it open.")
 	}
 	return text.String()
 }

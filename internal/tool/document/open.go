@@ -185,10 +185,7 @@ func (o *Opening) startOnServer(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		// Until its server has been heard to list it, it would pass for another editor's.
-		d.Kernel, err = d.locator.Targets.Await(ctx, func(k *kernel.Kernel) bool { return isNew(k) && k.Info().ServerState != "" })
-	}
-	if err == nil {
-		err = d.Kernel.AwaitReady(ctx, 0)
+		d.Kernel, err = d.locator.Targets.Await(ctx, func(k *kernel.Kernel) bool { return isNew(k) && k.Info().ServerState != "" && k.Answers(ctx) })
 	}
 	if err != nil {
 		cause := kernel.Classify(cmp.Or(context.Cause(ctx), err))
@@ -222,10 +219,9 @@ func (o *Opening) startProcess(ctx context.Context) error {
 	_ = process.Info.Decode(&info) // a notebook does without
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	d.Kernel, err = d.locator.Targets.Await(ctx, func(k *kernel.Kernel) bool { return d.locator.Owned.Process(k.Info().ConnectionFile) == process })
-	if err == nil {
-		err = d.Kernel.AwaitReady(ctx, 0)
-	}
+	d.Kernel, err = d.locator.Targets.Await(ctx, func(k *kernel.Kernel) bool {
+		return d.locator.Owned.Process(k.Info().ConnectionFile) == process && k.Answers(ctx)
+	})
 	if err == nil {
 		err = o.writeFile(info.Language)
 	}

@@ -55,14 +55,14 @@ func (r *Restart) Apply(ctx context.Context) (err error) {
 	// A restart that is given up half way would leave no kernel.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
 	defer cancel()
+	d.locator.Savers.saveAll(ctx, k)
 	if r.shutdown {
-		d.locator.Savers.saveAll(ctx, k)
 		d.locator.Owned.Shutdown(ctx, r.process)
 		d.locator.Targets.Rescan(ctx)
 		return nil
 	}
 	shows := k.ConfirmLife(ctx, checkTimeout)
-	pid, restarts := k.Info().PID, k.Status().Restarts
+	old, restarts := k.Info(), k.Status().Restarts
 	if shows && k.Status().Connection > 0 {
 		restarts++
 	}
@@ -76,11 +76,12 @@ func (r *Restart) Apply(ctx context.Context) (err error) {
 	default:
 		err = r.byServer(ctx)
 	}
-	if err == nil && pid != 0 {
-		_, err = d.locator.Targets.Await(ctx, func(other *kernel.Kernel) bool { return other == k && k.Info().PID != pid })
-	}
 	if err == nil {
-		err = k.AwaitReady(ctx, restarts)
+		_, err = d.locator.Targets.Await(ctx, func(now *kernel.Kernel) bool {
+			info := now.Info()
+			return info.ConnectionFile == old.ConnectionFile && (old.PID == 0 || info.PID != old.PID && info.PID != 0) &&
+				now.Answers(ctx) && (now != k || k.Status().Restarts >= restarts)
+		})
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.New(fault.Timeout, "The restart was asked for, but no new kernel answered within a minute. The old variables may be gone. Check the targets before trying again.")

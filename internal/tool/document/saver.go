@@ -75,7 +75,10 @@ func (s *Savers) of(d *Document) *saver {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.all, k)
+		if s.all[k] == made {
+			delete(s.all, k)
+		}
+		k.DropListener(made)
 	}()
 	return made
 }
@@ -84,6 +87,7 @@ func (s *Savers) of(d *Document) *saver {
 func (s *Savers) saveAll(ctx context.Context, k *kernel.Kernel) {
 	s.mu.Lock()
 	last := s.all[k]
+	delete(s.all, k)
 	s.mu.Unlock()
 	if last != nil {
 		last.save(ctx)

@@ -54,7 +54,9 @@ async def main(binary: str, kernel: str, place: str) -> None:
         await call(client, "restart_kernel", {"kernel": PATH}, "has restarted")
         arguments = {"path": PATH, "select": "all", "timeout_seconds": 90}
         await call(client, "run_cells", arguments, "In[1] by agent, ok", "In[2] by agent, ok")
-        assert len(questions) == 4, questions
+        arguments = {"path": PATH, "timeout_seconds": 100}
+        await call(client, "nb_replay", arguments, "reproduces")
+        assert len(questions) == 5, questions
 
 
 if __name__ == "__main__":

@@ -71,6 +71,7 @@ declare namespace Lab {
   interface Command { label: string | (() => string); isEnabled?(): boolean; execute(): unknown }
   interface App {
     name: string; restored: Promise<void>; serviceManager: { serverSettings: Settings };
+    shell: { activateById?(id: string): void; widgets(area: string): Iterable<{ id: string; context?: { path: string } }> };
     commands: { addCommand(id: string, command: Command): void; execute(id: string, args: object): Promise<unknown> };
   }
   interface Palette { addItem(item: { command: string; category: string }): void }

@@ -9,9 +9,27 @@ import { Refusal } from './bus.js';
  * @returns {boolean} whether the notebook is connected to a kernel yet
  */
 export function open(app, panel, path, request) {
-  if (request.open && !panel) app.commands.execute('docmanager:open', { path, factory: 'Notebook', options: { activate: false } }).catch(() => {});
+  if (request.open && !panel) openBehind(app, path).catch(() => {});
   if (request.kernel && panel?.sessionContext.hasNoKernel) panel.sessionContext.changeKernel({ name: request.kernel }).catch(() => {});
   return Boolean(panel?.context.isReady) && panel?.sessionContext.session?.kernel?.connectionStatus === 'connected';
+}
+
+/**
+ * JupyterLab 4.0 ignores `activate`, so the method that it calls is shadowed for this one notebook.
+ * @param {Lab.App} app
+ * @param {string | undefined} path
+ */
+async function openBehind({ commands, shell }, path) {
+  const activate = Object.getPrototypeOf(shell).activateById;
+  shell.activateById = (id) => {
+    const isOurs = [...shell.widgets('main')].some((widget) => widget.id === id && widget.context?.path.replace(/^RTC:/, '') === path);
+    if (!isOurs) activate.call(shell, id);
+  };
+  try {
+    await commands.execute('docmanager:open', { path, factory: 'Notebook', options: { activate: false } });
+  } finally {
+    delete shell.activateById;
+  }
 }
 
 /**
