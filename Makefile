@@ -74,7 +74,7 @@ test-hosts: build .tools/current/.stamp .tools/node/.stamp .tools/hosts/.stamp
 	$(GO_TEST) -exec '$(ISOLATED)' $(TESTFLAGS) ./internal/dev/hosttest
 
 # The full size of tests that test-full runs small, and then fuzz. SOAK=Flood runs only TestSoakFlood*.
-soak: $(patsubst %,.tools/%/.stamp,current lazy lab-oldest lab-notebook soak39 soak311 soak314)
+soak: $(patsubst %,.tools/%/.stamp,current lazy lab-oldest lab-notebook soak39 soak311 soak314 tensorflow)
 	KERNELTAP_TEST_SOAK=1 go test -count=1 -timeout=120m -v -run '^TestSoak$(SOAK)' ./internal/dev/e2e
 	$(if $(SOAK),,$(MAKE) fuzz)
 

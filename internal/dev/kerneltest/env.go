@@ -54,6 +54,12 @@ func Soak(t testing.TB, python string) Env {
 	return Env{Name: name, Python: installed(t, name, venvPython, "make soak")}
 }
 
+// TensorFlow returns the environment with TensorFlow and Keras, which only `make soak` installs.
+func TensorFlow(t testing.TB) Env {
+	t.Helper()
+	return Env{Name: "tensorflow", Python: installed(t, "tensorflow", venvPython, "make soak")}
+}
+
 // Lazy returns the environment with database, out-of-core and gevent libraries, on ipykernel 6.
 func Lazy(t testing.TB) Env {
 	t.Helper()

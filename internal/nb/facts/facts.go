@@ -23,6 +23,7 @@ type Cell struct {
 // Import is one module or package that the code loads.
 type Import struct {
 	Module   string // its first component; "" for a relative import
+	Path     string // in Python, the whole module: a.b for "import a.b" and "from a.b import c"
 	Line     int
 	Optional bool // guarded, so that its absence is handled
 	// Binds says what local name stands for what dotted path, as np does for numpy.

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"path"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,8 +13,10 @@ func (d *declaration) addConda(specification string) {
 		specification = after
 	}
 	name := leadingName(specification)
+	versions := specification[len(name):]
 	if strings.Contains(specification, "://") {
 		name = nameInURL(specification)
+		versions = strings.TrimPrefix(path.Base(specification), name+"-")
 	}
 	switch prefix, rest, _ := strings.Cut(name, "-"); {
 	case name == "":
@@ -26,6 +29,7 @@ func (d *declaration) addConda(specification string) {
 		d.add(rlang, rest)
 	default:
 		d.add(python, name)
+		d.pin(name, versions)
 	}
 }
 
@@ -61,8 +65,8 @@ func (d *declaration) addPixi(dir string, document any) {
 	for _, scope := range []string{"", "target.*.", "feature.*.", "feature.*.target.*."} {
 		for _, value := range at(document, scope+"dependencies") {
 			packages, _ := value.(table)
-			for name := range packages {
-				d.addConda(name)
+			for name, details := range packages {
+				d.addConda(name + " " + specifierOf(details))
 			}
 		}
 		d.addPackageTables(dir, document, scope+"pypi-dependencies")
@@ -71,14 +75,17 @@ func (d *declaration) addPixi(dir string, document any) {
 
 // parseCondaLock reads lines, not YAML: tools write these files in one layout, and they run to megabytes.
 func parseCondaLock(d *declaration, _, text string) bool {
-	found := false
+	found, last := false, ""
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(strings.TrimLeft(line, " -"), ":")
 		if value = strings.Trim(value, " \n\"'"); key == "name" || key == "conda" && strings.Contains(value, "://") {
 			if !strings.HasPrefix(value, "_") && !strings.Contains(value, "/_") { // conda's own markers
 				d.addConda(value)
 			}
-			found = true
+			found, last = true, value
+		} else if key == "version" && last != "" {
+			d.pin(last, value)
+			last = ""
 		}
 	}
 	return found

@@ -27,14 +27,19 @@ type declaration struct {
 	packages map[string][]string // by language; a key means that the file declares that language's packages
 	open     map[string]bool     // by language: there may be packages that it does not name
 	roots    []string            // folders that are installed as packages
+	ceilings map[string]Version  // by pinKey
 
 	project *Project
 	read    map[string]bool
 }
 
+func newDeclaration(p *Project) *declaration {
+	return &declaration{packages: map[string][]string{}, open: map[string]bool{}, ceilings: map[string]Version{}, project: p, read: map[string]bool{}}
+}
+
 func (p *Project) declaration(name string) *declaration {
 	return p.declared.get(name, func() *declaration {
-		d := &declaration{packages: map[string][]string{}, open: map[string]bool{}, project: p, read: map[string]bool{}}
+		d := newDeclaration(p)
 		d.readFile(name)
 		return d
 	})
@@ -45,8 +50,6 @@ type parser func(d *declaration, dir, text string) bool
 
 func (d *declaration) readFile(name string) {
 	switch base := path.Base(name); base {
-	case "environment.yml", "environment.yaml":
-		d.parse(name, parseCondaEnvironment, python, rlang)
 	case "pixi.toml":
 		d.parse(name, parsePixi, python, rlang)
 	case "pixi.lock", "conda-lock.yml":
@@ -78,8 +81,14 @@ func (d *declaration) readFile(name string) {
 		}
 	case "Dockerfile":
 		d.parse(name, parseDockerfile, python, rlang, julia)
-	case ".python-version", ".nvmrc":
+	case ".python-version":
+		d.parse(name, parsePythonVersion)
+	case ".nvmrc":
 	default:
+		if isYAML(base) {
+			d.parse(name, parseCondaEnvironment, python, rlang)
+			return
+		}
 		d.parse(name, parseRequirements, python)
 	}
 }

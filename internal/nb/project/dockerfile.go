@@ -31,6 +31,10 @@ func parseDockerfile(d *declaration, dir, text string) bool {
 		switch strings.ToUpper(words[0]) {
 		case "FROM":
 			words = slices.DeleteFunc(words[1:], func(word string) bool { return strings.HasPrefix(word, "--") })
+			if len(words) > 0 {
+				image, tag, _ := strings.Cut(path.Base(words[0]), ":")
+				d.pin(image, tag) // as in python:3.9-slim and tensorflow/tensorflow:1.15.5
+			}
 			if len(words) == 0 || !stages[words[0]] && !slices.Contains(bareImages, leadingName(path.Base(words[0]))) {
 				return false
 			}

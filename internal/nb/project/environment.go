@@ -137,9 +137,13 @@ func key(name string) string {
 }
 
 // HasModule reports whether a module's source is in the project, where a notebook in the folder may
-// load it from: beside or above it, in a src folder there, or in a folder that is installed.
+// load it from: beside or above it, in a src folder there, or in a folder that is installed. The environment may be nil.
 func (f *Folder) HasModule(module string, environment *Environment) bool {
-	for _, root := range slices.Concat(f.ancestry(), environment.roots) {
+	roots := f.ancestry()
+	if environment != nil {
+		roots = append(roots, environment.roots...)
+	}
+	for _, root := range roots {
 		if f.project.holdsModule(root, module) ||
 			slices.Contains(f.project.list(root).folders, "src") && f.project.holdsModule(path.Join(root, "src"), module) {
 			return true

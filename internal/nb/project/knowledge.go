@@ -23,7 +23,8 @@ const kernelEntry = "(kernel)"
 // knowledge is what is known of a language's popular packages, by key.
 type knowledge struct {
 	modules, needs map[string][]string
-	packageOf      map[string]string // by module: the first package that the table gives for it
+	packageOf      map[string]string   // by module: the first package that the table gives for it
+	namespaced     map[string][]string // the modules with dots, by their first name
 }
 
 var tables = map[string]func() knowledge{
@@ -40,7 +41,7 @@ func knowledgeOf(language string) knowledge {
 }
 
 func parseTable(text string) knowledge {
-	known := knowledge{map[string][]string{}, map[string][]string{}, map[string]string{}}
+	known := knowledge{map[string][]string{}, map[string][]string{}, map[string]string{}, map[string][]string{}}
 	note := func(module, name string) {
 		if _, ok := known.packageOf[key(module)]; !ok && name[0] != '(' {
 			known.packageOf[key(module)] = name
@@ -56,6 +57,9 @@ func parseTable(text string) knowledge {
 			known.modules[id] = append(known.modules[id], values...)
 			for _, module := range values {
 				note(module, words[0])
+				if root, _, dotted := strings.Cut(module, "."); dotted {
+					known.namespaced[root] = append(known.namespaced[root], module)
+				}
 			}
 			continue
 		}
@@ -71,6 +75,19 @@ func parseTable(text string) knowledge {
 func PackageOf(language, module string) (string, bool) {
 	name, ok := knowledgeOf(language).packageOf[key(module)]
 	return name, ok
+}
+
+// ModuleOf returns the part of an imported path that one package provides. That is its first name, or more
+// for a known module in a namespace that many packages share, such as google.cloud.bigquery.
+func ModuleOf(imported string) string {
+	root, _, _ := strings.Cut(imported, ".")
+	for _, module := range knowledgeOf(python).namespaced[root] {
+		// Google's clients also have a module for each version of their service.
+		if rest, ok := strings.CutPrefix(imported, module); ok && (rest == "" || rest[0] == '.' || strings.HasPrefix(rest, "_v")) {
+			return module
+		}
+	}
+	return root
 }
 
 // PlatformEntry is a name for Environment.With that stands for what a hosted platform adds to any environment.

@@ -40,9 +40,19 @@ func (p *Project) Folder(dir string) *Folder {
 func (f *Folder) Declarations() []string {
 	var paths []string
 	for _, dir := range f.ancestry() {
-		paths = append(paths, f.project.list(dir).declarations...)
+		for _, name := range f.project.list(dir).declarations {
+			// A notebook may lie in one of a parent's folders of declarations.
+			if path.Dir(name) == dir || !slices.Contains(paths, name) {
+				paths = append(paths, name)
+			}
+		}
 	}
 	return paths
+}
+
+// InDatabricksBundle reports whether the folder is part of a project that is deployed to Databricks.
+func (f *Folder) InDatabricksBundle() bool {
+	return slices.ContainsFunc(f.ancestry(), func(dir string) bool { return f.project.list(dir).bundle })
 }
 
 // ancestry returns the folder and its parents, as far as the root of its repository.
@@ -61,6 +71,7 @@ func (f *Folder) ancestry() []string {
 // listing is what matters of one directory. One that cannot be read is empty.
 type listing struct {
 	repository   bool
+	bundle       bool // it has a databricks.yml
 	declarations []string
 	folders      []string // names, links included
 	modules      []string // the names of source files, without extensions
@@ -78,7 +89,9 @@ func (p *Project) list(dir string) *listing {
 			switch {
 			case name == ".git":
 				found.repository = true
-			case isDeclaration(name) && p.isRegular(path.Join(dir, name)):
+			case name == "databricks.yml" || name == "databricks.yaml":
+				found.bundle = true
+			case isDeclaration(path.Base(dir), name) && p.isRegular(path.Join(dir, name)):
 				found.declarations = append(found.declarations, path.Join(dir, name))
 			case slices.Contains(moduleExtensions, path.Ext(name)) && !entry.IsDir():
 				stem, _, _ := strings.Cut(name, ".")
@@ -87,20 +100,34 @@ func (p *Project) list(dir string) *listing {
 				found.folders = append(found.folders, name)
 			}
 		}
+		for _, name := range [...]string{"requirements", "binder", ".binder"} {
+			// Only real folders are entered, since a link may lead back here.
+			if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name && entry.IsDir() }) {
+				found.declarations = append(found.declarations, p.list(path.Join(dir, name)).declarations...)
+			}
+		}
 		return found
 	})
 }
 
 var moduleExtensions = []string{".py", ".pyc", ".pyx", ".so", ".pyd", ".jl"}
 
-func isDeclaration(name string) bool {
+func isDeclaration(folder, name string) bool {
 	switch name {
-	case "environment.yml", "environment.yaml", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "Pipfile.lock",
+	case "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "Pipfile.lock",
 		"poetry.lock", "uv.lock", "pylock.toml", "pixi.toml", "pixi.lock", "conda-lock.yml", "renv.lock", "DESCRIPTION",
 		"install.R", "Project.toml", "Manifest.toml", "Dockerfile", ".python-version", ".nvmrc":
 		return true
 	}
-	return strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt")
+	if isYAML(name) {
+		stem := strings.TrimSuffix(name, path.Ext(name))
+		return stem == "environment" || strings.HasPrefix(stem, "environment-") || strings.HasPrefix(stem, "environment_") || strings.HasSuffix(stem, "-environment")
+	}
+	return (strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".in")) && (folder == "requirements" || strings.Contains(name, "requirements"))
+}
+
+func isYAML(name string) bool {
+	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
 }
 
 func (p *Project) isRegular(name string) bool {

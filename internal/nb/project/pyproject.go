@@ -87,6 +87,9 @@ func parsePyproject(d *declaration, dir, text string) bool {
 			d.addRequirement(dir, requirement)
 		}
 	}
+	for _, specifier := range texts(document, "project.requires-python") {
+		d.pin(python, specifier)
+	}
 	d.addPackageTables(dir, document, "tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies")
 	for _, pixi := range at(document, "tool.pixi") {
 		d.addPixi(dir, pixi)
@@ -129,6 +132,7 @@ func (d *declaration) addPackageTables(dir string, document any, paths ...string
 			d.add(python)
 			for name, details := range packages {
 				d.add(python, name)
+				d.pin(name, specifierOf(details))
 				d.addExtras(name, "["+strings.Join(texts(details, "extras"), ","))
 				for _, folder := range texts(details, "path") {
 					if !isArchive(folder) {
@@ -140,8 +144,16 @@ func (d *declaration) addPackageTables(dir string, document any, paths ...string
 	}
 }
 
+// specifierOf returns the versions in a package's entry of such a table.
+func specifierOf(details any) string {
+	return strings.Join(append(texts(details, ""), texts(details, "version")...), ",")
+}
+
 func parsePipfile(d *declaration, dir, text string) bool {
 	document, ok := decodeTOML(text)
+	for _, version := range texts(document, "requires.*") {
+		d.pin(python, version)
+	}
 	for _, section := range []string{"source", "requires", "scripts", "pipenv"} {
 		delete(document, section)
 	}
@@ -154,8 +166,11 @@ func parsePipfileLock(d *declaration, _, text string) bool {
 	err := json.Unmarshal([]byte(text), &categories)
 	delete(categories, "_meta")
 	for _, packages := range categories {
-		for name := range packages {
+		for name, entry := range packages {
+			var details any
+			_ = json.Unmarshal(entry, &details) // it was read as JSON above
 			d.add(python, name)
+			d.pin(name, specifierOf(details))
 		}
 	}
 	return err == nil
@@ -163,12 +178,16 @@ func parsePipfileLock(d *declaration, _, text string) bool {
 
 // parsePythonLock reads lines, not TOML: tools write these files in one layout, and megabytes of them are hashes.
 func parsePythonLock(d *declaration, _, text string) bool {
-	found := false
+	found, last := false, ""
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(line, "=")
-		if strings.TrimSpace(key) == "name" {
-			d.add(python, leadingName(strings.TrimLeft(value, " \t\"'")))
-			found = true
+		switch value = strings.TrimLeft(value, " \t\"'"); strings.TrimSpace(key) {
+		case "name":
+			found, last = true, leadingName(value)
+			d.add(python, last)
+		case "version":
+			d.pin(last, value)
+			last = ""
 		}
 	}
 	return found || strings.Contains(text, "version")

@@ -20,6 +20,8 @@ func (d *declaration) addRequirement(dir, line string) {
 		switch option {
 		case "-r", "--requirement":
 			d.includeRequirements(dir, value)
+		case "-c", "--constraint":
+			d.addConstraints(path.Join(dir, value))
 		case "-e", "--editable":
 			d.addRequirement(dir, strings.TrimLeft(value, "-"))
 		}
@@ -32,6 +34,7 @@ func (d *declaration) addRequirement(dir, line string) {
 	case name != "" && !isArchive(name) && (rest == "" || strings.IndexByte("[<>=!~;(@-,", rest[0]) >= 0):
 		d.add(python, name)
 		d.addExtras(name, rest)
+		d.pin(name, rest)
 	case strings.Contains(location, "://") && !strings.HasPrefix(location, "file:") || isArchive(location):
 		if name = nameInURL(location); name == "" {
 			d.leaveOpen(python)

@@ -20,6 +20,9 @@ func parseSetupScript(d *declaration, _, text string) bool {
 			if argument.Kind == facts.Spread {
 				return false
 			}
+			if argument.Keyword == "python_requires" {
+				d.pin(python, argument.Text)
+			}
 			if argument.Keyword == "install_requires" || argument.Keyword == "extras_require" {
 				if !isWrittenOut(argument, script.Assignments) {
 					return false
@@ -36,6 +39,7 @@ func parseSetupScript(d *declaration, _, text string) bool {
 				if name := leadingName(line); name != "" && len(line) < 200 {
 					d.add(python, name)
 					d.addExtras(name, line[len(name):])
+					d.pin(name, line[len(name):])
 				}
 			}
 		}
@@ -73,6 +77,9 @@ func parseSetupConfig(d *declaration, dir, text string) bool {
 			}
 			key, value = strings.ReplaceAll(strings.TrimSpace(value[:end]), "-", "_"), strings.TrimSpace(value[end+1:])
 		}
+		if key == "python_requires" {
+			d.pin(python, value)
+		}
 		if section != "options.extras_require" && (section != "options" || key != "install_requires") {
 			continue
 		}
@@ -88,6 +95,7 @@ func parseSetupConfig(d *declaration, dir, text string) bool {
 			if name := leadingName(requirement); name != "" {
 				d.add(python, name)
 				d.addExtras(name, requirement[len(name):])
+				d.pin(name, requirement[len(name):])
 			} else if strings.HasPrefix(requirement, "%(") {
 				return false
 			}

@@ -15,6 +15,7 @@ type fileMakers struct {
 	names    *fileNames
 
 	anything   bool            // something runs whose files cannot be told
+	runsScript bool            // a %run of a file that is missing, and that might make any other
 	extensions map[string]bool // of the files that are written under computed names
 	mentioned  map[string]bool // the words and path components of literals and commands
 	whole      map[string]bool // literals and words as clean paths
@@ -107,6 +108,10 @@ func (m *fileMakers) addCode(code *facts.Cell) {
 		m.addCommand(command.Words)
 	}
 	for _, magic := range code.Magics {
+		if script, ok := relativeFile(m.notebook.scriptRunBy(magic)); ok && fileIsAbsent(m.notebook, script) {
+			m.runsScript = true
+			continue
+		}
 		m.anything = m.anything || wordListed(" run script perl ruby fs ", magic.Name)
 		if magic.Name == "writefile" || magic.Name == "file" || magic.Name == "save" || magic.Name == "store" {
 			m.anything = m.anything || wordHasHole(magic.Arguments)

@@ -95,6 +95,7 @@ func installByScript(arguments []string, options string, depth int, read func(st
 		code := read(arguments[i])
 		for _, install := range installsOf(&code, depth+1) {
 			all.Packages, all.Open, found = append(all.Packages, install.Packages...), all.Open || install.Open, true
+			all.requirements, all.files = append(all.requirements, install.requirements...), append(all.files, install.files...)
 		}
 	}
 	return all, found
@@ -110,19 +111,21 @@ func (m installer) read(arguments []string) (Install, bool) {
 	}
 	for i := 1; i < len(arguments); i++ {
 		word := arguments[i]
-		option, _, attached := strings.Cut(word, "=")
+		option, value, attached := strings.Cut(word, "=")
 		switch {
 		case !strings.HasPrefix(word, "-"):
 			install.addPackage(word)
 		case wordListed(m.valued, word):
 			i++
-		case wordListed(m.files, option), word == "-qr", word == "-Ur":
+		case wordListed(m.files, option), len(word) > 2 && strings.TrimLeft(word[1:], "qUvI") == "r":
 			install.Open = true
-			if !attached {
+			if !attached && i+1 < len(arguments) {
 				i++
+				value = arguments[i]
 			}
+			install.files = append(install.files, value)
 		case strings.HasPrefix(word, "-r") && wordListed(m.files, "-r"):
-			install.Open = true
+			install.Open, install.files = true, append(install.files, word[2:])
 		}
 	}
 	if len(install.Packages) == 0 && !install.Open {

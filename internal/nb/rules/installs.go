@@ -115,6 +115,7 @@ func (i *Install) addPackage(requirement string) {
 	if _, after, ok := strings.Cut(name, "::"); ok { // a channel or a source
 		name = after
 	}
+	i.requirements = append(i.requirements, name)
 	end := strings.IndexAny(name, "=<>!~[;@ (#")
 	if end < 0 {
 		end = len(name)

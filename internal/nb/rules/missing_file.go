@@ -9,15 +9,17 @@ import (
 	"unicode"
 
 	"github.com/kerneltap/kerneltap/internal/nb/facts"
+	"github.com/kerneltap/kerneltap/internal/nb/lang/shell"
 )
 
 var _ = register(Rule{
 	Code:     "missing_file",
-	Severity: Info,
+	Severity: Warning,
 	Impact:   Fails,
 	Summary:  "A relative path is read that neither exists nor is made by the notebook.",
-	Why: "The notebook stops at the first input that it cannot find. The rule follows well-known readers that are given a literal, " +
-		"or a name that is assigned one literal. It stays silent when the notebook may make the file (by writing, downloading, " +
+	Why: "The notebook stops at the first input that it cannot find. The rule follows well-known readers that are given a literal " +
+		"or a name that is assigned one literal, and `%run`. It is a warning where the cell must fail, and info in a branch, a loop, " +
+		"a function or a `try` that catches the failure. It stays silent when the notebook may make the file (by writing, downloading, " +
 		"unpacking, cloning or running another program), after a change of directory, and for a path outside the audited folder.",
 	Example: `df = pd.read_csv("data/sales.csv")  # there is no data folder`,
 	Fix:     "Add the file beside the notebook, or add a cell that fetches it from a lasting address.",
@@ -32,7 +34,7 @@ func checkMissingFiles(n *Notebook) []Finding {
 	var makers *fileMakers
 	names := fileNames{notebook: n}
 	missing := map[string]bool{}
-	check := func(text string, cell, line int) {
+	check := func(text string, cell *CodeCell, line int, reader string) {
 		file, ok := relativeFile(text)
 		if !ok {
 			return
@@ -42,10 +44,14 @@ func checkMissingFiles(n *Notebook) []Finding {
 			if missing[file] && makers == nil {
 				makers = findFileMakers(n, &names)
 			}
-			missing[file] = missing[file] && !makers.mayMake(file)
+			missing[file] = missing[file] && !makers.mayMake(file) && (reader == "%run" || !makers.runsScript)
 		}
 		if missing[file] {
-			findings = append(findings, Finding{Problem: "Files are read that neither exist nor are made by the notebook", Subject: text, Cell: cell, Line: line})
+			found := Finding{Problem: "Files are read that neither exist nor are made by the notebook", Subject: text, Cell: cell.Number, Line: line}
+			if !n.mustFail(cell, line, reader) {
+				found.Problem, found.Severity = found.Problem+", in code that may not fail", Info
+			}
+			findings = append(findings, found)
 		}
 	}
 	for i := range n.Code {
@@ -54,7 +60,12 @@ func checkMissingFiles(n *Notebook) []Finding {
 		for j := range cell.Facts.Calls {
 			call := &cell.Facts.Calls[j]
 			if argument, ok := fileReadBy(cell.Facts.Language, call); ok && (moved == 0 || call.Line < moved) {
-				check(names.literal(argument), cell.Number, call.Line)
+				check(names.literal(argument), cell, call.Line, call.Name)
+			}
+		}
+		for _, magic := range cell.Facts.Magics {
+			if script := n.scriptRunBy(magic); script != "" && (moved == 0 || magic.Line < moved) {
+				check(script, cell, magic.Line, "%run")
 			}
 		}
 		if moved > 0 {
@@ -62,6 +73,59 @@ func checkMissingFiles(n *Notebook) []Finding {
 		}
 	}
 	return findings
+}
+
+// mustFail reports whether a cell cannot run to its end if the file that a line reads is missing.
+func (n *Notebook) mustFail(cell *CodeCell, line int, reader string) bool {
+	// These return nothing, or put off the reading.
+	if reader == "cv2.imread" || strings.HasPrefix(reader, "polars.scan_") || slices.Contains(cell.Tags, "raises-exception") {
+		return false
+	}
+	if cell.Facts.Language == "python" {
+		around := n.guardsAt(cell, line)
+		return !around.maySkip() && !around.handle(" FileNotFoundError OSError IOError EnvironmentError ")
+	}
+	// The blocks of R and Julia are not followed, so any that opens above may hold the line.
+	for _, text := range strings.SplitN(cell.Source, "\n", line+1)[:line] {
+		if text = strings.TrimSpace(text); strings.HasPrefix(text, "#") {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isInDottedName(r) }) {
+			if wordListed(" if for while function try tryCatch switch ifelse do macro quote ", word) {
+				return false
+			}
+		}
+		if strings.ContainsAny(text, `?\`) || strings.Contains(text, "&&") || strings.Contains(text, "||") || strings.Contains(text, ") =") {
+			return false
+		}
+	}
+	return true
+}
+
+// scriptRunBy returns the file that a %run needs, or "" if that is not known.
+func (n *Notebook) scriptRunBy(magic facts.Magic) string {
+	if magic.Name != "run" || n.Host == "synapse" { // where it takes the name of a notebook in the workspace
+		return ""
+	}
+	commands, _ := shell.Commands("run "+magic.Arguments, 1)
+	if len(commands) == 0 || strings.Contains(magic.Arguments, `\`) {
+		return ""
+	}
+	words := afterOptions(commands[0].Words[1:], " -N -b -l -s -T -D ")
+	if len(words) == 0 || slices.Contains(commands[0].Words, "-m") {
+		return ""
+	}
+	script := words[0]
+	if wordListed(" .py .ipy .ipynb ", path.Ext(script)) {
+		return script
+	}
+	// IPython adds .py, and Databricks the extension of any notebook.
+	for _, extension := range [...]string{"", ".ipynb", ".sql", ".scala", ".r"} {
+		if file, ok := relativeFile("./" + script + extension); !ok || !fileIsAbsent(n, file) {
+			return ""
+		}
+	}
+	return script + ".py"
 }
 
 // fileReadBy returns the argument that names the file which a call needs to find.

@@ -34,11 +34,40 @@ func TestMissingFileMayBeMade(t *testing.T) {
 	for _, maker := range []string{
 		"d.to_csv('d/a.csv')", "d.to_csv(f'd/{n}.csv')", "d.to_csv(name())", "p = 'd/a.csv'\nmake(p)", "open('d/a.csv', mode='w')",
 		"%%writefile d/a.csv\n1", "!wget -P d https://example.org/a.csv?raw=1", "!curl -O $url", "!echo 1 > d/a.csv", "!unzip b.zip",
-		"!git clone https://example.org/d", "z.extractall()", "files.upload()", "%run prep.py", "train(output_dir='d')",
+		"!git clone https://example.org/d", "z.extractall()", "files.upload()", "%run -m prep", "train(output_dir='d')",
 		"view(file_name='d/a')", "g.render('d/a')", "%cd sub", "import os\nos.chdir('sub')", "%%R\nwrite.csv(x, 'd/a.csv')",
 	} {
 		t.Run(maker, func(t *testing.T) {
 			wantFindings(t, "missing_file", notebookBesideData("python", maker, "open('d/a.csv')"))
 		})
+	}
+}
+
+func TestMissingScript(t *testing.T) {
+	wantFindings(t, "missing_file", notebookAmong("%run helpers.py\n%run -i -t -N 2 'my tools' a.py ¦ open('made.csv')"), "1:1 helpers.py", "1:2 my tools.py")
+	for _, cells := range []string{
+		"%run here", "%run here.py", "%run ./book", "%run -m a.b", "%run $script", "%run {name}.py", "%run", "%%writefile a.py\n1 ¦ %run a",
+		"%run here.py ¦ %run made.py", "%cd sub\n%run a.py",
+	} {
+		wantFindings(t, "missing_file", notebookAmong(cells, "nb/here.py", "", "nb/book.ipynb", ""))
+	}
+}
+
+func TestMissingFileWarnsWhereTheCellMustFail(t *testing.T) {
+	for language, cases := range map[string]map[string]bool{
+		"python": {
+			"open('a.csv')": true, "%run a.py": true, "with open('a.csv') as f:\n  pass": true, "with a:\n  open('a.csv')": true,
+			"if a:\n  pass\nopen('a.csv')": true, "try:\n  open('a.csv')\nexcept KeyError:\n  pass": true,
+			"try:\n  open('a.csv')\nexcept OSError:\n  pass": false, "if a:\n  %run a.py": false, "def f():\n  open('a.csv')": false,
+			"for a in b: open('a.csv')": false, "a = b or open('a.csv')": false, "import cv2\ncv2.imread('a.png')": false,
+		},
+		"r":     {"# if it is there\nd <- read.csv('a.csv')": true, "if (a) {\nread.csv('a.csv')\n}": false, "try(read.csv('a.csv'))": false},
+		"julia": {`include("a.jl")`: true, `f() = include("a.jl")`: false},
+	} {
+		for source, warns := range cases {
+			if found := runRule(t, "missing_file", notebookBesideData(language, source)); len(found) != 1 || (found[0].Severity == "") != warns {
+				t.Errorf("%q: found %+v, want a warning: %v", source, found, warns)
+			}
+		}
 	}
 }

@@ -37,7 +37,7 @@ func (n *Notebook) Flow() []flow.Step {
 		// Format 3 keeps no version, and is from the time of Python 2.
 		python2 := n.Format < 4 || strings.HasPrefix(n.Kernel.Version, "2") || n.Kernel.Name == "python2"
 		n.names.steps = n.memory.flow.Trace(cells, func(name string) bool {
-			return scope.Supplied(name, n.Platform) || python2 && scope.SuppliedByPython2(name)
+			return scope.Supplied(name, n.Host) || python2 && scope.SuppliedByPython2(name)
 		})
 		n.names.missing = findMissing(n.Code, n.names.steps)
 		if python2 && len(n.names.missing) > 0 {

@@ -47,7 +47,7 @@ func Prepare(doc *ipynb.Document, folder *project.Folder) *Notebook {
 			codeCells++
 		}
 	}
-	n := &Notebook{Document: doc, Folder: folder, memory: memories.Get().(*memory)}
+	n := &Notebook{Document: doc, Folder: folder, Host: hostOf(doc, folder), memory: memories.Get().(*memory)}
 	n.Code = n.memory.code.Take(codeCells)[:0]
 	lazyAnnotations := doc.Language == "python" && postponesAnnotations(doc.Kernel.Version)
 	for i := range doc.Cells {
@@ -67,6 +67,21 @@ func Prepare(doc *ipynb.Document, folder *project.Folder) *Notebook {
 	findPaths(n)
 	n.Credentials = FindCredentials(doc)
 	return n
+}
+
+// hostOf returns what supplies names and packages beyond Python's own.
+func hostOf(doc *ipynb.Document, folder *project.Folder) string {
+	switch kernel := strings.ToLower(doc.Kernel.Name); {
+	case doc.Platform == "databricks" || doc.Language != "python":
+		return doc.Platform
+	case strings.HasPrefix(kernel, "synapse"):
+		return "synapse"
+	case folder != nil && folder.InDatabricksBundle():
+		return "databricks"
+	case strings.Contains(kernel, "pyspark") || strings.HasPrefix(kernel, "spark_python"):
+		return "spark" // sparkmagic, Glue, Dataproc and Enterprise Gateway
+	}
+	return doc.Platform
 }
 
 // postponesAnnotations reports whether a version of Python, such as "3.14.1", leaves annotations unevaluated.

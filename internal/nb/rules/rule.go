@@ -59,6 +59,8 @@ type Notebook struct {
 	Code []CodeCell
 	// Folder is where the notebook lies. It is nil for a notebook given as text.
 	Folder *project.Folder
+	// Host is the Platform, or one that the kernel or the project implies: "databricks", "synapse" or "spark".
+	Host string
 
 	// Each of these is worked out once, for the rules and the analysis alike.
 	Installs []Install
@@ -67,8 +69,12 @@ type Notebook struct {
 
 	Credentials Credentials
 
-	names  names
-	memory *memory
+	names   names
+	memory  *memory
+	guarded struct { // of the cell that was last asked about
+		cell   *CodeCell
+		guards guards
+	}
 }
 
 // CodeCell is a code cell and what its code says.
@@ -84,6 +90,9 @@ type Install struct {
 	Cell, Line int
 	Packages   []string // those that it names, without versions
 	Open       bool     // it may install others too, from a file or a variable
+
+	requirements []string // as written, with their versions
+	files        []string // of requirements
 }
 
 // Seed is a place that seeds a generator.

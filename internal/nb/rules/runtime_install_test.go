@@ -71,3 +71,15 @@ func TestRuntimeInstallPointsAtItsLine(t *testing.T) {
 	wantFindings(t, "runtime_install", notebookOf("python", "x = 1", "%%bash\nls\npip install \\\n  a", "%%R\n\nBiocManager::install('b')"),
 		"2:3 pip install a", `3:3 BiocManager::install("b")`)
 }
+
+func TestInstallOfWhatIsDeclaredIsInfo(t *testing.T) {
+	for source, want := range map[string]string{
+		"%pip install -r requirements.txt": Info, "!pip install -qUr a.txt --requirement=b.txt": Info, "!uv pip install -ra.txt": Info,
+		"%pip install -e '..[dev]'": Info, "%conda env update -f environment.yml": Info,
+		"%pip install -r a.txt rich": "", "%pip install $wanted": "", "%pip install git+https://example.org/a.git": "",
+	} {
+		if found := runRule(t, "runtime_install", notebookOf("python", source)); len(found) != 1 || found[0].Severity != want {
+			t.Errorf("%q: found %+v, want the severity %q", source, found, want)
+		}
+	}
+}

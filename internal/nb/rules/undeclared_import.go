@@ -50,25 +50,26 @@ func undeclaredIn(n *Notebook, language string) []Finding {
 			continue
 		}
 		for _, imported := range cell.Facts.Imports {
-			module := imported.Module
-			if imported.Optional || seen[module] || module[0] == '_' || importsColab(cell, imported) {
-				continue
+			for _, module := range requiredModules(language, imported) {
+				if imported.Optional || seen[module] || module[0] == '_' {
+					continue
+				}
+				seen[module] = true
+				if environment.Provides(module) || language != "r" && n.Folder.HasModule(imported.Module, environment) {
+					continue
+				}
+				if made == nil {
+					made = findMadeModules(n)
+				}
+				name, popular := project.PackageOf(language, module)
+				if made.names[module] || made.unnamed && !popular {
+					continue
+				}
+				if popular && !strings.EqualFold(strings.ReplaceAll(name, "-", "_"), module) && module != "google" {
+					module += " (" + name + ")"
+				}
+				findings = append(findings, Finding{Problem: undeclaredProblem(environment), Subject: module, Cell: cell.Number, Line: imported.Line})
 			}
-			seen[module] = true
-			if environment.Provides(module) || language != "r" && n.Folder.HasModule(module, environment) {
-				continue
-			}
-			if made == nil {
-				made = findMadeModules(n)
-			}
-			name, popular := project.PackageOf(language, module)
-			if made.names[module] || made.unnamed && !popular {
-				continue
-			}
-			if popular && !strings.EqualFold(strings.ReplaceAll(name, "-", "_"), module) && module != "google" {
-				module += " (" + name + ")"
-			}
-			findings = append(findings, Finding{Problem: undeclaredProblem(environment), Subject: module, Cell: cell.Number, Line: imported.Line})
 		}
 	}
 	return findings
@@ -80,15 +81,11 @@ func environmentAfterInstalls(n *Notebook, language string) *project.Environment
 		return nil
 	}
 	var packages []string
-	if n.Platform != "" {
-		packages = append(packages, project.PlatformEntry(n.Platform))
+	if n.Host != "" {
+		packages = append(packages, project.PlatformEntry(n.Host))
 	}
 	if language == "python" {
-		var sources []string
-		for _, cell := range n.Code {
-			sources = append(sources, cell.Source)
-		}
-		if script, err := project.FindScript(sources); err != nil {
+		if script, err := n.script(); err != nil {
 			return nil
 		} else if script != nil {
 			packages = append(packages, script.Packages()...)
@@ -103,17 +100,56 @@ func environmentAfterInstalls(n *Notebook, language string) *project.Environment
 	return environment.With(packages)
 }
 
+// script returns the notebook's PEP 723 block, or nil.
+func (n *Notebook) script() (*project.Script, error) {
+	sources := make([]string, len(n.Code))
+	for i := range n.Code {
+		sources[i] = n.Code[i].Source
+	}
+	return project.FindScript(sources)
+}
+
+// requiredModules returns the modules that an import needs some package to provide.
+func requiredModules(language string, imported facts.Import) []string {
+	if language != "python" || imported.Module != "google" && imported.Module != "azure" {
+		return []string{imported.Module}
+	}
+	var modules []string
+	for _, path := range importedPaths(imported) {
+		if !isWithin(path, "google.colab") { // no file could declare it
+			modules = append(modules, project.ModuleOf(path))
+		}
+	}
+	return modules
+}
+
+// importedPaths returns all that a Python import loads, each as a whole dotted path.
+func importedPaths(imported facts.Import) []string {
+	paths := make([]string, len(imported.Binds))
+	for i, binding := range imported.Binds {
+		if paths[i] = binding.Path; len(binding.Path) < len(imported.Path) {
+			paths[i] = imported.Path
+		}
+	}
+	return paths
+}
+
+func importsPath(imported facts.Import, module string) bool {
+	return slices.ContainsFunc(importedPaths(imported), func(path string) bool { return isWithin(path, module) })
+}
+
+// isWithin reports whether a dotted path is a module or something in it.
+func isWithin(path, module string) bool {
+	rest, ok := strings.CutPrefix(path, module)
+	return ok && (rest == "" || rest[0] == '.')
+}
+
 func undeclaredProblem(environment *project.Environment) string {
 	problem := "Imported, but not declared in " + path.Base(environment.Files[0])
 	if len(environment.Files) > 1 {
 		problem += " or another environment file"
 	}
 	return problem
-}
-
-// importsColab holds for a module that only Colab has, and that no file could declare.
-func importsColab(cell CodeCell, imported facts.Import) bool {
-	return imported.Module == "google" && (strings.Contains(cell.Source, "google.colab") || strings.Contains(cell.Source, "import colab"))
 }
 
 // madeModules is what a notebook makes loadable other than by installing it.

@@ -27,6 +27,8 @@ var (
 	inPython2  = setOf("StandardError apply basestring buffer cmp coerce file intern long raw_input reduce reload unichr unicode xrange")
 	byPlatform = map[string]map[string]bool{
 		"databricks": setOf("spark sc sqlContext sql table udf dbutils displayHTML getArgument _sqldf"),
+		"synapse":    setOf("spark sc sqlContext displayHTML mssparkutils notebookutils"),
+		"spark":      setOf("spark sc sqlContext"),
 		"deepnote":   setOf("_dntk _deepnote_execute_sql _deepnote_run_altair"),
 	}
 )

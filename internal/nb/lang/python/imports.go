@@ -11,12 +11,13 @@ func (r *reader) importStatement(tokens []Token) {
 	before := len(r.cell.Imports)
 	for length := dottedLength(tokens); length > 0; length = dottedLength(tokens) {
 		module, line := tokens[0].Text, tokens[0].Line
+		path := r.dotted(tokens[:length])
 		binding := facts.Binding{Name: module, Path: module}
 		alias, rest := cutAlias(tokens[length:])
 		if alias != "" {
-			binding = facts.Binding{Name: alias, Path: r.dotted(tokens[:length])}
+			binding = facts.Binding{Name: alias, Path: path}
 		}
-		r.addImport(module, line, []facts.Binding{binding})
+		r.addImport(module, path, line, []facts.Binding{binding})
 		if len(rest) == 0 {
 			return
 		}
@@ -60,12 +61,12 @@ func (r *reader) fromStatement(tokens []Token) {
 			}
 		}
 	}
-	r.addImport(module, tokens[0].Line, bindings)
+	r.addImport(module, path, tokens[0].Line, bindings)
 }
 
-func (r *reader) addImport(module string, line int32, bindings []facts.Binding) {
+func (r *reader) addImport(module, path string, line int32, bindings []facts.Binding) {
 	optional := r.blocks[len(r.blocks)-1].optional
-	r.cell.Imports = append(r.cell.Imports, facts.Import{Module: module, Line: int(line), Optional: optional, Binds: bindings})
+	r.cell.Imports = append(r.cell.Imports, facts.Import{Module: module, Path: path, Line: int(line), Optional: optional, Binds: bindings})
 }
 
 func cutAlias(tokens []Token) (alias string, rest []Token) {

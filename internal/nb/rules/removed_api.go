@@ -1,0 +1,87 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kerneltap/kerneltap/internal/nb/project"
+	"github.com/kerneltap/kerneltap/internal/nb/removed"
+)
+
+var _ = register(Rule{
+	Code:     "removed_api",
+	Severity: Warning,
+	Impact:   Fails,
+	Summary:  "A well-known name is used that its library or Python has removed, and no declaration pins a version that has it",
+	Why: "A new environment gets the current release, where the line fails. The rule knows modules, names, arguments and a few values " +
+		"of Python, NumPy, pandas, SciPy, scikit-learn, Matplotlib, IPython, TensorFlow and Keras. It follows imports and aliases, and " +
+		"reports a method only on a variable whose class is sure. It leaves alone what an environment file, a `# /// script` block or " +
+		"the notebook's own install pins, what is in a `try` that catches the failure or under a test of the version, and a name " +
+		"that the notebook puts back.",
+	Example: "from sklearn.cross_validation import KFold\nx = np.float(1)",
+	Fix:     "Use the replacement, or pin an older version in the environment file.",
+	Check:   checkRemovedAPI,
+})
+
+func checkRemovedAPI(n *Notebook) (findings []Finding) {
+	uses := findRemovedUses(n)
+	if len(uses) == 0 {
+		return nil
+	}
+	pins, kept := n.pins(), map[*removed.Entry]bool{}
+	for _, use := range uses {
+		entry := use.entry
+		if _, known := kept[entry]; !known {
+			kept[entry] = removed.Load().Kept(entry, pins) || n.replaces(entry)
+		}
+		if kept[entry] || slices.Contains(use.cell.Tags, "raises-exception") {
+			continue
+		}
+		around := n.guardsAt(use.cell, use.line)
+		if around.handle(" ImportError ModuleNotFoundError AttributeError TypeError ValueError OSError IOError ") || around.askVersion() {
+			continue
+		}
+		subject := entry.Old() + " (removed in " + entry.Library + " " + entry.Version
+		if entry.New != "" {
+			subject += "; use " + strings.TrimPrefix(entry.New, entry.Path+"(")
+			if strings.HasPrefix(entry.New, entry.Path+"(") {
+				subject = strings.TrimSuffix(subject, ")")
+			}
+		}
+		findings = append(findings, Finding{Problem: "Removed from current releases", Subject: subject + ")", Cell: use.cell.Number, Line: use.line})
+	}
+	return findings
+}
+
+// pins returns the versions that the project and the notebook ask for.
+func (n *Notebook) pins() *project.Pins {
+	var requirements, files []string
+	computed := false
+	for _, install := range n.Installs {
+		requirements, files = append(requirements, install.requirements...), append(files, install.files...)
+	}
+	for i, requirement := range requirements {
+		// A version that a variable holds may be any, so take it for the oldest.
+		if name, version, pinned := strings.Cut(requirement, "=="); pinned && wordHasHole(version) {
+			requirements[i] = name + "==0"
+		} else {
+			computed = computed || strings.IndexAny(requirement, "{$") == 0
+		}
+	}
+	script, err := n.script()
+	pins := n.Folder.Pins(script, requirements, files)
+	pins.Unknown = pins.Unknown || computed || err != nil
+	return pins
+}
+
+// replaces reports whether the notebook gets another module than the one that an entry is about.
+func (n *Notebook) replaces(entry *removed.Entry) bool {
+	module, _, _ := strings.Cut(entry.Path, ".")
+	if entry.Package == "python" && module == entry.Path && n.Folder != nil && n.Folder.HasModule(module, nil) {
+		return true
+	}
+	return slices.ContainsFunc(n.Code, func(cell CodeCell) bool {
+		return entry.Package == "keras" && module == "tensorflow" && entry.Version == "3.0" && strings.Contains(cell.Source, "TF_USE_LEGACY_KERAS") ||
+			strings.Contains(cell.Source, "sys.modules[") && strings.Contains(strings.ReplaceAll(cell.Source, "'", `"`), `sys.modules["`+entry.Path+`"]`)
+	})
+}
