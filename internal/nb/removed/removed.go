@@ -17,6 +17,7 @@ var text string
 type Entry struct {
 	Path           string // of the name, or of the function whose argument is gone
 	Keyword, Value string // the argument, and the value of it that is gone; or ""
+	Position       int    // of a positional argument that is gone, from 1; or 0
 	Package        string
 	Library        string // the package as people write it
 	Version        string // the first without it
@@ -28,6 +29,8 @@ func (e *Entry) Old() string {
 	switch {
 	case e.Path[0] == '%':
 		return e.Path + " " + e.Value
+	case e.Position > 0:
+		return e.Path + "(" + strings.Repeat("_, ", e.Position-1) + "_)"
 	case e.Value != "":
 		return e.Path + "(" + e.Keyword + `="` + e.Value + `")`
 	case e.Keyword != "":
@@ -162,7 +165,9 @@ func expand(text, last string, yield func(text, last string)) {
 func (t *Table) add(entry Entry, old, replacement string) {
 	path, argument, isCall := strings.Cut(strings.TrimSuffix(old, ")"), "(")
 	keyword, value, named := strings.Cut(argument, "=")
-	if !named {
+	if strings.HasPrefix(argument, "_,") {
+		keyword, entry.Position = "", strings.Count(argument, "_")
+	} else if !named {
 		keyword, value = "", keyword
 	}
 	entry.Path, entry.Keyword, entry.Value = path, keyword, strings.Trim(value, `"`)

@@ -45,7 +45,7 @@ func checkPlatformOnly(n *Notebook) (findings []Finding) {
 		}
 		for _, magic := range cell.Facts.Magics {
 			switch {
-			case magic.Name == "tensorflow_version":
+			case magic.Name == "tensorflow_version" && !strings.HasPrefix(magic.Arguments, "1"): // which not even Colab has now
 				report("Colab", "%tensorflow_version", magic.Line, " UsageError ")
 			case magic.Name == "shell" && magic.Cell && n.Platform == "colab":
 				report("Colab", "%%shell", magic.Line, "")

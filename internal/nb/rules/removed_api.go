@@ -41,16 +41,19 @@ func checkRemovedAPI(n *Notebook) (findings []Finding) {
 		if around.handle(" ImportError ModuleNotFoundError AttributeError TypeError ValueError OSError IOError ") || around.askVersion() {
 			continue
 		}
-		subject := entry.Old() + " (removed in " + entry.Library + " " + entry.Version
-		if entry.New != "" {
-			subject += "; use " + strings.TrimPrefix(entry.New, entry.Path+"(")
-			if strings.HasPrefix(entry.New, entry.Path+"(") {
-				subject = strings.TrimSuffix(subject, ")")
-			}
-		}
-		findings = append(findings, Finding{Problem: "Removed from current releases", Subject: subject + ")", Cell: use.cell.Number, Line: use.line})
+		findings = append(findings, Finding{Problem: "Removed from current releases", Subject: describeRemoved(entry), Cell: use.cell.Number, Line: use.line})
 	}
 	return findings
+}
+
+func describeRemoved(entry *removed.Entry) string {
+	advice := ""
+	if argument, ok := strings.CutPrefix(entry.New, entry.Path+"("); ok {
+		advice = "; use " + strings.TrimSuffix(argument, ")")
+	} else if entry.New != "" {
+		advice = "; use " + entry.New
+	}
+	return entry.Old() + " (removed in " + entry.Library + " " + entry.Version + advice + ")"
 }
 
 // pins returns the versions that the project and the notebook ask for.

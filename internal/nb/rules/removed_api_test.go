@@ -58,6 +58,8 @@ func TestRemovedAPI(t *testing.T) {
 		"d = pd.DataFrame()\nfor r in rows:\n  d = d.append(r)":                "pandas.DataFrame.append",
 		"for p in ps:\n  d = pd.read_csv(p)\n  d.resample('M')":                `pandas.DataFrame.resample(rule="M")`,
 		"d = pd.DataFrame()\nd = d.fillna(method='ffill')":                     "pandas.DataFrame.fillna(method=)",
+		"d = pd.DataFrame()\nd.drop('a', 1)":                                   "pandas.DataFrame.drop(_, _)",
+		"d = pd.DataFrame()\nd.drop('a', axis=1)\nd.drop('a', **k)":            "",
 		"d = pd.DataFrame() ¦ d = []\nd.append(1)":                             "",
 		"d = []\nif a:\n  d = pd.DataFrame()\nd.append(1)":                     "",
 		"d = pd.DataFrame()\nfor d in lists:\n  d.append(1)":                   "",

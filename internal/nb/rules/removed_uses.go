@@ -298,7 +298,10 @@ func (f *removedFinder) readArguments(function *removed.Node, line int) {
 		}
 		for _, entry := range function.Arguments {
 			argument, given := call.Keyword(entry.Keyword)
-			if !given && entry.Value != "" {
+			if entry.Position > 0 {
+				argument, given = call.Positional(entry.Position - 1)
+				given = given && argument.Kind != facts.Spread
+			} else if !given && entry.Value != "" {
 				argument, given = call.Positional(0)
 			}
 			if given && (entry.Value == "" || argument.Kind == facts.Text && argument.Text == entry.Value) {

@@ -59,13 +59,15 @@ def method(path: str) -> Any:
 
 
 def works(spelled: str) -> bool:
-    """Whether a name, f(keyword=) or f(keyword="value") can be used."""
+    """Whether a name or a call, as the table spells it, can be used."""
     path, _, argument = spelled.rstrip(")").partition("(")
     if find(path) is None or not argument:
         return find(path) is not None
     keyword, _, value = argument.replace('"', "").partition("=")
     function = method(path)
     parameters = inspect.signature(function).parameters
+    if argument.startswith("_,"):
+        return list(parameters.values())[argument.count(",")].kind != inspect.Parameter.KEYWORD_ONLY
     if not value and keyword in parameters:
         return True
     given = {**ARGUMENTS.get(path.rpartition(".")[2], {}), keyword: value or VALUES.get(keyword, 1.0)}
