@@ -52,8 +52,8 @@ func (r *replayer) explain(ctx context.Context, s *session, c cell, e execution,
 }
 
 func (r *replayer) explainError(ctx context.Context, s *session, c cell, e execution, given []outputs.Output) []string {
-	// Some kernels describe the error only on IOPub.
-	if i := slices.IndexFunc(given, func(o outputs.Output) bool { return o.Type == outputs.Error }); i >= 0 && e.ErrorName == "" {
+	// Some kernels describe the error only on IOPub. So does ipykernel, for one that is raised while a value is displayed.
+	if i := slices.IndexFunc(given, func(o outputs.Output) bool { return o.Type == outputs.Error }); i >= 0 && (e.ErrorName == "" || e.ErrorName == "NoneType") {
 		e.ErrorName, e.ErrorValue, e.Traceback = given[i].ErrorName, given[i].ErrorValue, given[i].Traceback
 	}
 	if e.ErrorName == "" {

@@ -98,6 +98,11 @@ func TestAFileLeftOpenIsFlushed(t *testing.T) {
 	}
 }
 
+func TestAnErrorWhileDisplayingIsNamed(t *testing.T) {
+	n := book(t, code("class Table:\n    def _repr_html_(self): return {}['rows']\nTable()", nil))
+	replayed(t, python(t), n, Options{}, Fails, "failed: KeyError: 'rows'|in _repr_html_")
+}
+
 func TestAKernelThatDies(t *testing.T) {
 	replayed(t, python(t), book(t, code("import os\nos._exit(3)", nil, "raises-exception"), code("1", nil)), Options{}, Fails, "failed: died (exit status 3)", "skipped")
 }
