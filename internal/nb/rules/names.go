@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 type names struct {
 	steps   []flow.Step
 	missing []missingName
+	meant   map[string][]int // the cells with a syntax error that seem meant to define a name
 }
 
 // missingName is a read that finds nothing. Cells are indexes in Notebook.Code.
@@ -39,7 +39,7 @@ func (n *Notebook) Flow() []flow.Step {
 		n.names.steps = n.memory.flow.Trace(cells, func(name string) bool {
 			return scope.Supplied(name, n.Host) || python2 && scope.SuppliedByPython2(name)
 		})
-		n.names.missing = findMissing(n.Code, n.names.steps)
+		n.names.missing, n.names.meant = findMissing(n.Code, n.names.steps)
 		if python2 && len(n.names.missing) > 0 {
 			leaked := leakedByPython2(n.Code)
 			n.names.missing = slices.DeleteFunc(n.names.missing, func(m missingName) bool { return m.deletion == nil && leaked[m.Name] })
@@ -71,15 +71,15 @@ func leakedByPython2(code []CodeCell) map[string]bool {
 }
 
 // findMissing lists each name once for a cell, by its surest read.
-func findMissing(code []CodeCell, steps []flow.Step) (missing []missingName) {
+func findMissing(code []CodeCell, steps []flow.Step) (missing []missingName, meant map[string][]int) {
 	waiting := map[string][]int{} // positions in missing, of names that no later cell has defined yet
 	explained := 0                // those before it have a laterOpen
-	meant := map[string]int{}     // 1 + the latest broken cell that was meant to define a name
+	meant = map[string][]int{}
 	for i := range steps {
 		step := &steps[i]
 		if fault := code[i].Scope.Syntax; fault != nil {
 			for _, name := range fault.Names {
-				meant[name] = i + 1
+				meant[name] = append(meant[name], i)
 			}
 		}
 		for j := range step.Reads {
@@ -87,7 +87,12 @@ func findMissing(code []CodeCell, steps []flow.Step) (missing []missingName) {
 			if !read.Missing || read.Certainty == flow.Possible || slices.Contains(code[i].Tags, "raises-exception") {
 				continue
 			}
-			found := missingName{Read: read, cell: i, deletion: read.Source, laterOpen: -1, broken: cmp.Or(meant[read.Name], meant["*"]) - 1}
+			found := missingName{Read: read, cell: i, deletion: read.Source, laterOpen: -1, broken: -1}
+			for _, broken := range [...][]int{meant["*"], meant[read.Name]} {
+				if len(broken) > 0 {
+					found.broken = broken[len(broken)-1]
+				}
+			}
 			if same := waiting[read.Name]; len(same) == 0 || missing[same[len(same)-1]].cell != i {
 				waiting[read.Name], missing = append(same, len(missing)), append(missing, found)
 			} else if earlier := &missing[same[len(same)-1]]; read.Certainty < earlier.Certainty {
@@ -106,7 +111,7 @@ func findMissing(code []CodeCell, steps []flow.Step) (missing []missingName) {
 			}
 		}
 	}
-	return missing
+	return missing, meant
 }
 
 // definedElsewhere tells used_before_defined from undefined_name.

@@ -120,6 +120,8 @@ func TestStaleOutput(t *testing.T) {
 		"x = 1\ny = 2 | 0\nx + y":                "2:2 `x` in cell 2 (In[2], but made in cell 1 at In[9])",
 		"k = 1 | def f(): return k | f()":        "3:1 `k` in cell 3 through `f` (In[3], but made in cell 1 at In[9])",
 		"a = [] | b = a | *b.append(1) | len(a)": "4:1 `a` in cell 4 (In[4], but made in cell 3 at In[9])",
+		"x = 1 | x = 2\nprint x | x":             "",
+		"x = 1 | print x | x":                    "3:1 `x` in cell 3 (In[3], but made in cell 1 at In[9])",
 		"x = 1 | x = 2 | x":                      "",
 		"x = 1 | for x in 'ab': print(x)":        "",
 		"x = 1 | from m import * | x":            "",

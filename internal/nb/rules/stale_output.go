@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kerneltap/kerneltap/internal/nb/flow"
 )
@@ -27,6 +28,17 @@ var _ = register(Rule{
 	},
 })
 
+// mayBeRemade reports whether a broken cell above the reader may have made the value when it last
+// ran, as one in Python 2 did.
+func mayBeRemade(n *Notebook, maker, reader int, name string) bool {
+	for _, broken := range [...][]int{n.names.meant[name], n.names.meant["*"]} {
+		if next, _ := slices.BinarySearch(broken, maker); next < len(broken) && n.Code[broken[next]].Number < reader {
+			return true
+		}
+	}
+	return false
+}
+
 // staleReads reports one read for each cell that ran later.
 func staleReads(n *Notebook, cell CodeCell, reads []flow.Read) (findings []Finding) {
 	reported := map[int]bool{}
@@ -37,7 +49,7 @@ func staleReads(n *Notebook, cell CodeCell, reads []flow.Read) (findings []Findi
 			continue
 		}
 		for _, write := range [...]*flow.Write{source.Definition, source} {
-			if maker := n.Code[write.Cell]; maker.Count > cell.Count && write.Certainty != flow.Possible {
+			if maker := n.Code[write.Cell]; maker.Count > cell.Count && write.Certainty != flow.Possible && !mayBeRemade(n, write.Cell, cell.Number, read.Name) {
 				if !reported[write.Cell] {
 					findings = append(findings, Finding{
 						Problem: "Cells ran before the values that they read were last made",

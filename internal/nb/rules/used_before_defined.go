@@ -19,17 +19,19 @@ var _ = register(Rule{
 	Fix:     "Move the definition above the first use, or the `del` below the last.",
 	Check: func(n *Notebook) (findings []Finding) {
 		for _, missing := range n.missingNames() {
-			// A lambda may run after a later cell, and a function in a loop after a later line of its own cell.
-			if missing.Postponed || missing.Via != "" && missing.Certainty != flow.Sure && missing.later != nil && missing.later.Cell == missing.cell {
-				continue
-			}
-			if missing.definedElsewhere() && missing.broken < 0 {
+			if missing.definedElsewhere() && missing.broken < 0 && !missing.mayRunLater() {
 				findings = append(findings, missing.finding(n, "Names that are not defined when their cell runs", " ("+missing.whereElse(n)+")"))
 			}
 		}
 		return findings
 	},
 })
+
+// mayRunLater holds for a lambda, which may run after a later cell, and for a function in a loop,
+// which may run after a later line of its own cell.
+func (m *missingName) mayRunLater() bool {
+	return m.Postponed || m.Via != "" && m.Certainty != flow.Sure && m.later != nil && m.later.Cell == m.cell
+}
 
 func (m *missingName) whereElse(n *Notebook) string {
 	place := func(write *flow.Write) string {

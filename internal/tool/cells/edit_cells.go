@@ -162,6 +162,7 @@ func (e Edited) Text(to tool.Audience) string {
 	if e.Renamed > 0 {
 		text.Linef("This file stores no ids, so %s got a new one: read it again for those.", termtext.Count(e.Renamed, "other cell"))
 	}
+	writeFaults(text, e.Faults)
 	stale := e.Stale
 	if e.Ran != nil {
 		stale = slices.DeleteFunc(slices.Clone(stale), e.Ran.succeeded)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kerneltap/kerneltap/internal/nb/edit"
+	"github.com/kerneltap/kerneltap/internal/nb/rules"
 	"github.com/kerneltap/kerneltap/notebook"
 )
 
@@ -25,7 +26,8 @@ type Change struct {
 	Code, Stale []string
 	// Unanalyzed is true if the language is not one whose cells' dependencies are known.
 	Unanalyzed bool
-	Renamed    int // untouched cells whose derived id is now another
+	Faults     []rules.Fault // those that the edits brought in
+	Renamed    int           // untouched cells whose derived id is now another
 }
 
 // ChangedCell is one edit.
@@ -36,7 +38,7 @@ type ChangedCell struct {
 }
 
 func (e *Edit) change() Change {
-	change := Change{Path: e.d.Path, InTab: e.d.InTab()}
+	change := Change{Path: e.d.Path, InTab: e.d.InTab(), Faults: edit.NewFaults(e.content.data, e.before, e.after)}
 	idOf := func(id string) string { return cmp.Or(e.ids[id], id) }
 	touched := map[string]bool{}
 	for _, step := range e.steps {
