@@ -47,8 +47,8 @@ func (h Host) HasPage() bool { return h.page != nil }
 
 // Has reports whether a tab is on this server.
 func (h Host) Has(other Tab) bool {
-	t, real := other.(*tab)
-	return real && t.bus.api == h.API
+	t, isTab := other.(*tab)
+	return isTab && t.bus.api == h.API
 }
 
 // Serves reports whether the file is there, and has this kernel. A server may hide a file, as by a leading dot.

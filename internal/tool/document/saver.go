@@ -137,7 +137,7 @@ func (s *saver) drop(request string, why error) {
 func (s *saver) save(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	changed := append(s.strays, s.Changed()...)
+	changed := slices.Concat(s.strays, s.Changed())
 	s.strays = nil
 	for _, request := range changed {
 		switch run := s.runs[request]; {
