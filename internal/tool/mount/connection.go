@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -23,8 +24,9 @@ import (
 )
 
 const (
-	maxMessageBytes = 8 << 20
-	stopGrace       = 500 * time.Millisecond
+	maxMessageBytes      = 8 << 20
+	maxRequestsPerSecond = 10
+	stopGrace            = 500 * time.Millisecond
 	// chainVariable lists the mounts that a process runs under, so that a kerneltap that mounts itself does so only once.
 	chainVariable = "_KERNELTAP_MOUNTED"
 )
@@ -114,7 +116,25 @@ func (c *connection) reach(d definition) (transport.Interface, error) {
 		return nil, err
 	}
 	c.output = &boundedLines{ReadCloser: output, exceeded: make(chan struct{})}
-	return transport.NewIO(c.output, input, nil), nil
+	return pipes{transport.NewIO(c.output, input, nil)}, nil
+}
+
+// pipes drops a server's requests beyond maxRequestsPerSecond. The library keeps a goroutine for
+// each until its answer is written, which is never if the server does not read.
+type pipes struct{ *transport.Stdio }
+
+func (p pipes) SetRequestHandler(handle transport.RequestHandler) {
+	var recent atomic.Int64
+	p.Stdio.SetRequestHandler(func(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+		count := recent.Add(1)
+		if count == 1 {
+			time.AfterFunc(time.Second, func() { recent.Store(0) })
+		}
+		if count > maxRequestsPerSecond {
+			return nil, nil
+		}
+		return handle(ctx, request)
+	})
 }
 
 // greet tries the handshake first. The newest revision's probe is met with silence by some servers, and

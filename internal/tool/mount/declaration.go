@@ -25,6 +25,8 @@ const (
 	maxNameBytes        = 64
 	maxDescriptionChars = 2000
 	maxSchemaBytes      = 32 << 10
+	// maxListBytes is already over half of most models' context.
+	maxListBytes = 512 << 10
 )
 
 // Declaration is a server's tool, under the server's own name for it.
@@ -78,6 +80,7 @@ func (d definition) admit(declared []Declaration) (found listing) {
 	if len(declared) > maxTools {
 		declared, found.leftOut = declared[:maxTools], []string{fmt.Sprintf("has more than %d tools; the rest are left out", maxTools)}
 	}
+	size := 0
 	for _, t := range declared {
 		name := d.servedName(t.Name)
 		var err error
@@ -89,11 +92,15 @@ func (d definition) admit(declared []Declaration) (found listing) {
 		default:
 			err = checkSchema(t.InputSchema)
 		}
-		if err == nil {
-			found.tools = append(found.tools, t)
-		} else {
+		if err != nil {
 			found.leftOut = append(found.leftOut, fmt.Sprintf("has a tool %s that is left out: %v", termtext.Line(name, maxNameBytes), err))
+			continue
 		}
+		if size += len(t.Description) + len(t.InputSchema); size > maxListBytes {
+			found.leftOut = append(found.leftOut, fmt.Sprintf("has more than %d KiB of descriptions and schemas; %s and the tools after it are left out", maxListBytes>>10, name))
+			break
+		}
+		found.tools = append(found.tools, t)
 	}
 	return found
 }

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -51,6 +52,17 @@ func TestNamesThatCollide(t *testing.T) {
 	found := definition{name: "db"}.admit([]Declaration{{Name: "a.b", InputSchema: object}, {Name: "a/b", InputSchema: object}})
 	if len(found.tools) != 1 || found.tools[0].Name != "a.b" || !strings.Contains(found.leftOut[0], "same name") {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAListIsBounded(t *testing.T) {
+	var declared []Declaration
+	for i := range 30 {
+		declared = append(declared, Declaration{Name: fmt.Sprint("t", i), InputSchema: fmt.Appendf(nil, `{"type":"object","title":"%30000s"}`, "")})
+	}
+	found := definition{name: "db"}.admit(declared)
+	if len(found.tools) != 17 || len(found.leftOut) != 1 || !strings.Contains(found.leftOut[0], "db__t17 and the tools after it") {
+		t.Errorf("got %d tools, and %q", len(found.tools), found.leftOut)
 	}
 }
 

@@ -33,6 +33,14 @@ func TestMain(m *testing.M) {
 	case "broken":
 		fmt.Fprintln(os.Stderr, "cannot log in with", os.Getenv("PHRASE"))
 		os.Exit(3)
+	case "restless":
+		s, hooks := fake(dir), &server.Hooks{}
+		hooks.AddBeforeListTools(func(context.Context, any, *protocol.ListToolsRequest) {
+			note(dir, "lists", fmt.Sprint(time.Now().UnixMilli()))
+			s.SendNotificationToAllClients(protocol.MethodNotificationToolsListChanged, nil)
+		})
+		server.WithHooks(hooks)(s)
+		_ = server.ServeStdio(s)
 	default:
 		fmt.Println("a banner that is no message")
 		_ = server.ServeStdio(fake(dir))

@@ -16,6 +16,8 @@ import (
 const (
 	// startTimeout allows for a launcher that first downloads the server.
 	startTimeout = time.Minute
+	// relistEvery keeps a server that announces changes without end from busying us and the host.
+	relistEvery = time.Second
 	// These keep calls to stuck servers from taking all of the transport's 64 workers.
 	maxCallsToOne, maxCallsToAll = 16, 48
 )
@@ -81,14 +83,19 @@ func (m *mount) keep(l *link) {
 	defer l.close()
 	m.adopt(l, found)
 	close(l.ready)
+	changed := l.toolsChanged
+	var rested <-chan time.Time
 	for {
 		select {
-		case <-l.toolsChanged:
+		case <-rested:
+			changed = l.toolsChanged
+		case <-changed:
 			ctx, cancel := context.WithTimeout(m.life, startTimeout)
 			if found, err := m.list(ctx, l.connection); err == nil {
 				m.adopt(l, found)
 			}
 			cancel()
+			changed, rested = nil, time.After(relistEvery)
 		case <-l.retired:
 			l.users.Wait()
 			return

@@ -123,6 +123,21 @@ func TestListAndAnswers(t *testing.T) {
 	text{t, s.read("stderr")}.has("db__invalid that is left out").lacks(phrase, "matches no tool")
 }
 
+func TestARestlessServerIsListedOnceASecond(t *testing.T) {
+	s := newScene(t)
+	s.configure(s.fakeMount())
+	s.write("mode", "restless")
+	s.start(nil)
+	var first, second, third int64
+	kerneltest.Eventually(t, "three lists", func() bool {
+		_, err := fmt.Sscanf(s.read("lists"), "%d\n%d\n%d\n", &first, &second, &third)
+		return err == nil
+	})
+	if third-second < 1000 {
+		t.Errorf("it was listed again after %d ms", third-second)
+	}
+}
+
 func TestAFailureCostsOnlyItsCall(t *testing.T) {
 	s := newScene(t)
 	s.configure(s.fakeMount() + approveAll)
