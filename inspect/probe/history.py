@@ -6,6 +6,7 @@ import re
 import sys
 from typing import Any
 
+from .boot import notebook_of
 from .calls import cell_is_running, last_error
 from .preview import preview, type_name
 from .text import cut
@@ -13,6 +14,8 @@ from .text import cut
 _MAX_CELLS = 200
 _MAX_TEXT = 4000
 _MAX_TOTAL = 400_000
+# What VS Code's own requests print: the version of ipywidgets, the path of Python, and JSON.
+_FOR_VSCODE = re.compile(r'[-0-9a-f]{36}:IPyWidgets:|EXECUTABLE.+EXECUTABLE$|\[?\{"|\["|\[\]$')
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -29,13 +32,15 @@ def read_history(shell: Any) -> dict[str, Any]:
     if not hasattr(manager, "exceptions") and getattr(sys, "last_value", None) is not None:
         known_from = max(errors, default=total + (not shell.last_execution_succeeded))
 
+    in_vscode = bool(notebook_of(shell)["path"])
     cells: list[dict[str, Any]] = []
     size = 0
     for count in range(total, max(total - _MAX_CELLS, 0), -1):
         error = errors.get(count, {})
+        printed = _printed(manager, count)
         texts = {
             "code": _ends([inputs[count]]),
-            "output": _ends(_printed(manager, count)),
+            "output": _ends(_without_vscodes(printed) if in_vscode else printed),
             "result": _result(manager, count),
             "errorName": cut(error.get("ename", ""), 100),
             "errorValue": cut(error.get("evalue", ""), 1000),
@@ -79,6 +84,16 @@ def _printed(manager: Any, count: int) -> list[str]:
             stream = output.bundle.get("stream", ())
             pieces.extend([stream] if type(stream) is str else stream)
     return pieces
+
+
+def _without_vscodes(pieces: list[str]) -> list[str]:
+    """IPython files what a request with no number prints under the next cell, ahead of its own."""
+    start = 0
+    while pieces[start + 1 : start + 2] == ["\n"] and (
+        pieces[start] == sys.executable or _FOR_VSCODE.match(pieces[start])
+    ):
+        start += 2
+    return pieces[start:]
 
 
 def _result(manager: Any, count: int) -> str:

@@ -10,8 +10,8 @@ import (
 var (
 	connectionFile = regexp.MustCompile(`^kernel-(v2-\w+|v3[0-9a-f]{40})\.json$`)
 	sessionSuffix  = regexp.MustCompile(`-jvsc-[0-9a-fA-F-]{8,}(\.ipynb)?$`)
-	// A name such as IN_VSCODE_TERMINAL is the user's.
-	helperName = regexp.MustCompile(`\b__?VSCODE_[A-Za-z]|\b__jupyter_exec_background__\b`)
+	// A name such as IN_VSCODE_TERMINAL or _VSCODE_MODE is the user's, and so is one after a # or a quote.
+	helperName = regexp.MustCompile(`(?m)^[^#'"\n]*\b(__?VSCODE_[a-z]|__jupyter_exec_background__\b)`)
 	naming     = regexp.MustCompile(`(?m)^__vsc_ipynb_file__ = "(.+)"\r?$`)
 )
 

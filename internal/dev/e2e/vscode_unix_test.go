@@ -53,7 +53,8 @@ func TestVSCodeAfterALateAttach(t *testing.T) {
 		sb := kerneltest.NewSandbox(t)
 		file := salesNotebook(t, sb, "sales é.ipynb")
 		v := sb.OpenInVSCode(t, env, file, kerneltest.KernelOptions{}).StartUp()
-		v.MustRun("total = 7")
+		v.RunUnnumbered(`import json as _VSCODE_json; print(_VSCODE_json.dumps([{"type": "for the Variables view"}]))`)
+		v.MustRun("total = 7; print({'mine': total})")
 		held := v.Hold("", "")
 		a, sales := startAgent(t, sb, "--execute", "allow"), args{"kernel": "sales é.ipynb"}
 		a.until("total", "list_variables", sales).has("sales é.ipynb (python, busy")
@@ -62,6 +63,10 @@ func TestVSCodeAfterALateAttach(t *testing.T) {
 		v.Query()
 		a.run(v.Kernel, "IN_VSCODE_TERMINAL = 1")
 		a.call("get_activity", sales).has("total = 7", "IN_VSCODE_TERMINAL").lacks("_VSCODE_names", "__jupyter", "vnd.vscode", "__vsc", "background")
+		first := a.call("get_activity", sales).lacks("for the Variables view", "bin/python")
+		if env.Name == kerneltest.Current(t).Name { // an older IPython keeps no output
+			first.has("{'mine': 7}")
+		}
 		a.call("check_state", sales).succeeds().has("total").lacks("__vsc")
 
 		fix := args{"path": "sales é.ipynb", "edits": []args{{"op": "replace", "cell": "use", "old": "2", "new": "3"}}}
@@ -121,6 +126,19 @@ func TestVSCodeKeepsADisconnectThatWasStoredForOneKernel(t *testing.T) {
 	v.Relaunch()
 	v.StartUp()
 	a.call("list_variables", nil).has("No kernel")
+
+	namedRow(t, sb, v.ID)
+	runCommand(t, sb, 0, "connect", "a.ipynb")
+	must(t, choices.In(sb.StateDir).Of(v.ConnectionFile).Choose(choices.Disconnected)) // now with the notebook known
+	v.Relaunch()
+	if row := namedRow(t, sb, v.StartUp().ID); !row.Disconnected {
+		t.Errorf("after a restart: %+v", row)
+	}
+
+	runCommand(t, sb, 0, "connect", "a.ipynb")
+	v.Close()
+	requireParts(t, runCommand(t, sb, 0, "disconnect", "a.ipynb").stdout.String(), "a.ipynb is disconnected")
+	a.until("DENIED", "edit_cells", args{"path": "a.ipynb", "edits": []args{{"op": "insert", "source": "1"}}})
 }
 
 func TestVSCodeQueriesDoNotMoveTheDefaultKernel(t *testing.T) {

@@ -64,8 +64,12 @@ func (k KernelInfo) Reason(workspace Workspace) string {
 // their file or by URL. A connected kernel with no visible process, as through a tunnel, counts
 // as running while its recorder runs.
 func List(ctx context.Context, finder *discovery.Finder, store *choices.Store) []KernelInfo {
+	kernels, entries := finder.Scan(ctx), store.Entries()
+	for _, entry := range entries {
+		entry.CarryOver()
+	}
 	var all []KernelInfo
-	for _, kernel := range finder.Scan(ctx) {
+	for _, kernel := range kernels {
 		info := KernelInfo{Kernel: kernel, Entry: store.Of(kernel.ConnectionFile)}
 		if kernel.InVSCode {
 			info.readFile()
@@ -75,7 +79,7 @@ func List(ctx context.Context, finder *discovery.Finder, store *choices.Store) [
 		}
 		all = append(all, info)
 	}
-	for _, entry := range store.Entries() {
+	for _, entry := range entries {
 		if remote.IsFile(entry.ConnectionFile) {
 			continue
 		}

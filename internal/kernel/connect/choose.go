@@ -10,6 +10,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/kinds"
 	"github.com/kerneltap/kerneltap/internal/base/vscode"
+	"github.com/kerneltap/kerneltap/internal/jupyter/discovery"
 	"github.com/kerneltap/kerneltap/internal/jupyter/remote"
 	"github.com/kerneltap/kerneltap/internal/kernel/catalog"
 	"github.com/kerneltap/kerneltap/internal/kernel/recorder"
@@ -37,7 +38,11 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 		}
 	}
 	if err != nil && choice == choices.Disconnected && fault.Of(err, fault.NoKernel).Code != fault.AmbiguousKernel {
-		return disconnectDead(ctx, config, catalog.FindStale(set.All(ctx), set.Workspace(), query), err)
+		dead, path := catalog.FindStale(set.All(ctx), set.Workspace(), query), discovery.Canonical(query)
+		if store, _ := choices.Open(); len(dead) == 0 && (store.Connects(path) || store.Hides(path)) {
+			return withoutKernel(config, path, "is disconnected", store.ChooseNotebook(path, choice))
+		}
+		return disconnectDead(ctx, config, dead, err)
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -51,13 +56,13 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 	return outcome, err
 }
 
-// unhide takes back the disconnect of a notebook in VS Code that has no kernel now.
-func unhide(config settings.Settings, store *choices.Store, path string) (Outcome, error) {
-	if err := store.Unhide(path); err != nil {
+// withoutKernel reports a changed choice for a notebook in VS Code that has no kernel now. err is that of storing it.
+func withoutKernel(config settings.Settings, path, state string, err error) (Outcome, error) {
+	if err != nil {
 		return Outcome{}, storeFailure(err)
 	}
 	row := Row{Notebook: catalog.WorkspaceOf(config).Display(path), State: Stale}
-	return Outcome{Kernel: row, Message: catalog.Label("", row.Notebook) + " is no longer disconnected. It has no kernel now."}, nil
+	return Outcome{Kernel: row, Message: catalog.Label("", row.Notebook) + " " + state + ". It has no kernel now."}, nil
 }
 
 // disconnectDead hides kernels that have died, whose code and output an agent may still hold.

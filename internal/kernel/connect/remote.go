@@ -49,7 +49,7 @@ func Connect(ctx context.Context, config settings.Settings, set *targets.Set, qu
 	} else if info, notFound := set.Find(ctx, query); notFound == nil {
 		return apply(ctx, config, info, choices.Connected, options.Record)
 	} else if path := discovery.Canonical(query); fault.Of(notFound, fault.NoKernel).Code == fault.NoKernel && store.Hides(path) {
-		return unhide(config, store, path)
+		return withoutKernel(config, path, "is no longer disconnected", store.Unhide(path))
 	} else {
 		found, err = search.inSettings(ctx, query, notFound)
 	}

@@ -116,6 +116,7 @@ func (s *Store) Entries() []Entry {
 func (s *Store) Expire() {
 	for _, entry := range s.Entries() {
 		if _, err := os.Stat(entry.ConnectionFile); errors.Is(err, fs.ErrNotExist) {
+			entry.CarryOver()
 			_ = os.RemoveAll(entry.Dir)
 		}
 	}

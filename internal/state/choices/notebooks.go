@@ -32,6 +32,8 @@ type storedEditor struct {
 	File           []byte `json:"file,omitzero"` // the notebook, or an Interactive window's script
 	// ByKernelspec connects this kernel alone, and yields to the user's choice.
 	ByKernelspec bool `json:"byKernelspec,omitzero"`
+	// Carried is how many of the kernel's disconnects have been stored for File.
+	Carried int `json:"carried,omitzero"`
 }
 
 // storedNotebook is the choice for a notebook, or for the folder of a kernel that named none.
@@ -68,13 +70,25 @@ func (e Entry) File() string { return string(e.editor().File) }
 
 // SetFile stores File. A choice that was made while it was unknown now holds for the notebook.
 func (e Entry) SetFile(path string) error {
-	own, _ := e.readOwn()
+	own, disconnects := e.readOwn()
 	if vscode.Launched(e.ConnectionFile) && e.Dir != "" && (own == Disconnected || own == Connected && e.store().ofNotebook(path) == Unset) {
-		if err := e.store().chooseNotebook(path, own); err != nil {
+		if err := e.store().ChooseNotebook(path, own); err != nil {
 			return err
 		}
 	}
-	return e.updateEditor(func(stored *storedEditor) { stored.File = []byte(path) })
+	return e.updateEditor(func(stored *storedEditor) { stored.File, stored.Carried = []byte(path), disconnects })
+}
+
+// CarryOver stores for the notebook a disconnect that is stored only for its kernel, as release 0.1.0 leaves it.
+// The kernel may have ended. If this fails, the next call tries again.
+func (e Entry) CarryOver() {
+	if !vscode.Launched(e.ConnectionFile) {
+		return
+	}
+	editor := e.editor()
+	if own, disconnects := e.readOwn(); len(editor.File) > 0 && own == Disconnected && disconnects > editor.Carried {
+		_ = e.SetFile(string(editor.File))
+	}
 }
 
 // ConnectByKernelspec connects a kernel that is about to start, unless the user has chosen.
@@ -94,14 +108,15 @@ func (e Entry) ChooseThroughRestarts(choice Choice, dir string) error {
 	if err := e.Choose(choice); err != nil || !vscode.Launched(e.ConnectionFile) {
 		return err
 	}
-	if choice == Connected {
-		if err := e.store().Unhide(dir); err != nil {
-			return err
-		}
-		dir = ""
-	}
-	if path := cmp.Or(e.File(), dir); path != "" {
-		return e.store().chooseNotebook(path, choice)
+	switch file := e.File(); {
+	case file != "" && choice == Disconnected:
+		return e.SetFile(file)
+	case file != "":
+		return e.store().ChooseNotebook(file, choice)
+	case choice == Connected:
+		return e.store().Unhide(dir)
+	case dir != "":
+		return e.store().ChooseNotebook(dir, choice)
 	}
 	return nil
 }
@@ -169,7 +184,8 @@ func (s *Store) ofNotebook(path string) Choice {
 	return choice
 }
 
-func (s *Store) chooseNotebook(path string, choice Choice) error {
+// ChooseNotebook stores a choice for the kernels that VS Code starts for a notebook.
+func (s *Store) ChooseNotebook(path string, choice Choice) error {
 	file := s.notebookFile(path)
 	if err := formats.NotebookChoice.CheckFile(file); err != nil {
 		return err

@@ -56,6 +56,8 @@ func TestAChoiceFollowsItsNotebookInVSCode(t *testing.T) {
 
 	must(start("").ChooseThroughRestarts(Disconnected, dir))
 	require(start(""), Disconnected, "the restart of a kernel that never names a notebook")
+	must(start(a).ChooseThroughRestarts(Connected, dir))
+	require(start(""), Disconnected, "and after a notebook beside it was connected")
 	must(start("").ChooseThroughRestarts(Connected, dir))
 	require(start(""), Unset, "and after its connect")
 
@@ -64,6 +66,18 @@ func TestAChoiceFollowsItsNotebookInVSCode(t *testing.T) {
 	must(old.SetFile(b))
 	store.Expire() // no connection file exists
 	require(start(b), Disconnected, "a disconnect that was stored for one kernel")
+
+	must(store.Unhide(b))
+	named := start(b)
+	must(named.Choose(Disconnected))
+	named.CarryOver()
+	require(start(b), Disconnected, "one that was stored after the kernel had named its notebook")
+	must(store.Unhide(b))
+	store.Expire()
+	require(start(b), Unset, "it is carried over only once")
+	must(start(b).Choose(Disconnected))
+	store.Expire()
+	require(start(b), Disconnected, "one whose kernel ended before anyone looked")
 
 	must(os.WriteFile(store.notebookFile(a), []byte("{"), 0o600))
 	require(start(a), Disconnected, "a damaged choice")
