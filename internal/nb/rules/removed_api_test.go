@@ -122,6 +122,8 @@ func TestRemovedAPIRespectsPins(t *testing.T) {
 		{imp, []string{"nb/imp.py", ""}, true},
 		{"import cgi", []string{"requirements.txt", "legacy-cgi"}, true},
 		{lr, []string{"requirements.txt", "tensorflow-gpu==2.10.0"}, true},
+		{"from keras import Sequential\nm = Sequential()\nm.predict_classes(x)", []string{"requirements.txt", "tensorflow==2.5.0"}, true},
+		{"from keras import Sequential\nm = Sequential()\nm.predict_classes(x)", []string{"requirements.txt", "tensorflow==2.6.0"}, false},
 		{lr, []string{"requirements.txt", "tensorflow==2.16.1"}, false},
 	} {
 		if got := removedIn(t, notebookAmong(c.cells, c.files...)); (got == "") != c.silent {
