@@ -16,8 +16,7 @@ type Pins struct {
 // Pins gathers what the folder's files, a notebook's script block and its own installs ask for.
 // The folder and the script may be nil. Files are paths from the folder.
 func (f *Folder) Pins(script *Script, requirements, files []string) *Pins {
-	own := newDeclaration(nil)
-	pins := &Pins{declarations: []*declaration{own}}
+	own, pins := newDeclaration(nil), &Pins{}
 	if script != nil {
 		own.pin(python, script.RequiresPython)
 		requirements = slices.Concat(requirements, script.Dependencies)
@@ -28,6 +27,7 @@ func (f *Folder) Pins(script *Script, requirements, files []string) *Pins {
 			own.pin(name, requirement[len(name):])
 		}
 	}
+	pins.add(own)
 	if f == nil {
 		pins.Unknown = len(files) > 0
 		return pins
@@ -42,22 +42,26 @@ func (f *Folder) Pins(script *Script, requirements, files []string) *Pins {
 		names = append(names, name)
 	}
 	for _, name := range names {
-		pins.declarations = append(pins.declarations, f.project.declaration(name))
+		pins.add(f.project.declaration(name))
 	}
 	return pins
 }
 
+func (p *Pins) add(d *declaration) {
+	if len(d.ceilings) > 0 {
+		p.declarations = append(p.declarations, d)
+	}
+}
+
 // Asks reports whether a package is asked for by name.
 func (p *Pins) Asks(name string) bool {
-	id := pinKey(name)
-	return slices.ContainsFunc(p.declarations, func(d *declaration) bool { _, ok := d.ceilings[id]; return ok })
+	return p.Below(name, unbounded)
 }
 
 // Below reports whether something allows only versions of a package that are older than version.
 func (p *Pins) Below(name string, version Version) bool {
-	id := pinKey(name)
 	return slices.ContainsFunc(p.declarations, func(d *declaration) bool {
-		limit, ok := d.ceilings[id]
+		limit, ok := d.ceilings[pinKey(name)]
 		return ok && !version.Before(limit)
 	})
 }

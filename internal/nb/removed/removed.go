@@ -190,6 +190,9 @@ func (t *Table) add(entry Entry, old, replacement string) {
 
 // Kept reports whether pins ask for a version that still has what an entry names, or for a package that puts it back.
 func (t *Table) Kept(entry *Entry, pins *project.Pins) bool {
+	if entry.Path[0] == '%' {
+		return false // no version of the package brings a host's magic back
+	}
 	version, _ := project.ParseVersion(entry.Version)
 	if entry.Package != "python" {
 		return pins.Unknown || t.below(bound{entry.Package, version}, pins, 2)

@@ -25,7 +25,7 @@ func checkPlatformOnly(n *Notebook) (findings []Finding) {
 		cell := &n.Code[i]
 		report := func(platform, subject string, line int, exceptions string) {
 			if around := n.guardsAt(cell, line); !around.maySkip() && !around.handle(exceptions) {
-				findings = append(findings, Finding{Problem: "Only " + platform + " has", Subject: subject, Cell: cell.Number, Line: line})
+				findings = append(findings, Finding{Problem: "Available only on " + platform, Subject: subject, Cell: cell.Number, Line: line})
 			}
 		}
 		for _, imported := range cell.Facts.Imports {

@@ -41,7 +41,7 @@ func checkRemovedAPI(n *Notebook) (findings []Finding) {
 		if around.handle(" ImportError ModuleNotFoundError AttributeError TypeError ValueError OSError IOError ") || around.askVersion() {
 			continue
 		}
-		findings = append(findings, Finding{Problem: "Removed from current releases", Subject: describeRemoved(entry), Cell: use.cell.Number, Line: use.line})
+		findings = append(findings, Finding{Problem: "Not in current releases", Subject: describeRemoved(entry), Cell: use.cell.Number, Line: use.line})
 	}
 	return findings
 }
@@ -83,8 +83,18 @@ func (n *Notebook) replaces(entry *removed.Entry) bool {
 	if entry.Package == "python" && module == entry.Path && n.Folder != nil && n.Folder.HasModule(module, nil) {
 		return true
 	}
-	return slices.ContainsFunc(n.Code, func(cell CodeCell) bool {
-		return entry.Package == "keras" && module == "tensorflow" && entry.Version == "3.0" && strings.Contains(cell.Source, "TF_USE_LEGACY_KERAS") ||
-			strings.Contains(cell.Source, "sys.modules[") && strings.Contains(strings.ReplaceAll(cell.Source, "'", `"`), `sys.modules["`+entry.Path+`"]`)
-	})
+	keras3 := entry.Package == "keras" && module == "tensorflow" && entry.Version == "3.0"
+	for i := range n.Code {
+		for _, literal := range n.Code[i].Facts.Strings {
+			if keras3 && literal.Text == "TF_USE_LEGACY_KERAS" || literal.Text == entry.Path && strings.Contains(n.Code[i].Source, "sys.modules[") {
+				return true
+			}
+		}
+		for _, magic := range n.Code[i].Facts.Magics {
+			if keras3 && strings.HasPrefix(magic.Arguments, "TF_USE_LEGACY_KERAS") {
+				return true
+			}
+		}
+	}
+	return false
 }

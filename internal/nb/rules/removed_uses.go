@@ -47,7 +47,7 @@ func findRemovedUses(n *Notebook) []removedUse {
 		return nil
 	}
 	f := removedFinder{
-		root: &removed.Load().Root, meanings: map[string]meaning{}, restored: map[*removed.Entry]bool{}, shared: map[string]bool{}, seen: map[mention]bool{},
+		root: &removed.Load().Root, meanings: make(map[string]meaning, 2*len(n.Code)), restored: map[*removed.Entry]bool{}, shared: map[string]bool{}, seen: map[mention]bool{},
 	}
 	for i := range n.Code {
 		f.cell, f.lines = &n.Code[i], nil

@@ -1,7 +1,7 @@
 """Check entries of the table, given as JSON on stdin, against the libraries that are installed.
 
-What an entry names must be gone from its version on, and be there before it. Prints a line for each fault,
-and then how many entries were seen to be gone.
+What an entry names must be gone from its version on, and be there before it.
+Prints a line for each fault, and then how many entries were seen to be gone.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ warnings.simplefilter("ignore")
 sys.meta_path[:] = [finder for finder in sys.meta_path if "distutils" not in repr(finder).lower()]
 
 MODULES = {"scikit-learn": "sklearn", "ipython": "IPython"}
-# What a function needs besides the argument that is checked, if its signature cannot settle the matter.
+# What a function needs besides the argument that is checked, where it has to be called.
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "date_range": {"start": "2020", "periods": 2},
     "mean_squared_error": {"y_true": [1], "y_pred": [1]},
@@ -33,7 +33,13 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "GRU": {"units": 2},
     "read_excel": {"io": "absent.xlsx"},
 }
-VALUES = {"axisbg": "red", "facecolor": "red", "projection": "polar", "closed": "left", "batch_input_shape": (1, 2, 2)}
+VALUES: dict[str, Any] = {
+    "axisbg": "red",
+    "facecolor": "red",
+    "projection": "polar",
+    "closed": "left",
+    "batch_input_shape": (1, 2, 2),
+}
 
 
 def find(path: str) -> Any:
@@ -70,7 +76,10 @@ def works(spelled: str) -> bool:
         return list(parameters.values())[argument.count(",")].kind != inspect.Parameter.KEYWORD_ONLY
     if not value and keyword in parameters:
         return True
-    given = {**ARGUMENTS.get(path.rpartition(".")[2], {}), keyword: value or VALUES.get(keyword, 1.0)}
+    given = {
+        **ARGUMENTS.get(path.rpartition(".")[2], {}),
+        keyword: value or VALUES.get(keyword, 1.0),
+    }
     try:
         result = function(**given)
         if path.endswith(".context"):
@@ -94,7 +103,14 @@ def returned(path: str) -> Any:
         data = io.BytesIO()
         getattr(frame, name.replace("table", "csv").replace("read", "to"))(data)
         return find(path)(io.BytesIO(data.getvalue()))
-    arguments = {"drop": [0], "fillna": [0], "rename": [str], "merge": [frame], "astype": [int], "query": ["a > 0"]}
+    arguments: dict[str, list[Any]] = {
+        "drop": [0],
+        "fillna": [0],
+        "rename": [str],
+        "merge": [frame],
+        "astype": [int],
+        "query": ["a > 0"],
+    }
     arguments.update(join=[frame[[]]], set_index=["a"], sort_values=["a"])
     return find(path)(frame, *arguments.get(name, []))
 
@@ -108,7 +124,11 @@ def main() -> None:
     gone = 0
     for entry in request["entries"]:
         package, old, new = entry["package"], entry["old"], entry["new"]
-        version = platform.python_version() if package == "python" else find(MODULES.get(package, package)).__version__
+        version = (
+            platform.python_version()
+            if package == "python"
+            else find(MODULES.get(package, package)).__version__
+        )
         if numbers(version) < numbers(entry["version"]):
             if not works(old):
                 print(f"{old} is already gone from {package} {version}")
