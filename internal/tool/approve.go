@@ -181,7 +181,7 @@ func (c *Call) decide(ctx context.Context, intent Intent, reply *Reply) (decisio
 	}
 	where := "to run `kerneltap approve " + request.ID + "`, or to approve it in `kerneltap panel`"
 	if tab != nil && request.ID != "" {
-		question.settled, where = c.session.askTab(tab, queue, request, intent.Cells), "to answer the question in the notebook's tab, or to run `kerneltap approve "+request.ID+"`"
+		question.settled, where = c.session.askTab(tab, queue, request, intent.Cells, c.tool.Effect == Runs), "to answer the question in the notebook's tab, or to run `kerneltap approve "+request.ID+"`"
 	}
 	if question.forHost || question.settled != nil && intent.Wait > 0 && (reply == nil || !reply.waited) {
 		question.Ticket = c.session.tickets.issue(ticket{tool: c.tool.Name, digest: request.Digest, request: request.ID})

@@ -24,7 +24,7 @@ type tabQuestions struct {
 
 // askTab returns a channel that is closed once the request has been answered, anywhere, or has expired.
 // The question outlives the call.
-func (r *Registry) askTab(d *document.Document, queue *approvals.Queue, request approvals.Request, cells []string) <-chan struct{} {
+func (r *Registry) askTab(d *document.Document, queue *approvals.Queue, request approvals.Request, cells []string, runs bool) <-chan struct{} {
 	q := &r.tabQuestions
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -38,6 +38,7 @@ func (r *Registry) askTab(d *document.Document, queue *approvals.Queue, request 
 	code := approvals.Visible(request.Code)
 	request.Code = ""
 	question := lab.Question{ID: request.ID, Text: approvals.Visible(request.Question()), Code: code, Always: request.StandingOffer(), Cells: cells}
+	question.NoRun = !runs || code == ""
 	q.asking.Go(func() {
 		answer, err := d.Ask(ctx, question)
 		if err != nil {

@@ -247,7 +247,7 @@ func askAtTheCell(s scene) {
 	s.page.WaitForNo(".kt-question")
 
 	s.apply(lab.Step{Op: "insert", Cell: "long", Source: strings.Repeat("#\n", 200)}, lab.Step{Op: "insert", Cell: "far"})
-	question.Cells = []string{"far"}
+	question.Cells, question.NoRun = []string{"far"}, true
 	answer, _ = s.ask(question)
 	s.page.WaitFor(".kt-pointer")
 	s.screenshot("far")
@@ -258,7 +258,7 @@ func askAtTheCell(s scene) {
 	answer, _ = s.ask(question)
 	old := s.tab
 	s.page.Reload()
-	s.page.WaitFor(".kt-primary:enabled")
+	s.page.WaitFor(`.kt-primary:enabled:text-is("Allow")`)
 	s.page.Command("kerneltap:question", nil)
 	s.page.WaitFor(".kt-question button:focus")
 	s.page.Press("ArrowRight")

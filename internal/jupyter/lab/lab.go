@@ -79,9 +79,11 @@ type Step struct {
 
 // Question asks the user for approval.
 type Question struct {
-	ID     string   `json:"id"` // equal questions are shown once
-	Text   string   `json:"text"`
-	Code   string   `json:"code"`
+	ID   string `json:"id"` // equal questions are shown once
+	Text string `json:"text"`
+	Code string `json:"code"`
+	// NoRun is true if approval runs no code, as for an edit or a restart, so that the button does not say "Run".
+	NoRun  bool     `json:"noRun,omitzero"`
 	Always string   `json:"always"`          // the label of a third button, if not empty
 	Cells  []string `json:"cells,omitempty"` // it is shown at the first
 }

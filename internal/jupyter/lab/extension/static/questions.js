@@ -7,7 +7,7 @@ const LAPSE_MS = 7000;
 // So that a click meant for what was there a moment ago approves nothing.
 const ARM_MS = 500;
 
-/** @typedef {{id: string, text: string, code: string, always: string, cells?: string[]}} Question */
+/** @typedef {{id: string, text: string, code: string, noRun?: boolean, always: string, cells?: string[]}} Question */
 
 /**
  * @typedef {object} Shown
@@ -117,7 +117,7 @@ export class Questions {
       };
       return button(label, answerAll, style);
     };
-    const allowing = [...(question.always ? [choice(visible(question.always), 'always')] : []), choice('Run', 'once', 'kt-primary')];
+    const allowing = [...(question.always ? [choice(visible(question.always), 'always')] : []), choice(question.noRun ? 'Allow' : 'Run', 'once', 'kt-primary')];
     for (const node of allowing) {
       node.disabled = true;
       setTimeout(() => node.removeAttribute('disabled'), ARM_MS);
