@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
+	"go/types"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +19,7 @@ import (
 
 var (
 	doctorWord = regexp.MustCompile(`^(area|host|probe)[A-Z]`)
-	toolsWord  = regexp.MustCompile(`^(change|decision|source)[A-Z]`) // of a listed variable, in the call log, and of a check
+	toolsWord  = regexp.MustCompile(`^(change|decision|source|status)[A-Z]`) // of a listed variable, in the call log, of a check, and of a copy
 )
 
 func TestFrozenCodes(t *testing.T) {
@@ -34,6 +35,13 @@ func TestFrozenCodes(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("exit %s: %s", c.Val(), strings.ToLower(name)))
 		} else if strings.HasPrefix(c.Name(), "action") {
 			lines = append(lines, "setup action "+constant.StringVal(c.Val()))
+		} else if c.Name() == "jupyterLab" {
+			lines = append(lines, "setup takes "+constant.StringVal(c.Val()))
+		}
+	}
+	for _, c := range load(t, "internal/kernel/replay").constants() {
+		if named, ok := c.Type().(*types.Named); ok && (named.Obj().Name() == "Verdict" || named.Obj().Name() == "Status") {
+			lines = append(lines, "replay "+strings.ToLower(named.Obj().Name())+" "+constant.StringVal(c.Val()))
 		}
 	}
 	for _, c := range load(t, "internal/setup/doctor").constants() {
