@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import textwrap
 import uuid
@@ -117,6 +118,17 @@ async def fix(agent: Agent, notebook: Path) -> None:
     print("\nIn JupyterLab the change, the question and the output appear in the open notebook.")
 
 
+async def prove(agent: Agent, notebook: Path) -> None:
+    print("\nThey ask whether it now runs from top to bottom.")
+    if "NameError" not in await agent.call("nb_replay", path=notebook.name, timeout_seconds=300):
+        raise RuntimeError("the replay missed the deleted cell")
+    edit = {"op": "insert", "after": "top", "source": "learning_rate = 0.002"}
+    await agent.call("edit_cells", path=notebook.name, edits=[edit])
+    if "3 same" not in await agent.call("nb_replay", path=notebook.name, timeout_seconds=300):
+        raise RuntimeError("the repaired notebook did not give the saved outputs")
+    print("\nIt runs. Only the fixed cell differs, since the file still holds its old error.")
+
+
 async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
     # Directories of its own keep the demo away from any Jupyter that is running.
     workspace, runtime = scratch / "project", scratch / "runtime"
@@ -126,6 +138,8 @@ async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
         **os.environ,
         "JUPYTER_RUNTIME_DIR": str(runtime),
         "IPYTHONDIR": str(scratch / "ipython"),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "JUPYTER_DATA_DIR": str(scratch / "data"),
         "KERNELTAP_STATE_DIR": str(scratch / "state"),
     }
     os.environ["JUPYTER_DATA_DIR"] = str(scratch / "data")  # Hides the user's own kernelspecs.
@@ -141,6 +155,7 @@ async def run(binary: Path, example: Path, output: Path, scratch: Path) -> None:
             audit(binary, notebook, env)
             await tidy_up(user, agent)
             await fix(agent, notebook)
+            await prove(agent, notebook)
 
 
 def main() -> None:
