@@ -56,13 +56,13 @@ func Choose(ctx context.Context, config settings.Settings, set *targets.Set, que
 	return outcome, err
 }
 
-// withoutKernel reports a changed choice for a notebook in VS Code that has no kernel now. err is that of storing it.
+// withoutKernel reports a changed choice for a notebook in VS Code that has no known kernel. err is that of storing it.
 func withoutKernel(config settings.Settings, path, state string, err error) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, storeFailure(err)
 	}
 	row := Row{Notebook: catalog.WorkspaceOf(config).Display(path), State: Stale}
-	return Outcome{Kernel: row, Message: catalog.Label("", row.Notebook) + " " + state + ". It has no kernel now."}, nil
+	return Outcome{Kernel: row, Message: catalog.Label("", row.Notebook) + " " + state + ". No running kernel has named it."}, nil
 }
 
 // disconnectDead hides kernels that have died, whose code and output an agent may still hold.
