@@ -32,6 +32,14 @@ var mutations = func() map[string]mutation {
 	return table
 }()
 
+// mutationShapes has, for a first letter, a bit for each length of those names. It spares most calls the map.
+var mutationShapes = func() (shapes [256]uint32) {
+	for name := range mutations {
+		shapes[name[0]] |= 1 << (len(name) % 32)
+	}
+	return shapes
+}()
+
 // usualModules are the names that modules nearly always go by.
 var usualModules = setOf("np numpy jnp pd pandas tf torch os re plt sns sp scipy stats cv2 shutil operator bisect")
 
@@ -57,7 +65,11 @@ func (p *parser) call(first, root int) {
 	if !method && arguments.first == noRoot {
 		return
 	}
-	kind := mutations[p.text(callee)]
+	name := p.text(callee)
+	if mutationShapes[name[0]]>>(len(name)%32)&1 == 0 {
+		return
+	}
+	kind := mutations[name]
 	discarded := first == p.discarded && (p.endsStatement(p.pos) || p.peek() == kwFor)
 	switch {
 	case kind&ifDiscarded != 0 && (!discarded || arguments.copies):

@@ -51,13 +51,18 @@ func (p *parser) mayRun(first, last int) bool {
 			return true // python.Omitted
 		}
 	}
+	for i := range first {
+		if p.at(i) == inert && strings.Contains(",;/", p.text(i)[:1]) && strings.ContainsAny(p.text(i), `"'(`) {
+			return true // the quotes that an automatic call adds may open a string or leave a bracket open
+		}
+	}
 	// A question is a call for help even if it holds an apostrophe, and the dots may be a pasted prompt.
 	start := strings.LastIndexByte(p.source[:p.tokens[first].start], '\n') + 1
 	line, _, _ := strings.Cut(p.source[start:], "\n")
 	if line = strings.TrimSpace(line); p.at(first) != end && (strings.HasSuffix(line, "?") && !strings.HasSuffix(line, ")?") || strings.HasPrefix(line, "...") && line != "...") {
 		return true
 	}
-	return p.hasUnevenMargin()
+	return first > 0 && p.hasUnevenMargin()
 }
 
 // hasUnevenMargin reports whether a line of code lacks the indentation of the first. Versions of

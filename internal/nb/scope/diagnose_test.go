@@ -16,7 +16,7 @@ var validCells = []string{
 	`f"{a["b"]!r:>{c}} {{}} \N{EM DASH}"`, "f'{a for a in b}'", "f'{a = }'", "with (a as b, c): pass", "with (*a, b): pass", "await a",
 	"match a:\n case {'b': [1, *c], 'e': F(g=-1) | None, **d} if h: pass", "def f(): return (await a for a in b)", "async def f():\n async with a: [b async for b in c]",
 	"print >>a, b", "print (a), b", `r"C:\Users" '\d\x41\u0041\U00000041\N{EM DASH}'`, `b'\u' Rb'\x'`, "0, 00, 0_0, 09.5, 09j, 1_0e1_0, 0x_fF, 0b1, 0o7, 1if a else 2",
-	"  a\n  b", "    a\nif b:\n  c", "\ta\nif b:\n  c", "cd ../a b", "    # a\n  b\n  c", "if a:\n\tb\n\tif c:\n\t    d", ">>> if a:\n...     b", "a = 1\nglobal a", "a・b = 1",
+	"  a\n  b", "    a\nif b:\n  c", "\ta\nif b:\n  c", "cd ../a b", "\\\n# a\nb", "    # a\n  b\n  c", "if a:\n\tb\n\tif c:\n\t    d", ">>> if a:\n...     b", "a = 1\nglobal a", "a・b = 1",
 	"f(a=f(a=1), b=lambda a, b: 1)", "f(a=1, *b, **c, d=2)", "*a, b = *c, d", "a[*b]", "def f(a=lambda a: 1): pass",
 	"a = " + strings.Repeat("[b for b in ", 3) + "c" + strings.Repeat("]", 3),
 }
@@ -46,6 +46,7 @@ func TestSyntaxErrors(t *testing.T) {
 		"if a:\n # b\n\n":                 "1 an indented block is missing",
 		"a\n b":                           "2 unexpected indent",
 		"if a:\n\tb\n        c":           "3 the indentation matches no block above, or mixes tabs and spaces",
+		"# a\n  b\nc":                     "2 unexpected indent",
 		"a.b()?":                          "1 `?` follows a call",
 		"history = a b":                   "1 unexpected `b`",
 		"a =":                             "1 the statement is incomplete",

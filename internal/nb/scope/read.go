@@ -12,9 +12,6 @@ import (
 // maxPooledTokens keeps the buffers of a huge cell from living on.
 const maxPooledTokens = 1 << 14
 
-// maxTokens bounds the memory that one cell can take.
-const maxTokens = 1 << 20
-
 var (
 	parsers  = sync.Pool{New: func() any { return new(parser) }}
 	scanners = sync.Pool{New: func() any { return new(python.Scanner) }}
@@ -79,7 +76,7 @@ func (p *parser) finish() Cell {
 	}
 	p.tokens = append(p.tokens, token{symbol: end, line: line}, token{symbol: end, line: line})
 	switch {
-	case len(p.source) > math.MaxInt32 || len(p.tokens) > maxTokens:
+	case len(p.source) > math.MaxInt32 || len(p.tokens) > python.MaxTokens:
 		return Unknown("a cell too large to read")
 	case p.attempt(p.cell):
 		cell = Cell{Effects: p.export(p.events), LazyAnnotations: p.lazyAnnotations, Syntax: p.diagnoseMagics()}

@@ -42,6 +42,8 @@ func (p *parser) statement() {
 		p.decorated()
 	case cellMagic:
 		p.cellMagic()
+	case newline: // a backslash has joined a blank line to nothing
+		p.pos++
 	case lineMagic, shellLine, inert:
 		p.noteBadMagic()
 		p.escape(false)

@@ -88,10 +88,10 @@ type token struct {
 // take adds a logical line to the cell's tokens and pairs its brackets, which lets the parser read
 // the parts of a statement in the order in which they run.
 func (p *parser) take(line []python.Token) {
-	if len(p.tokens) > maxTokens {
+	if len(p.tokens) > python.MaxTokens {
 		return
 	}
-	open := p.brackets[:0]
+	open, tokens := p.brackets[:0], p.tokens // locals stay in registers
 	for i := range line {
 		t := &line[i]
 		var s symbol
@@ -103,21 +103,24 @@ func (p *parser) take(line []python.Token) {
 				s = constant
 			}
 		case python.Operator:
-			switch s = operatorSymbol(t.Text); s {
+			if s = symbol(t.Text[0]); len(t.Text) > 1 {
+				s = operatorSymbol(t.Text)
+			}
+			switch s {
 			case '(', '[', '{':
-				open = append(open, len(p.tokens))
+				open = append(open, len(tokens))
 			case ')', ']', '}':
 				if last := len(open) - 1; last >= 0 {
-					p.tokens[open[last]].closer, open = int32(len(p.tokens)), open[:last]
+					tokens[open[last]].closer, open = int32(len(tokens)), open[:last]
 				}
 			}
 		case python.Keyword:
-			if s = keywords[t.Text]; s == kwFor && len(open) > 0 && p.tokens[open[len(open)-1]].clause == 0 {
-				clause := len(p.tokens)
-				if p.tokens[clause-1].symbol == kwAsync {
+			if s = keywords[t.Text]; s == kwFor && len(open) > 0 && tokens[open[len(open)-1]].clause == 0 {
+				clause := len(tokens)
+				if tokens[clause-1].symbol == kwAsync {
 					clause--
 				}
-				p.tokens[open[len(open)-1]].clause = int32(clause)
+				tokens[open[len(open)-1]].clause = int32(clause)
 			}
 		case python.Number:
 			if s = constant; len(t.Text) > 1 && numberFault(t.Text) != "" {
@@ -130,15 +133,13 @@ func (p *parser) take(line []python.Token) {
 		default:
 			s = symbolOfKind[t.Kind]
 		}
-		p.tokens = append(p.tokens, token{start: int32(t.Offset), end: int32(t.End()), line: t.Line, symbol: s})
+		tokens = append(tokens, token{start: int32(t.Offset), end: int32(t.End()), line: t.Line, symbol: s})
 	}
-	p.brackets = open
+	p.brackets, p.tokens = open, tokens
 }
 
+// operatorSymbol is for those of several characters.
 func operatorSymbol(operator string) symbol {
-	if len(operator) == 1 {
-		return symbol(operator[0])
-	}
 	switch operator {
 	case "==", "!=", "<=", ">=", "//", "<<", ">>":
 		return infix

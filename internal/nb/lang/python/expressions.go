@@ -27,9 +27,9 @@ type span struct {
 // expressions records the calls and strings of a statement. It keeps its own stack, so no nesting is too deep.
 func (r *reader) expressions(tokens []Token) {
 	r.brackets, r.pending, r.lastCall = append(r.brackets[:0], bracket{}), r.pending[:0], span{}
-	previous := Token{Kind: Newline}
-	for i, token := range tokens {
-		top := &r.brackets[len(r.brackets)-1]
+	previous := &Token{Kind: Newline}
+	for i := range tokens {
+		token, top := &tokens[i], &r.brackets[len(r.brackets)-1]
 		switch token.Kind {
 		case Name, Number:
 			if !previous.Is(".") {
@@ -46,9 +46,9 @@ func (r *reader) expressions(tokens []Token) {
 				top.generator = true
 			}
 		case String, TemplateStart:
-			if !endsString(previous) {
+			if !endsString(*previous) {
 				top.primary = i
-				r.literal(tokens[i:], previous, top)
+				r.literal(tokens[i:], *previous, top)
 			}
 			if token.Kind == TemplateStart {
 				r.brackets = append(r.brackets, bracket{within: top.within, pending: len(r.pending), template: true})
@@ -72,8 +72,11 @@ func leadsStatement(name string) bool {
 
 func (r *reader) punctuation(tokens []Token, i int) {
 	top := &r.brackets[len(r.brackets)-1]
-	switch tokens[i].Text {
-	case "(", "[", "{":
+	if len(tokens[i].Text) > 1 {
+		return
+	}
+	switch tokens[i].Text[0] {
+	case '(', '[', '{':
 		if i == 0 || !endsOperand(tokens[i-1]) {
 			top.primary = i
 		}
@@ -84,7 +87,7 @@ func (r *reader) punctuation(tokens []Token, i int) {
 			inner.joins = name == "join" || strings.HasSuffix(name, "path.join") || name == "osp.join"
 		}
 		r.brackets = append(r.brackets, inner)
-	case ")", "]", "}":
+	case ')', ']', '}':
 		if len(r.brackets) == 1 || top.template {
 			return
 		}
@@ -97,12 +100,12 @@ func (r *reader) punctuation(tokens []Token, i int) {
 			r.lastCall = span{call: top.call, start: r.brackets[len(r.brackets)-2].primary, end: i + 1}
 		}
 		r.brackets = r.brackets[:len(r.brackets)-1]
-	case ",":
+	case ',':
 		if top.call > 0 && top.lambdas == 0 && !top.generator {
 			r.argument(tokens, top.argument, i)
 			top.argument = i + 1
 		}
-	case ":":
+	case ':':
 		top.lambdas = max(top.lambdas-1, 0)
 	}
 }

@@ -5,7 +5,7 @@ import "strings"
 // skipPrompt skips ">>> ", "In [1]: " and, after one of those, "... " and "...: ".
 func (s *Scanner) skipPrompt() {
 	text := trimBlanks(s.source[s.pos:])
-	if text == "" {
+	if text == "" || text[0] != '>' && text[0] != '.' && text[0] != 'I' {
 		return
 	}
 	var rest string
@@ -74,10 +74,8 @@ func (s *Scanner) automagic() {
 		return
 	}
 	end := s.lineEnd(s.pos)
-	if isAutomagic(s.source[s.pos:end]) {
-		if end = s.continuedEnd(); strings.TrimSpace(s.source[end:]) == "" {
-			s.lineMagic(end)
-		}
+	if last := s.continuedEnd(); strings.TrimLeft(s.source[last:], " \t\n\f\r") == "" && isAutomagic(s.source[s.pos:end]) {
+		s.lineMagic(last)
 	}
 }
 
@@ -86,7 +84,7 @@ func (s *Scanner) escapes() {
 	end := -1
 	for s.skipSpace() {
 		c := s.source[s.pos]
-		if strings.IndexByte("%!?,;/", c) < 0 {
+		if isLetter(c) || strings.IndexByte("%!?,;/", c) < 0 {
 			return
 		}
 		if end < 0 {

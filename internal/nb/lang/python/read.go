@@ -11,6 +11,9 @@ import (
 // maxPooledTokens keeps the buffers of a huge cell from living on.
 const maxPooledTokens = 1 << 14
 
+// MaxTokens bounds the memory that one cell can take. The rest of a longer cell gives no facts.
+const MaxTokens = 1 << 20
+
 // reader gathers the facts of one cell. Its lists are buffers, copied out at their final size.
 type reader struct {
 	scanner Scanner
@@ -45,8 +48,13 @@ func ReadSharing(source string, dialect Dialect, memory *facts.Memory, share fun
 	r.source, r.cell = source, facts.Cell{Language: "python"}
 	r.calls, r.literals, r.assignments, r.arguments = r.calls[:0], r.literals[:0], r.assignments[:0], r.arguments[:0]
 	r.blocks, r.opened, r.closed = append(r.blocks[:0], block{}), block{}, block{}
+	tokens := 0
 	for line := r.scanner.Next(); len(line) > 0; line = r.scanner.Next() {
 		share(line)
+		if tokens += len(line); tokens > MaxTokens {
+			r.cell.Unparsed = true
+			continue
+		}
 		r.statements(r.code(line))
 	}
 

@@ -139,13 +139,14 @@ func (s *Scanner) statement() {
 	s.depth = 0
 	s.escapes()
 	assigned := false
-	for s.skipSpace() {
+	for s.startsToken() || s.skipSpace() {
 		if len(s.tokens) > maxLineTokens {
 			s.omit()
 			continue
 		}
+		equals := s.source[s.pos] == '='
 		s.token()
-		if !assigned && s.depth == 0 && s.tokens[len(s.tokens)-1].Is("=") {
+		if equals && !assigned && s.depth == 0 && s.tokens[len(s.tokens)-1].Is("=") {
 			assigned = true
 			s.assignedEscape()
 		}
@@ -190,6 +191,12 @@ func (s *Scanner) omitFrom(first, depth int) {
 	}
 	omitted.Kind, omitted.Text = Omitted, s.source[omitted.Offset:s.pos]
 	s.tokens = append(s.tokens[:first], omitted)
+}
+
+// startsToken is the common case of skipSpace, small enough to be inlined.
+func (s *Scanner) startsToken() bool {
+	c := s.at(s.pos)
+	return c > ' ' && c != '\\'
 }
 
 // skipSpace moves to the next token, and reports whether the logical line has one.

@@ -35,13 +35,11 @@ var inName = func() (table [256]bool) {
 
 func (s *Scanner) word() {
 	end := s.pos
-	for source := s.source; end < len(source); {
-		c := source[end]
-		if inName[c] {
+	for source := s.source; ; {
+		for uint(end) < uint(len(source)) && inName[source[end]] {
 			end++
-			continue
 		}
-		if c < utf8.RuneSelf {
+		if s.at(end) < utf8.RuneSelf {
 			break
 		}
 		r, size := utf8.DecodeRuneInString(s.source[end:])
