@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,10 +32,13 @@ func (a *app) approvalsCommand() *cobra.Command {
 			if a.json {
 				return a.printJSON(map[string]any{"ok": true, "approvals": waiting, "standing": standing})
 			}
-			if len(waiting) == 0 {
+			switch {
+			case len(waiting) == 0:
 				blocks = append(blocks, "Nothing is waiting.")
-			} else {
+			case slices.ContainsFunc(waiting, func(r approvals.Request) bool { return r.StandingOffer() != "" }):
 				blocks = append(blocks, "Answer with `kerneltap approve ID`, `kerneltap approve ID --always` or `kerneltap deny ID`.")
+			default:
+				blocks = append(blocks, "Answer with `kerneltap approve ID` or `kerneltap deny ID`.")
 			}
 			for _, approval := range standing {
 				blocks = append(blocks, fmt.Sprintf("%s (standing): %s `kerneltap deny %[1]s` withdraws it.", approval.ID, approval))
