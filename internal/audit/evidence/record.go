@@ -110,16 +110,12 @@ func deriveID(prefix string, parts ...any) string {
 }
 
 // evidenceIDs returns the id of a notebook's evidence, and the one to use when a record with
-// other environment files has taken that. Each replay is an event, and has an id of its own.
+// other environment files has taken that.
 func evidenceIDs(capture Capture) []string {
 	path, sum := capture.Notebook.Path, capture.Notebook.SHA256
 	hashes := [][]string{}
 	for _, file := range capture.Environment {
 		hashes = append(hashes, []string{file.Path, hashPrefix + file.SHA256})
-	}
-	if capture.Replay != nil {
-		verdict := newChecks(nil, capture.Replay)[0]
-		return []string{deriveID("ev", "notebook-replay", path, hashPrefix+sum, hashes, capture.CapturedAt, verdict.Detail)}
 	}
 	return []string{
 		deriveID("ev", "notebook-capture", path, hashPrefix+sum),
@@ -149,7 +145,7 @@ func newRecord(id string, capture Capture, data []byte) *record {
 	}
 	method := "static analysis of the saved notebook; no cell was run"
 	if capture.Replay != nil {
-		method = "static analysis of the saved notebook, and a replay in a new kernel"
+		method = "static analysis of the saved notebook, and " + replayID(id, capture) + " in a new kernel"
 	}
 	return &record{
 		SchemaVersion: formats.Evidence.Version,
@@ -240,6 +236,9 @@ func decodeRecord(data []byte) (contents, error) {
 	}
 	if !slices.Contains(evidenceIDs(c.capture()), c.id) {
 		return contents{}, fmt.Errorf("its id does not follow from its paths and hashes")
+	}
+	if c.replay != nil && !strings.Contains(r.Evidence[0].Provenance.Method, replayID(c.id, c.capture())) {
+		return contents{}, fmt.Errorf("its verdict is not the one that its replay gave")
 	}
 	if !r.agreesWith(c) {
 		return contents{}, fmt.Errorf("its ids, references, paths and hashes do not agree with each other")

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"bytes"
 	"io/fs"
 	"slices"
 	"strings"
@@ -47,24 +46,36 @@ func replayIn(checks []check) *Replay {
 	return &Replay{Verdict: verdict, Detail: detail}
 }
 
+// replayID names a replay's file, and stands in its method, so that an altered verdict shows.
+// The evidence id cannot do that: release 0.1.0 derives it from the files alone.
+func replayID(evidenceID string, capture Capture) string {
+	return deriveID(replayCode, evidenceID, capture.CapturedAt, newChecks(nil, capture.Replay)[0].Detail)
+}
+
 // LastReplay returns the latest stored replay of the same notebook with the same environment files, or nil.
-func (s *Store) LastReplay(capture Capture) (last *Replay) {
+func (s *Store) LastReplay(capture Capture) *Replay {
+	last, _ := s.replays(capture)
+	return last
+}
+
+// replays also returns the records that cannot be believed.
+func (s *Store) replays(capture Capture) (last *Replay, damaged []string) {
 	root, err := s.open()
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	defer root.Close()
-	names, _ := fs.Glob(root.FS(), recordName("ev-*"))
-	for _, name := range names {
-		data, err := readRecordFile(root.FS(), name)
-		if err != nil || !bytes.Contains(data, []byte(capture.Notebook.SHA256)) {
-			continue
-		}
-		found, err := decodeRecord(data)
-		if err == nil && found.replay != nil && found.notebook.Path == capture.Notebook.Path && found.notebook.SHA256 == capture.Notebook.SHA256 &&
-			slices.Equal(found.environment, capture.Environment) && (last == nil || found.capturedAt > last.At) {
-			last = found.replay
+	for _, id := range evidenceIDs(capture) {
+		names, _ := fs.Glob(root.FS(), recordName(id+"."+replayCode+"-*"))
+		for _, name := range names {
+			data, _ := readRecordFile(root.FS(), name) // what cannot be read does not decode
+			switch found, err := decodeRecord(data); {
+			case err != nil || found.replay == nil || found.id != id:
+				damaged = append(damaged, s.shown(name))
+			case slices.Equal(found.environment, capture.Environment) && (last == nil || found.capturedAt > last.At):
+				last = found.replay
+			}
 		}
 	}
-	return last
+	return last, damaged
 }

@@ -45,7 +45,7 @@ func TestTheLastReplayOfTheSameFilesCounts(t *testing.T) {
 			t.Fatalf("%s: got %+v, and the last is %q", verdict, checked, l.lastVerdict())
 		}
 	}
-	if l.save() != plain || l.verify(plain.EvidenceID).Replay != nil {
+	if l.save() != plain || l.verify(plain.RecordPath).Replay != nil {
 		t.Error("a replay changed the plain capture")
 	}
 	for _, name := range []string{"requirements.txt", notebookPath} {
@@ -57,11 +57,22 @@ func TestTheLastReplayOfTheSameFilesCounts(t *testing.T) {
 	}
 }
 
+// Release 0.1.0 calls a record damaged unless its id follows from the files alone.
+func TestEachReplayKeepsItsVerdictUnderTheCapturesID(t *testing.T) {
+	l := newLab(t)
+	first, second, plain := l.saveReplay("fails", 1), l.saveReplay("runs", 2), l.save()
+	for verdict, saved := range map[string]Saved{"fails": first, "runs": second} {
+		if got := l.verify(saved.RecordPath); !got.OK() || got.EvidenceID != plain.EvidenceID || got.Replay.Verdict != verdict {
+			t.Errorf("%s: %+v", verdict, got)
+		}
+	}
+}
+
 func TestAnAlteredVerdictIsDamage(t *testing.T) {
 	l := newLab(t)
 	saved := l.saveReplay("fails", 1)
 	l.write(saved.RecordPath, strings.Replace(l.read(saved.RecordPath), "replay: fails", "replay: runs", 1))
-	if l.verify(saved.EvidenceID).Intact || l.lastVerdict() != "" {
+	if l.verify(saved.EvidenceID).Intact || l.verify(saved.RecordPath).Intact || l.lastVerdict() != "" {
 		t.Error("it is believed")
 	}
 }

@@ -90,7 +90,8 @@ func objectName(sum string) string { return objectsDir + "/" + sum }
 func recordName(id string) string  { return recordsDir + "/" + id + recordSuffix }
 
 // Save stores the notebook's bytes, then its record, so that no record lacks its notebook. When
-// the same notebook and environment files were saved before without a replay, it returns that record.
+// the same notebook and environment files were saved before, it returns that record.
+// A replay gets a second record beside that one.
 func (s *Store) Save(capture Capture, data []byte) (Saved, error) {
 	if err := checkStorable(capture, data); err != nil {
 		return Saved{}, err
@@ -106,9 +107,16 @@ func (s *Store) Save(capture Capture, data []byte) (Saved, error) {
 		return Saved{}, err
 	}
 	var name string
+	plain := capture
+	plain.Replay = nil
 	for _, id := range evidenceIDs(capture) {
 		name = recordName(id)
-		switch ours, err := saveRecord(root, id, capture, data); {
+		ours, err := saveRecord(root, name, id, plain, data)
+		if ours && capture.Replay != nil {
+			name = recordName(id + "." + replayID(id, capture))
+			ours, err = saveRecord(root, name, id, capture, data)
+		}
+		switch {
 		case err != nil:
 			return Saved{}, s.writeError(err)
 		case ours:
@@ -147,9 +155,8 @@ func (s *Store) saveObject(root *os.Root, sum string, data []byte) error {
 	return nil
 }
 
-// saveRecord reports whether the record with this id now describes the capture.
-func saveRecord(root *os.Root, id string, capture Capture, data []byte) (bool, error) {
-	name := recordName(id)
+// saveRecord reports whether the record of this name now describes the capture.
+func saveRecord(root *os.Root, name, id string, capture Capture, data []byte) (bool, error) {
 	if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
 		encoded, err := newRecord(id, capture, data).encode()
 		if err == nil {

@@ -66,6 +66,13 @@ func Verify(workspace, recordPathOrID string, config settings.Notebook) (Verific
 		return result, nil
 	}
 	result.EvidenceID, result.CapturedAt = record.id, record.capturedAt
+	if isEvidenceID(recordPathOrID) {
+		var damaged []string
+		record.replay, damaged = store.replays(record.capture())
+		for _, name := range damaged {
+			result.Damage = append(result.Damage, printable(fmt.Sprintf("The replay in %s cannot be trusted. Restore it, or move it away and replay again.", name)))
+		}
+	}
 	if replay := record.replay; replay != nil {
 		result.Replay = &Replay{Verdict: printable(replay.Verdict), Detail: printable(replay.Detail)}
 	}

@@ -37,9 +37,6 @@ func (r *replayer) explain(ctx context.Context, s *session, c cell, e execution,
 		return strings.Join(r.explainError(ctx, s, c, e, given), "\n")
 	case errors.Is(err, errTimeout):
 		lines = append([]string{fmt.Sprintf("It was still running after %s.", r.CellTimeout)}, r.stack(ctx, s, runningStackTimeout, "")...)
-		if strings.Contains(c.Source, "readline(") && c.Language == "r" { // IRkernel asks whatever allow_stdin says
-			lines = append(lines, "It may have been waiting for input, which a replay cannot give.")
-		}
 	case errors.Is(err, errDied):
 		lines = r.explainDeath(s)
 	default:
@@ -69,7 +66,7 @@ func (r *replayer) explainError(ctx context.Context, s *session, c cell, e execu
 	}
 	switch {
 	case e.ErrorName == "StdinNotImplementedError":
-		lines = append(lines, "The cell asks for input, which a replay cannot give.")
+		lines = append(lines, noInput)
 	case slices.ContainsFunc(c.Outputs, func(o ipynb.Output) bool { name, _ := o.Error(); return name == e.ErrorName }):
 		lines = append(lines, "The saved output has this kind of error too. If it is meant, tag the cell raises-exception.")
 	}

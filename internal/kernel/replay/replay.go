@@ -101,6 +101,9 @@ func (r *replayer) pass(ctx context.Context, second bool) error {
 	defer s.close()
 	alive, stop := s.watch(ctx)
 	defer stop()
+	if r.document.Language == "r" {
+		s.refuseInputInR(alive)
+	}
 	var updatable []func() // the comparisons that must wait for the end
 	held := map[string]bool{}
 	for i, c := range r.cells {

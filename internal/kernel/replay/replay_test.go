@@ -147,5 +147,7 @@ func TestR(t *testing.T) {
 	}
 	replayed(t, spec, again("c(1, 2)", "c(1, 3)"), Options{}, Differs, "different: + 2 3", "same", "different: pixels", "same")
 	replayed(t, spec, again("plot(x)", "f <- function(n) stop('no'); f(7)"), Options{}, Fails, "same", "same", "failed: no|f(7)", "skipped")
-	replayed(t, spec, book(t, code("x <- readline('name? ')", nil)), Options{CellTimeout: 2 * time.Second}, Fails, "timeout")
+	asks := book(t, code("1", nil), code("x <- readline('name? ')", nil))
+	asks.document.Language = "r"
+	replayed(t, spec, asks, Options{CellTimeout: time.Minute}, Fails, "ran", "failed: asks for input")
 }

@@ -16,6 +16,8 @@ const (
 	idleTimeout = 4 * time.Second
 	// maxAborts bounds the repeats of a request that did not run: IRkernel aborts what arrives just after an error.
 	maxAborts = 5
+
+	noInput = "The cell asks for input, which a replay cannot give."
 )
 
 var (
@@ -93,6 +95,16 @@ func (s *session) noteTooLarge() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outputs.Lose(s.request)
+}
+
+// refuseInputInR makes readline() and getPass() raise. IRkernel would wait for an answer, whatever allow_stdin says.
+func (s *session) refuseInputInR(ctx context.Context) {
+	const code = `if (exists("handle_stdin", environment(base::readline), inherits = FALSE))
+  assign("handle_stdin", function() stop("` + noInput + `", call. = FALSE), environment(base::readline))`
+	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
+	defer cancel()
+	// If it fails, such a cell times out.
+	_, _ = s.kernel.Client().Request(ctx, kernelproto.Shell, "execute_request", wire.ExecuteRequest{Code: wire.SilentMark + code, Silent: true})
 }
 
 // run runs one cell to its end. It fails with errDied, errTimeout, or the cause of ctx.
