@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -18,6 +20,8 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
 	"github.com/kerneltap/kerneltap/internal/kernel/replay"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
+	"github.com/kerneltap/kerneltap/internal/tool/cells"
+	"github.com/kerneltap/kerneltap/internal/tool/policy"
 )
 
 var _ = register((*app).replayCommand)
@@ -62,7 +66,13 @@ func (a *app) replayCommand() *cobra.Command {
 				defer host.Close()
 				r.source = replay.OnServer(host, r.config.Workspace, func(err error) { r.warn(err.Error()) })
 			}
-			return r.run(command.Context(), paths)
+			ctx := command.Context()
+			if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+				var stop context.CancelFunc
+				ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP) // a closed terminal must leave no kernel on a server
+				defer stop()
+			}
+			return r.run(ctx, paths)
 		},
 	}
 	r.format = addChoice(command, "format", "the report's form", "text", "json", "markdown", "junit")
@@ -161,7 +171,7 @@ func (r *replayer) one(ctx context.Context, opener *nbfile.Opener, path string, 
 	} else {
 		launcher, err = r.source(ctx, book.Wanted(absolute, r.kernelName))
 	}
-	if err != nil {
+	if err = cmp.Or(err, r.refuseIfBlocked(book, launcher)); err != nil {
 		return result, err
 	}
 	storeVerdict := r.beginCapture(file)
@@ -183,6 +193,18 @@ func (r *replayer) one(ctx context.Context, opener *nbfile.Opener, path string, 
 		err = writeOutput(r.output, path, result.Executed)
 	}
 	return result, cmp.Or(err, storeVerdict(&result))
+}
+
+// refuseIfBlocked holds the command to the same patterns as the tool.
+func (r *replayer) refuseIfBlocked(book *replay.Notebook, launcher replay.Launcher) error {
+	code := []any{launcher.Description}
+	for _, cell := range book.Runnable() {
+		code = append(code, cell.Source)
+	}
+	if pattern, blocked := (policy.Policy{Security: r.config.Security}).CodeBlockedBy(cells.Replay.Name, code); blocked {
+		return policy.Refusal(pattern)
+	}
+	return nil
 }
 
 func (r *replayer) writeReplay(entries []replay.Entry) error {

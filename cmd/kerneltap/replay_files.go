@@ -18,6 +18,9 @@ func checkOutput(output string, notebooks []string) error {
 	if len(notebooks) != 1 {
 		return fault.New(fault.InvalidInput, "--output is for one notebook, and there are %d.", len(notebooks))
 	}
+	if !strings.EqualFold(filepath.Ext(output), ".ipynb") {
+		return fault.New(fault.InvalidInput, "--output is the executed notebook, so its name ends in .ipynb. The report goes to standard output.")
+	}
 	if folder, err := os.Stat(filepath.Dir(output)); err != nil || !folder.IsDir() {
 		return fault.New(fault.NotFound, "The folder of --output, %s, does not exist.", filepath.Dir(output))
 	}

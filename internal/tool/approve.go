@@ -55,7 +55,7 @@ func (c *Call) refuseIfBlocked(pattern string, blocked bool) error {
 		return nil
 	}
 	c.decision = decisionBlocked
-	return fault.New(fault.Denied, "The settings block %q (security.blocked), and no approval overrides that. Nothing was done.", pattern)
+	return policy.Refusal(pattern)
 }
 
 // permit stands between a tool and its kernel, so that no slip in a tool can run code unasked.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
@@ -108,7 +109,7 @@ func TestReplayOnAServer(t *testing.T) {
 		t.Errorf("--jobs=2 runs %v", running)
 	}
 	startAgent(t, sb).call("list_variables", nil).has("targets: []")
-	must(t, stopped.Process.Signal(os.Interrupt))
+	must(t, stopped.Process.Signal(syscall.SIGHUP))
 	stopped.exits(2)
 	requireNoKernels(t, server)
 }

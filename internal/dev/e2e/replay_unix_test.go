@@ -28,6 +28,7 @@ func TestReplayCatchesChangedData(t *testing.T) {
 	writeFile(t, filepath.Join(sb.Workspace, "a.ipynb"), original)
 	must(t, os.Symlink("a.ipynb", filepath.Join(sb.Workspace, "link.ipynb")))
 	requireParts(t, runCommand(t, sb, 2, "replay", "a.ipynb", "--output", "link.ipynb").stderr.String(), "never changes")
+	requireParts(t, runCommand(t, sb, 2, "replay", "a.ipynb", "--output", "sales.csv").stderr.String(), "ends in .ipynb")
 	requireParts(t, runCommand(t, sb, 1, "replay", "a.ipynb", "--output", "b.ipynb", "--fail-on", "difference", "--format", "junit").stdout.String(), `failures="4"`)
 	if now, _ := os.ReadFile(filepath.Join(sb.Workspace, "a.ipynb")); string(now) != original {
 		t.Error("the original changed")
@@ -42,6 +43,15 @@ func TestReplayCatchesChangedData(t *testing.T) {
 		t.Errorf("%d pictures", len(r.pictures))
 	}
 	requireNoKernelFiles(t, sb)
+}
+
+func TestReplayRefusesBlockedCode(t *testing.T) {
+	t.Parallel()
+	sb := newProject(t)
+	writeFile(t, filepath.Join(sb.Workspace, "a.ipynb"), notebookOf("1", "'drop table t'"))
+	writeFile(t, filepath.Join(sb.Workspace, "kerneltap.yaml"), "security: {blocked: [{pattern: DROP TABLE, tools: [execute_code]}]}")
+	requireParts(t, runCommand(t, sb, 2, "replay", "a.ipynb").stdout.String(), "DENIED", "security.blocked")
+	startAgent(t, sb).call("nb_replay", args{"path": "a.ipynb"}).has("DENIED", "security.blocked")
 }
 
 func TestReplayStops(t *testing.T) {

@@ -112,6 +112,13 @@ func isProgressWidget(data outputs.Bundle) bool {
 	return data[widgetType] != nil && data[plainType] != nil && withoutNoise(textOf(data[plainType]), inText) == ""
 }
 
+// showsOutputWidget reports whether some output went into a widget, whose text says nothing of it.
+func showsOutputWidget(list []outputs.Output) bool {
+	return slices.ContainsFunc(list, func(o outputs.Output) bool {
+		return o.Data[widgetType] != nil && strings.Contains(textOf(o.Data[plainType]), "Output(")
+	})
+}
+
 // outputs returns nil if the two differ in nothing but noise.
 func (c comparison) outputs(before, after []outputs.Output) *difference {
 	a, b := sortOutputs(before), sortOutputs(after)

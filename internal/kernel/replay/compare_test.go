@@ -61,23 +61,26 @@ func plot(level png.CompressionLevel, width int, points ...image.Point) []object
 func TestNoiseIsIgnored(t *testing.T) {
 	table := "<table><tr><td>1</td></tr></table>"
 	for name, pair := range map[string][2][]object{
-		"address":      {plain("[<Line2D at 0x7f3a11b2c0d0>]"), plain("[<Line2D at 0x10a4b5e50>]")},
-		"R address":    {stdout("<environment: 0x55d0a1b2c3d8>"), stdout("<environment: 0x5611aabbccd0>")},
-		"%time":        {stdout("CPU times: user 2 μs, sys: 0 ns, total: 2 μs\nWall time: 5 μs"), stdout("CPU times: total: 1 ms\nWall time: 1min 2s")},
-		"%timeit":      {stdout("12 ns ± 1 ns per loop (mean ± std. dev. of 7 runs, 100 loops each)"), stdout("1.1 μs ± 9 ns per loop (mean ± std. dev. of 7 runs, 10 loops each)")},
-		"system.time":  {plain("   user  system elapsed \n  0.001   0.000   0.002 "), plain("   user  system elapsed \n   0.01    0.00    0.10 ")},
-		"Keras":        {stdout("9/9 [===] - 1s 3ms/step - loss: 0.3"), stdout("1/9 [>..]\r9/9 [===] - 0s 912us/step - loss: 0.3")},
-		"tqdm":         {stderr("\r  0%|  | 0/9 [00:00<?, ?it/s]\r100%|██| 9/9 [00:01<00:00,  8.1it/s]\n"), nil},
-		"endless tqdm": {stderr("9it [00:01,  8.10it/s]\n"), stderr("9it [00:03,  2.61it/s]\n")},
-		"tqdm widget":  {shown(object{plainType: "  0%|   | 0/9 [00:00<?, ?it/s]", widgetType: object{"model_id": "a"}}), nil},
-		"widget":       {shown(object{plainType: "IntSlider(value=1)", widgetType: object{"model_id": "a"}}), shown(object{plainType: "IntSlider(value=1)", widgetType: object{"model_id": "b"}})},
-		"warning":      {stderr("/tmp/ipykernel_12/345.py:1: UserWarning: hi\n"), stderr(`C:\Users\a b\x.py:17: UserWarning: hi` + "\r\n")},
-		"log":          {stderr("2026-01-02 03:04:05,678 INFO up"), stderr("2026-11-12 13:14:15,001 INFO up")},
-		"chunks":       {{stream("stdout", "a"), stream("stderr", "w\n"), stream("stdout", "b\n")}, {stream("stderr", "w\n"), stream("stdout", "ab\n")}},
-		"colours":      {stdout("\x1b[31mred\x1b[0m  \n"), stdout("red")},
-		"compression":  {plot(png.BestSpeed, 40, image.Pt(3, 4)), plot(png.NoCompression, 40, image.Pt(3, 4))},
-		"front end":    {shown(object{plainType: "1", htmlType: table + "<script>colab()</script>", "application/x+json": object{}}), shown(object{plainType: "1", htmlType: table})},
-		"styler":       {shown(object{htmlType: `<table id="T_1a2b3">x</table>`}), shown(object{htmlType: `<table id="T_ffff0">x</table>`})},
+		"address":        {plain("[<Line2D at 0x7f3a11b2c0d0>]"), plain("[<Line2D at 0x10a4b5e50>]")},
+		"R address":      {stdout("<environment: 0x55d0a1b2c3d8>"), stdout("<environment: 0x5611aabbccd0>")},
+		"%time":          {stdout("CPU times: user 2 μs, sys: 0 ns, total: 2 μs\nWall time: 5 μs"), stdout("CPU times: total: 1 ms\nWall time: 1min 2s")},
+		"%timeit":        {stdout("12 ns ± 1 ns per loop (mean ± std. dev. of 7 runs, 100 loops each)"), stdout("1.1 μs ± 9 ns per loop (mean ± std. dev. of 7 runs, 10 loops each)")},
+		"system.time":    {plain("   user  system elapsed \n  0.001   0.000   0.002 "), plain("   user  system elapsed \n   0.01    0.00    0.10 ")},
+		"Keras":          {stdout("9/9 [===] - 1s 3ms/step - loss: 0.3"), stdout("1/9 [>..]\r9/9 [===] - 0s 912us/step - loss: 0.3")},
+		"txtProgressBar": {stdout("  |    |   0%\r  |====| 100%"), stdout("  |======| 100%")},
+		"32-bit address": {plain("<f at 0x1a2b3c4>"), plain("<f at 0x7f3a11b2c0d0>")},
+		"%timeit -o":     {plain("<TimeitResult : 2 ns ± 1 ns per loop (mean ± std. dev. of 7 runs, 1 loop each)>"), plain("<TimeitResult : 3 ns ± 1 ns per loop (mean ± std. dev. of 7 runs, 1 loop each)>")},
+		"tqdm":           {stderr("\r  0%|  | 0/9 [00:00<?, ?it/s]\r100%|██| 9/9 [00:01<00:00,  8.1it/s]\n"), nil},
+		"endless tqdm":   {stderr("9it [00:01,  8.10it/s]\n"), stderr("9it [00:03,  2.61it/s]\n")},
+		"tqdm widget":    {shown(object{plainType: "  0%|   | 0/9 [00:00<?, ?it/s]", widgetType: object{"model_id": "a"}}), nil},
+		"widget":         {shown(object{plainType: "IntSlider(value=1)", widgetType: object{"model_id": "a"}}), shown(object{plainType: "IntSlider(value=1)", widgetType: object{"model_id": "b"}})},
+		"warning":        {stderr("/tmp/ipykernel_12/345.py:1: UserWarning: hi\n"), stderr(`C:\Users\a b\x.py:17: UserWarning: hi` + "\r\n")},
+		"log":            {stderr("2026-01-02 03:04:05,678 INFO up"), stderr("2026-11-12 13:14:15,001 INFO up")},
+		"chunks":         {{stream("stdout", "a"), stream("stderr", "w\n"), stream("stdout", "b\n")}, {stream("stderr", "w\n"), stream("stdout", "ab\n")}},
+		"colours":        {stdout("\x1b[31mred\x1b[0m  \n"), stdout("red")},
+		"compression":    {plot(png.BestSpeed, 40, image.Pt(3, 4)), plot(png.NoCompression, 40, image.Pt(3, 4))},
+		"front end":      {shown(object{plainType: "1", htmlType: table + "<script>colab()</script>", "application/x+json": object{}}), shown(object{plainType: "1", htmlType: table})},
+		"styler":         {shown(object{htmlType: `<table id="T_1a2b3">x</table>`}), shown(object{htmlType: `<table id="T_ffff0">x</table>`})},
 		"SVG": {
 			shown(object{svgType: `<svg><metadata>Monday</metadata><path clip-path="url(#p0123456789)"/></svg>`}),
 			shown(object{svgType: `<svg><metadata>Friday</metadata><path clip-path="url(#pabcdef0123)"/></svg>`}),
@@ -99,6 +102,9 @@ func TestWhatOnlyLooksLikeNoiseIsNot(t *testing.T) {
 		"+ the trip took 36 min":  {stdout("the trip took 35 min"), stdout("the trip took 36 min")},
 		"+ 2026-01-03 03:04:05":   {stdout("2026-01-02 03:04:05"), stdout("2026-01-03 03:04:05")},
 		"UserWarning: 4 rows":     {stderr("a.py:1: UserWarning: 3 rows"), stderr("a.py:1: UserWarning: 4 rows")},
+		"+ 4 items per loop":      {stdout("3 items per loop"), stdout("4 items per loop")},
+		"+ entry at 0x401001":     {stdout("entry at 0x401000"), stdout("entry at 0x401001")},
+		"| 75%":                   {stdout("|==  | 50%"), stdout("|=== | 75%")},
 		"stderr (":                {stdout("x"), stderr("x")},
 		"1 (a), 0 (b)":            {plain("1"), nil},
 		"in size: 40x30 (a), 41":  {plot(0, 40), plot(0, 41)},
@@ -110,6 +116,17 @@ func TestWhatOnlyLooksLikeNoiseIsNot(t *testing.T) {
 		if detail := differences(t, "", pair[0], pair[1]); !strings.Contains(detail, want) {
 			t.Errorf("want %q in %q", want, detail)
 		}
+	}
+}
+
+func TestDataBesideAClockIsCompared(t *testing.T) {
+	for _, format := range []string{"max %d min 1", "the 19%d0s", "a trip of %d minutes", "Total time: %d days"} {
+		if differences(t, "time.time()", stdout(fmt.Sprintf(format, 8)), stdout(fmt.Sprintf(format, 9))) == "" {
+			t.Errorf("%q is taken for a timing", format)
+		}
+	}
+	if differences(t, "%timeit f()", stdout("lap 50 s"), stdout("lap 51 s")) == "" {
+		t.Error("the magic hides more than its own line")
 	}
 }
 

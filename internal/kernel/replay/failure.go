@@ -62,6 +62,10 @@ func (r *replayer) explainError(ctx context.Context, s *session, c cell, e execu
 	if len(frames) > 0 {
 		lines = append(lines, frames...)
 	} else {
+		// R's last frames are those of IRkernel's own handler, and would crowd out the user's.
+		if i := slices.IndexFunc(e.Traceback, func(frame string) bool { return strings.Contains(frame, ". .handleSimpleError(") }); i >= 0 {
+			e.Traceback = e.Traceback[:i]
+		}
 		lines = append(lines, indented(lastLines(r.redact(termtext.Clean(strings.Join(e.Traceback, "\n"))), maxLines))...)
 	}
 	switch {

@@ -28,14 +28,17 @@ type noise struct {
 
 const (
 	number   = `\d+(?:\.\d+)?(?:e[-+]?\d+)?`
-	duration = number + ` ?(?:[nuµμm]s|(?:nano|micro|milli)?sec(?:ond)?s?|s|min(?:ute)?s?)\b`
+	fraction = `\d+(?:\.\d+(?:e-\d+)?|e-\d+)`
+	duration = number + ` ?(?:[nuµμm]?s|min)\b`
+	// measured leaves out what is as often data: "the 1990s", and "max 9 min 1".
+	measured = number + ` ?(?:[nuµμm]s|(?:nano|micro|milli)?sec(?:ond)?s?)\b|(?:` + fraction + `|\b\d{1,3}) ?s\b`
 	// erased stands where a progress bar was, until its line is removed.
 	erased = "\x00"
 )
 
 var noises = []noise{
 	// Addresses.
-	{inText | inMarkup, " at 0x", ` at 0x[0-9a-fA-F]{6,16}\b`, " at <address>"},
+	{inText | inMarkup, " at 0x", ` at 0x(?:[0-9a-fA-F]{9,16}\b|[0-9a-fA-F]{6,8}([>,;]))`, " at <address>$1"},
 	{inText, "0x", `(<[\w.]+:? )0x[0-9a-fA-F]{6,16}>`, "$1<address>>"},
 	{inText, "ipykernel_", `[^\s"']*ipykernel_\d+[/\\]\d+\.py`, "<cell>"},
 	{inText, "<ipython-input-", `<ipython-input-\d+-[0-9a-f]+>`, "<cell>"},
@@ -44,7 +47,7 @@ var noises = []noise{
 	// Timings: %time, %timeit, R's system.time, Keras, joblib, logging and statsmodels.
 	{inText, "CPU times: ", `CPU times: (?:user|total).*`, "CPU times: <time>"},
 	{inText, "Wall time: ", `Wall time: \d.*`, "Wall time: <time>"},
-	{inText, " per loop", `(?m)^\d.* per loop(?: \(mean .* each\))?$`, "<time> per loop"},
+	{inText, " per loop", `(?m)^(?:<TimeitResult : )?\d(?:.* per loop \(mean .* each\)>?|\d* loops?, best of \d+: .* per loop)$`, "<time> per loop"},
 	{inText, "The slowest run took", `(?m)^The slowest run took .* longer than the fastest.*`, erased},
 	{inText, "elapsed", `(user +system +elapsed *\n)[ \d.]+`, "$1<time>"},
 	{inText, "/step", `\d+s(?: -)? (?:\d+[mu]?s/epoch - )?\d+[mu]?s/step`, "<time>/step"},
@@ -52,12 +55,12 @@ var noises = []noise{
 	{inText, "total time=", `total time= *` + duration, "total time=<time>"},
 	{inStderr, ":", `(?m)^(\[?(?:[A-Z] )?)\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?`, "$1<time>"},
 	{inText, "Dep. Variable:", `(Date:\W*(?:textbf\W*)?)\w{3}, \d\d \w{3} \d{4}|(Time:\W*)\d\d:\d\d:\d\d`, "$1$2<time>"},
-	{inTimed, "", duration + `|\b\d+:\d\d:\d\d\.\d{6}\b`, "<time>"},
-	{inTimed, "", `(?i)\b((?:elapsed|took|(?:run|wall|cpu|execution|training|total) ?time|time taken)(?: time)?[:=]? *)` + number, "$1<time>"},
+	{inTimed, "", measured + `|\b\d+:\d\d:\d\d\.\d{6}\b`, "<time>"},
+	{inTimed, "", `(?i)\b((?:elapsed|took|(?:run|wall|cpu|execution|training|total) ?time|time taken)(?: time)?[:=]? *)` + fraction, "$1<time>"},
 	// Progress bars: tqdm with and without a total, and R's txtProgressBar.
 	{inText, "%|", `(?m)^.*?\d+%\|[^|\n]*\| *\S+ \[[\d:]+<[^\]\n]*\] *`, erased},
 	{inText, " [", `(?m)^.*?\d\w* \[\d+:\d\d(?::\d\d)?, +[\d.?]+\w*/\w+[^\]\n]*\] *`, erased},
-	{inText, "|", `(?m)^ *\|[= ]+\| +\d+%`, erased},
+	{inText, "|", `(?m)^ *\|=+\| 100%`, erased},
 	// The ids that libraries make up, and the time and program that a file names as its maker.
 	{inMarkup, "", `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|([-_"'#])[0-9a-f]{32}\b`, "$1<id>"},
 	{inMarkup, "T_", `\bT_[0-9a-f]{5}`, "T_<id>"},
@@ -76,7 +79,7 @@ var (
 		return patterns
 	})
 	clocks = []string{
-		"time.time(", "perf_counter", "process_time", "monotonic(", "default_timer", "timeit", "datetime.now(", "= time()", "time() -",
+		"time.time(", "perf_counter", "process_time", "monotonic(", "default_timer", "timeit(", "timeit.", "datetime.now(", "= time()", "time() -",
 		"Sys.time(", "proc.time(", "toc(", "@time", "@elapsed",
 	}
 )

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
+	"github.com/kerneltap/kerneltap/internal/base/termtext"
 	"github.com/kerneltap/kerneltap/internal/kernel/outputs"
 	"github.com/kerneltap/kerneltap/internal/nb/redact"
 	"github.com/kerneltap/kerneltap/internal/nb/rules"
@@ -73,6 +74,7 @@ func Run(ctx context.Context, n *Notebook, launcher Launcher, options Options) (
 		return Result{}, err
 	}
 	r.nameUpstream()
+	r.noteUncompared()
 	r.result.Verdict, r.result.Seconds = verdictOf(r.result.Cells), secondsSince(began)
 	return r.result, nil
 }
@@ -190,8 +192,12 @@ func (r *replayer) judge(i int, given outputs.Cell, gap, second bool) {
 		}
 	}
 	if found == nil {
-		if given.Incomplete && result.Status == Same {
+		switch {
+		case result.Status != Same:
+		case given.Incomplete:
 			result.Status, result.Detail = Ran, "Its output was too much to keep, so not all of it was compared."
+		case showsOutputWidget(given.Outputs):
+			result.Status, result.Detail = Ran, "What its Output widget shows was not compared."
 		}
 		return
 	}
@@ -201,6 +207,20 @@ func (r *replayer) judge(i int, given outputs.Cell, gap, second bool) {
 	r.result.Pictures = slices.DeleteFunc(r.result.Pictures, func(p Pictures) bool { return p.Cell == c.Number })
 	if found.displays[0] != nil && len(r.result.Pictures) < maxPictures {
 		r.result.Pictures = append(r.result.Pictures, Pictures{c.Number, compared.labels, found.displays})
+	}
+}
+
+// noteUncompared keeps a verdict from seeming to cover saved outputs that it does not.
+func (r *replayer) noteUncompared() {
+	var left []Cell
+	for i, c := range r.result.Cells {
+		if c.Status == Ran && len(r.cells[i].Outputs) > 0 {
+			left = append(left, c)
+		}
+	}
+	if len(left) > 0 && verdictOf(r.result.Cells) == Reproduces {
+		r.result.Notes = append(r.result.Notes, fmt.Sprintf("The verdict leaves out the saved output of %s. The first is cell %d: %s",
+			termtext.Count(len(left), "cell"), left[0].Cell, left[0].Detail))
 	}
 }
 

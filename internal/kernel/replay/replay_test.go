@@ -90,6 +90,14 @@ func TestTwiceTellsRandomFromStale(t *testing.T) {
 	}
 }
 
+func TestAnOutputWidgetIsNotCalledTheSame(t *testing.T) {
+	widget := object{plainType: "Output()", widgetType: object{"model_id": "a"}}
+	result := replayed(t, python(t), book(t,
+		code("1", plain("1")), code("import ipywidgets\nout = ipywidgets.Output()\nwith out: print(2)\nout", shown(widget)),
+	), Options{}, Reproduces, "same", "ran: Output widget")
+	requireParts(t, fmt.Sprint(result.Notes), "leaves out the saved output of 1 cell", "cell 2")
+}
+
 func TestAFileLeftOpenIsFlushed(t *testing.T) {
 	spec, file := python(t), filepath.Join(t.TempDir(), "log")
 	replayed(t, spec, book(t, code(fmt.Sprintf("log = open(%q, 'w')\nlog.write('kept');", file), nil)), Options{}, Runs, "ran")
@@ -149,5 +157,5 @@ func TestR(t *testing.T) {
 	replayed(t, spec, again("plot(x)", "f <- function(n) stop('no'); f(7)"), Options{}, Fails, "same", "same", "failed: no|f(7)", "skipped")
 	asks := book(t, code("1", nil), code("x <- readline('name? ')", nil))
 	asks.document.Language = "r"
-	replayed(t, spec, asks, Options{CellTimeout: time.Minute}, Fails, "ran", "failed: asks for input")
+	replayed(t, spec, asks, Options{CellTimeout: time.Minute}, Fails, "ran", "failed: asks for input|readline(")
 }

@@ -83,9 +83,6 @@ func planReplay(ctx context.Context, c *tool.Call, arguments replayArguments) (p
 		Action: fmt.Sprintf("start a new kernel and replay %s, which can write files,", termtext.Count(len(cells), "cell")),
 		Code:   book.Describe(launcher), Scope: wanted.Notebook, Once: true, Harmless: len(cells) == 0, Wait: wait,
 	}
-	for _, cell := range cells { // a blocked pattern may be anchored to a cell's start
-		plan.Writes = append(plan.Writes, cell.Source)
-	}
 	state := &replayJob{given: arguments.Path, start: Replayed{Path: d.Path, InTab: content.InTab, Unsaved: d.Silent() != "", Total: content.Book.Len()}}
 	plan.Run = func(ctx context.Context) (Replayed, error) {
 		job, err := c.StartJob(wanted.Notebook, state, func(ctx context.Context) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/state/settings"
 )
 
@@ -81,6 +82,11 @@ func (p Policy) CodeBlockedBy(tool string, code any) (pattern string, blocked bo
 		return pattern, true
 	}
 	return p.BlockedBy(executeCode, code)
+}
+
+// Refusal is the error for a pattern that blocks a call.
+func Refusal(pattern string) error {
+	return fault.New(fault.Denied, "The settings block %q (security.blocked), and no approval overrides that. Nothing was done.", pattern)
 }
 
 // Matches reports whether any of the globs names the tool.
