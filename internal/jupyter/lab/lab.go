@@ -1,6 +1,6 @@
 // Package lab reads, edits and runs the cells of a notebook that is open in JupyterLab or Notebook 7.
 //
-// It talks to the extension in extension/ over Jupyter Server's event bus. docs/jupyterlab.md has the protocol.
+// It talks to the extension in extension/ over Jupyter Server's event bus. docs/architecture.md has the protocol.
 package lab
 
 import (

@@ -177,7 +177,7 @@ func recordsAfterSnapshot(t *testing.T, path string, end journal.Position) int {
 	return int(end.Records - snapshot.Position.Records)
 }
 
-// wholeFrames counts by the lengths alone, as docs/recording.md gives them.
+// wholeFrames counts by the lengths alone, as docs/compatibility.md gives them.
 func wholeFrames(t *testing.T, path string) (frames int) {
 	file, err := os.Open(path)
 	must(t, err)

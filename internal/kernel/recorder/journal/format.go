@@ -1,5 +1,5 @@
 // Package journal stores what a kernel has run and shown, in a file that one process writes while
-// others read it. docs/recording.md describes the format, which every later release must open.
+// others read it. docs/compatibility.md describes the format, which every later release must open.
 package journal
 
 import (
