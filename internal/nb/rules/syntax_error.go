@@ -11,6 +11,7 @@ import (
 var _ = register(Rule{
 	Code:     "syntax_error",
 	Severity: Error,
+	Impact:   Fails,
 	Summary:  "IPython cannot run a cell, under any Python from 3.9 to 3.14",
 	Why: "Running all cells stops here. The first error of each cell is reported, and Python 2 is named as such. " +
 		"The other rules take such a cell to define nothing. Cells in other languages, magics without their `%` in a cell of one line, " +

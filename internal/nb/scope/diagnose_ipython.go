@@ -52,7 +52,7 @@ func (p *parser) mayRun(first, last int) bool {
 		}
 	}
 	for i := range first {
-		if p.at(i) == inert && strings.Contains(",;/", p.text(i)[:1]) && strings.ContainsAny(p.text(i), `"'(`) {
+		if p.at(i) == inert && strings.IndexAny(p.text(i), ",;/") == 0 && strings.ContainsAny(p.text(i), `"'(`) {
 			return true // the quotes that an automatic call adds may open a string or leave a bracket open
 		}
 	}

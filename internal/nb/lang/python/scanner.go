@@ -167,9 +167,9 @@ func (s *Scanner) omit() {
 	for closed := 0; depth > 0 && first > 0; first-- {
 		switch t := s.tokens[first-1]; {
 		case t.Kind != Operator:
-		case strings.Contains(")]}", t.Text):
+		case strings.ContainsAny(t.Text, ")]}"):
 			closed++
-		case !strings.Contains("([{", t.Text):
+		case !strings.ContainsAny(t.Text, "([{"):
 		case closed > 0:
 			closed--
 		case first < maxLineTokens/2:

@@ -1,6 +1,6 @@
 """Say whether this IPython and Python could run code, without running it.
 
-syntax.py cells      turns a JSON list of sources on stdin into a list of the lines that fail, 0 for none
+syntax.py cells      takes a JSON list of sources on stdin, and lists the line where each fails, or 0
 syntax.py stdlib N   lists the source of one in N modules of the standard library
 """
 
