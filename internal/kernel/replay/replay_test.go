@@ -157,5 +157,5 @@ func TestR(t *testing.T) {
 	replayed(t, spec, again("plot(x)", "f <- function(n) stop('no'); f(7)"), Options{}, Fails, "same", "same", "failed: no|f(7)", "skipped")
 	asks := book(t, code("1", nil), code("x <- readline('name? ')", nil))
 	asks.document.Language = "r"
-	replayed(t, spec, asks, Options{CellTimeout: time.Minute}, Fails, "ran", "failed: asks for input|readline(")
+	replayed(t, spec, asks, Options{CellTimeout: time.Minute}, Fails, "ran", "failed: asks for input|1. handle_stdin()")
 }
