@@ -1,6 +1,6 @@
 """Say whether this IPython and Python could run code, without running it.
 
-syntax.py cells      takes a JSON list of sources on stdin, and lists the line where each fails, or 0
+syntax.py cells      takes a JSON list of sources on stdin, and lists where each fails, or 0
 syntax.py stdlib N   lists the source of one in N modules of the standard library
 """
 
@@ -37,7 +37,7 @@ def failing_line(shell: InteractiveShell, source: str) -> int:
                 line = failing_line(shell, arguments[2])
                 return line and blank + 1 + line
     except Exception as error:  # the transformers raise several kinds
-        return blank + (getattr(error, "lineno", None) or 1)
+        return blank + int(getattr(error, "lineno", None) or 1)
     return 0
 
 
