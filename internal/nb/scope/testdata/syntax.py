@@ -32,7 +32,7 @@ def failing_line(shell: InteractiveShell, source: str) -> int:
             compile(ast.Module([node], []), "cell", "exec", flags, dont_inherit=True)
             kind, arguments = called_magic(node)
             if kind == "run_line_magic" and arguments[0][:1] in ("", "%"):
-                return blank + node.lineno  # no line magic has such a name
+                return blank + int(node.lineno)  # no line magic has such a name
             if kind == "run_cell_magic" and arguments[0] in ("time", "timeit", "capture", "prun"):
                 line = failing_line(shell, arguments[2])
                 return line and blank + 1 + line
