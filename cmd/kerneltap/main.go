@@ -77,7 +77,7 @@ func run() int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kerneltap",
-		Short:         "Inspect running Jupyter kernels without disturbing them",
+		Short:         "Let a coding agent work beside you in Jupyter: inspect kernels, edit and run cells, replay notebooks",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
