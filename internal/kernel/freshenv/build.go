@@ -11,12 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kerneltap/kerneltap/internal/base/fault"
-	"github.com/kerneltap/kerneltap/internal/base/frugal"
 	"github.com/kerneltap/kerneltap/internal/base/secrets"
-	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/kernel/launch"
 	"github.com/kerneltap/kerneltap/internal/nb/project"
 )
 
@@ -97,29 +95,18 @@ func (p *Plan) copyDeclarations(e *Environment) error {
 }
 
 func (p *Plan) run(ctx context.Context, e *Environment, arguments ...string) error {
-	output := &tail{termtext.New(0, 1500)}
-	command := exec.CommandContext(ctx, p.uv, append([]string{"--quiet"}, arguments...)...)
-	command.Dir, command.Stderr, command.WaitDelay = e.copied(p.recipe.Dir), output, time.Second
+	command := exec.Command(p.uv, append([]string{"--quiet"}, arguments...)...)
+	command.Dir = e.copied(p.recipe.Dir)
 	command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(droppedVariables, name)
 	}), "UV_PROJECT_ENVIRONMENT="+e.venv(), "GIT_TERMINAL_PROMPT=0")
-	err := frugal.Spawning(command.Start)
-	if err == nil {
-		err = command.Wait()
-	}
+	output, err := launch.RunProgram(ctx, command)
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	said := strings.ReplaceAll(output.String(), e.copied("."), p.top)
-	return fault.New(fault.InvalidInput, "uv could not build the declared environment (%v):\n%s", err, secrets.RedactCut(strings.TrimSpace(said)))
-}
-
-type tail struct{ termtext.Buffer }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.WriteString(string(data))
-	return len(data), nil
+	said := strings.ReplaceAll(output, e.copied("."), p.top)
+	return fault.New(fault.InvalidInput, "uv could not build the declared environment (%v):\n%s", err, secrets.RedactCut(said))
 }
 
 func (p *Plan) lockedFolders(e *Environment) map[string]string {

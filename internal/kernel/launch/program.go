@@ -28,6 +28,23 @@ func StartProgram(command *exec.Cmd) (*Program, error) {
 	return &Program{p, guard}, nil
 }
 
+// RunProgram runs a command as StartProgram does, and kills it and its children when ctx ends.
+// If it fails, the end of its stderr is returned too, and is not redacted.
+func RunProgram(ctx context.Context, command *exec.Cmd) (stderr string, err error) {
+	p, err := StartProgram(command)
+	if err != nil {
+		return "", err
+	}
+	select {
+	case <-p.Exited():
+	case <-ctx.Done():
+	}
+	if p.Stop(100 * time.Millisecond); command.ProcessState.Success() {
+		return "", nil
+	}
+	return p.process.stderr(), &exec.ExitError{ProcessState: command.ProcessState}
+}
+
 // Exited is closed once the process has ended.
 func (p *Program) Exited() <-chan struct{} { return p.process.exited }
 

@@ -110,7 +110,7 @@ func (e Execution) Text(to tool.Audience) string {
 func (e Execution) Pictures() []imaging.Rendered { return e.Shown.Pictures() }
 
 func endedUnder(run capture.Run, report string) error {
-	const aftermath = "Its variables are gone, and Jupyter may restart it."
+	const aftermath = "Its variables are gone, and Jupyter may restart it. One that kerneltap started needs restart_kernel."
 	if run.ID == "" && run.Status == capture.StatusLost {
 		return fault.New(fault.KernelDead, "The kernel ended before this code was seen to start; it will not run later. %s", aftermath)
 	}
