@@ -43,7 +43,7 @@ func (a *app) execCommand() *cobra.Command {
 			return nil
 		},
 	})
-	command.Flags().BoolVar(&inCopy, "copy", false, "Run it in a confined copy of the kernel, even in mid-cell")
+	command.Flags().BoolVar(&inCopy, "copy", false, "run it in a confined copy of the kernel, even in mid-cell")
 	return command
 }
 

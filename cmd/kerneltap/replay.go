@@ -78,7 +78,7 @@ func (a *app) replayCommand() *cobra.Command {
 	r.format = addChoice(command, "format", "the report's form", "text", "json", "markdown", "junit")
 	r.failOn = addChoice(command, "fail-on", "exit 1 on this, or on worse", "failure", failDifference, failNever)
 	flags := command.Flags()
-	flags.IntVar(&r.jobs, "jobs", 0, "run this `many` notebooks at once (default: one for each core)")
+	flags.IntVar(&r.jobs, "jobs", 0, "run `N` notebooks at once (default: one for each core)")
 	flags.DurationVar(&r.options.CellTimeout, "cell-timeout", replay.DefaultCellTimeout, "fail a cell that runs longer; 0 for no limit")
 	flags.BoolVar(&r.options.Twice, "twice", false, "run again in a second kernel, to tell random output from stale")
 	flags.StringVar(&r.kernelName, "kernel-name", "", "use the kernelspec of this `name`, not the notebook's")

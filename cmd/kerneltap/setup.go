@@ -20,8 +20,10 @@ func (a *app) setupCommand() *cobra.Command {
 	var printOnly, askOnce bool
 	names := strings.Join(hosts.Names(), ", ")
 	command := &cobra.Command{
-		Use:       "setup [HOST]",
-		Short:     "Register kerneltap for this workspace with one of " + names + "; or, with " + jupyterLab + ", install its extension. Without a host, list those that the project uses",
+		Use:   "setup [HOST]",
+		Short: "Register kerneltap with an agent's host, or install the JupyterLab extension",
+		Long: "Register kerneltap with an agent's host, for this workspace.\n\nHOST is one of " + names + ".\n`setup " + jupyterLab +
+			"` installs the JupyterLab extension instead. Without HOST, list the hosts that the project uses.",
 		ValidArgs: append(hosts.Names(), jupyterLab),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 || askOnce && (len(args) == 0 || args[0] == jupyterLab) {
