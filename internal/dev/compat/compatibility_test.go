@@ -17,7 +17,7 @@ func TestCompatibilityPage(t *testing.T) {
 		add(what, where, format.Version, "`"+format.Field+"`", newer)
 	}
 	journal := load(t, "internal/kernel/recorder/journal").Scope().Lookup("version").(*types.Const).Val()
-	add("[Recording](compatibility.md#the-recording)", "`kernels/*/journal`", journal, "Its header", "It is not read or continued")
+	add("[Recording](#the-recording)", "`kernels/*/journal`", journal, "Its header", "It is not read or continued")
 	addJSON("Recorder's status", "`kernels/*/recorder`", formats.RecorderStatus, "No recorder starts")
 	addJSON("Connected or not", "`kernels/*/choice.json`", formats.Choice, "The kernel is hidden, and `connect` and `disconnect` fail")
 	addJSON("A [VS Code](vscode.md) kernel's notebook", "`kernels/*/editor.json`", formats.Editor, "The notebook is unknown")
