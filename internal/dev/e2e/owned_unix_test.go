@@ -232,6 +232,13 @@ func TestAKernelOnTheUsersServer(t *testing.T) {
 	a.call("edit_cells", addAndRun("a.ipynb", 60, "print(6 * 7)")).succeeds().has("saved in the file")
 	requireParts(t, savedOutputs(t, file)[0], "42")
 
+	t.Log("the server's Python does not stand in for a kernelspec that the project has")
+	project := filepath.Join(sb.Workspace, "project")
+	writeFile(t, filepath.Join(project, ".venv", "share", "jupyter", "kernels", "mine", "kernel.json"), `{"argv": ["my-python"], "language": "python"}`)
+	writeFile(t, filepath.Join(project, "c.ipynb"), strings.Replace(notebookOf("1"), `"python3"`, `"mine"`, 1))
+	startAgent(t, sb).call("open_notebook", args{"path": "project/c.ipynb"}).has("APPROVAL_REQUIRED")
+	requireParts(t, runCommand(t, sb, 0, "approvals").stdout.String(), "my-python")
+
 	t.Log("it is theirs")
 	a.call("restart_kernel", args{"shutdown": true}).fails("DENIED")
 	a.approved(sb, "restart_kernel", nil, "none was found")

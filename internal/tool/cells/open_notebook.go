@@ -83,7 +83,7 @@ func (o Opened) Text(tool.Audience) string {
 		text.Linef("%s %s with a new %s kernel, %.8s, on the user's server. It is theirs to shut down.", verb, path, o.Started, o.Kernel)
 	}
 	if o.Missing != "" {
-		text.Linef("The notebook names the kernelspec %q, which is not installed.", termtext.Line(o.Missing, 100))
+		text.Linef("The notebook names the kernelspec %q, which is not installed where the kernel runs.", termtext.Line(o.Missing, 100))
 	}
 	switch {
 	case o.TabFailed:

@@ -114,14 +114,17 @@ func (o *Opening) keepKernel(kernelspec string) error {
 	return nil
 }
 
-// choose prefers a server, where the user can join in.
-func (o *Opening) choose(ctx context.Context, query launch.Query) (err error) {
+// choose prefers a server, where the user can join in, unless that has only a stand-in for a kernelspec that we have.
+func (o *Opening) choose(ctx context.Context, query launch.Query) error {
+	own, err := launch.Find(query)
+	isNamed := func(spec launch.Spec) bool { return strings.EqualFold(spec.Name, query.Name) }
+	noStandIn := err == nil && own.Dir != "" && isNamed(own) && !o.d.InTab()
 	for _, host := range o.d.locator.Tabs.Hosts(o.d.file) {
 		if o.d.InTab() && !host.Has(o.d.presence.Tab) {
 			continue
 		}
 		specs, _ := host.API.Kernelspecs(ctx) // one that does not answer offers none
-		if spec, found := launch.FindOnServer(specs, query); found {
+		if spec, found := launch.FindOnServer(specs, query); found && (isNamed(spec) || !noStandIn) {
 			o.Spec, o.Server, o.host = spec, host.API.Access().URL, host
 			return nil
 		}
@@ -132,7 +135,7 @@ func (o *Opening) choose(ctx context.Context, query launch.Query) (err error) {
 	case o.d.InTab():
 		return fault.New(fault.NotFound, "The server of the notebook's tab has no kernelspec for %q. Ask the user to choose a kernel there.", termtext.Line(cmp.Or(query.Name, query.Language), 100))
 	}
-	o.Spec, err = launch.Find(query)
+	o.Spec = own
 	return err
 }
 
