@@ -92,7 +92,7 @@ func (r Replayed) Text(to tool.Audience) string {
 	if r.InTab {
 		text.Line("The cells and outputs are those of the open tab.")
 	} else if r.Unsaved {
-		text.Line("This is the saved file. A browser has it open and does not answer, so it may hold newer work.")
+		text.Line("This is the saved file. A browser that does not answer may have it open, with newer work.")
 	}
 	for _, note := range r.Result.Notes {
 		text.Line(note)

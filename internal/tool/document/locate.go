@@ -178,7 +178,7 @@ func (d *Document) requireReachable() error {
 	case d.Disconnected:
 		return fault.New(fault.Denied, "The user has disconnected %s, so it is neither changed nor run. Only they can connect it again.", d.Path)
 	case d.Silent() != "":
-		return fault.New(fault.Conflict, "A browser has %s open, perhaps with unsaved work, and its tab does not answer. Nothing was done, and the file must not be written by other means. %s", d.Path, d.Silent())
+		return fault.New(fault.Conflict, "A browser may have %s open, with unsaved work, and its tab does not answer. Nothing was done, and the file must not be written by other means. %s", d.Path, d.Silent())
 	}
 	return nil
 }

@@ -114,7 +114,7 @@ func (c StateCheck) Text(to tool.Audience) string {
 		text.Line(note)
 	}
 	if c.Unseen != "" {
-		text.Line("A browser has it open, and its unsaved changes could not be read. " + c.Unseen)
+		text.Line("A browser may have it open, with unsaved changes that could not be read. " + c.Unseen)
 	}
 	if c.Advice != "" {
 		text.Line(c.Advice)

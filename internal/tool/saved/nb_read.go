@@ -117,7 +117,7 @@ func (c Cells) heading() *page.Builder {
 	}
 	text.Linef("%s: %s, %s%s", termtext.Line(c.Path, 300), termtext.Count(c.Total, "cell"), termtext.Line(c.Language, 40), place)
 	if c.Unseen != "" {
-		text.Line("This is the saved file: a browser has it open, and its unsaved changes could not be read. " + termtext.Line(c.Unseen, 400))
+		text.Line("This is the saved file: a browser may have it open, with unsaved changes that could not be read. " + termtext.Line(c.Unseen, 400))
 	}
 	if c.Active.ID != "" {
 		text.Linef("The user is in cell %d (%s).", c.Active.Number, c.Active.ID)
