@@ -132,6 +132,7 @@ func (k *Kernel) Work(ctx context.Context) (execute.Work, error) {
 // Interrupt stops work, unless that has ended meanwhile, and reports whether it is over.
 func (k *Kernel) Interrupt(ctx context.Context, work execute.Work) (stopped bool, err error) {
 	stopped, err = k.requests().Interrupt(ctx, work)
+	k.CatchUp(ctx) // or a History that still follows the recording would show the run as going on
 	return stopped, k.explain(err)
 }
 

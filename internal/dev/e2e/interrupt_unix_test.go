@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/kerneltap/kerneltap/inspect"
@@ -103,4 +105,23 @@ func TestInterruptSaysWhatHappened(t *testing.T) {
 		writeFile(t, filepath.Join(sb.Workspace, "stop"), "")
 		stubborn.Wait()
 	})
+}
+
+// A silent cell leaves the activity following the recording, which lags behind the kernel.
+func TestInterruptOfARecordedCellShowsItsEnd(t *testing.T) {
+	t.Parallel()
+	sb := kerneltest.NewSandbox(t)
+	kernel := sb.StartKernel(t, kerneltest.Current(t), kerneltest.KernelOptions{})
+	runCommand(t, sb, 0, "connect", kernel.ConnectionFile)
+	kernel.Start("import time; print('go', flush=True); time.sleep(600)").WaitOutput("go")
+	a := startActingAgent(t, sb, "live")
+	a.until("running for", "get_activity", nil)
+
+	recorder := int(pkgRecorders(kernel)[0])
+	must(t, syscall.Kill(recorder, syscall.SIGSTOP))
+	defer func() { must(t, syscall.Kill(recorder, syscall.SIGCONT)) }()
+	text := runCommand(t, sb, 0, "interrupt").stdout.String()
+	if !strings.Contains(text, "has stopped") || strings.Contains(text, "running for") {
+		t.Errorf("the reply is not of a cell that has ended:\n%s", text)
+	}
 }
