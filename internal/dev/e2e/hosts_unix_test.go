@@ -156,3 +156,13 @@ func TestSetupWithoutAHostListsThoseInTheProject(t *testing.T) {
 	requireParts(t, runCommand(t, sb, 0, "setup", "codex", "--ask-once").stderr.String(), `sets default_tools_approval_mode to "approve"`)
 	requireParts(t, runCommand(t, sb, 0, "setup", "--json").stdout.String(), `"name":"codex"`, `"hasEntry":true`)
 }
+
+func TestDoctorsFixNamesTheSettingsThatItWasGiven(t *testing.T) {
+	sb, _ := hostsSandbox(t)
+	runCommand(t, sb, 0, "setup", "codex")
+	config := filepath.Join(t.TempDir(), "config.yaml")
+	writeFile(t, config, "mounts: [{name: gone, command: /gone/server, env: {A: '${SOME_TOKEN}'}}]\n")
+	requireParts(t, runCommand(t, sb, 1, "doctor", "--config", config).stdout.String(), "lacks SOME_TOKEN", " --config "+config+"`")
+	runCommand(t, sb, 0, "setup", "codex", "--config", config)
+	requireParts(t, runCommand(t, sb, 1, "doctor", "--config", config).stdout.String(), "codex (.codex/config.toml): ok")
+}

@@ -63,7 +63,7 @@ func Examine(ctx context.Context, options settings.Options) *Report {
 	r.checkRuntimeDirs(discovery.RuntimeDirs())
 	r.checkKernels(ctx, workspace)
 	r.checkRenderers(ctx)
-	r.checkHosts(hosts.Launch{Workspace: string(workspace), Variables: config.Variables})
+	r.checkHosts(hosts.Launch{Workspace: string(workspace), ConfigFile: options.ConfigFile, Variables: config.Variables})
 	r.checkMounts(ctx, config.Mounts)
 	return r
 }

@@ -46,7 +46,11 @@ func (r *Report) checkHostFile(host hosts.Host, file string, launch hosts.Launch
 		return false
 	}
 	row := Host{Name: host.Name, File: file, Status: hostOK}
-	setup := "run `kerneltap setup " + host.Name + " --workspace " + shellWord(workspace) + "`"
+	setup := "run `kerneltap setup " + host.Name + " --workspace " + shellWord(workspace)
+	if launch.ConfigFile != "" {
+		setup += " --config " + shellWord(launch.ConfigFile)
+	}
+	setup += "`"
 	problem := func(fix, text string) {
 		row.Status = hostProblem
 		r.problem(areaHost, fix, "%s: %s", file, text)
