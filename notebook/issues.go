@@ -28,7 +28,7 @@ func findIssues(prepared *rules.Notebook, ignore []string, m *redact.Redactor) [
 		if slices.Contains(ignore, rule.Code) {
 			continue
 		}
-		findings := slices.DeleteFunc(rule.Check(prepared), func(f rules.Finding) bool { return silenced.covers(rule.Code, f) })
+		findings := slices.DeleteFunc(rule.Run(prepared), func(f rules.Finding) bool { return silenced.covers(rule.Code, f) })
 		for _, group := range groupFindings(findings) {
 			issues = append(issues, issueOf(rule, group, m))
 		}

@@ -121,7 +121,10 @@ func SARIF(results []Audited, root string) any {
 			for j, location := range issue.Locations {
 				place := audited.place(i, j)
 				text := strings.TrimSuffix(plain(cmp.Or(place.Message, issue.Detail), maxSentence), ".")
-				add(text+" ("+describe(location)+")", place.Region)
+				if where := " (" + describe(location) + ")"; !strings.HasSuffix(text, where) {
+					text += where
+				}
+				add(text, place.Region)
 			}
 		}
 	}

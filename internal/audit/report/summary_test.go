@@ -63,3 +63,14 @@ func TestSARIFNamesTheBaseOfRelativePaths(t *testing.T) {
 		}
 	}
 }
+
+func TestSARIFGivesAPlaceOnce(t *testing.T) {
+	book, err := notebook.Parse([]byte(`{"nbformat": 4, "metadata": {"language_info": {"name": "python"}}, "cells": [{"cell_type": "code", "source": "x = ("}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := string(encode(t, SARIF([]Audited{NewAudited("a.ipynb", book, book.Analyze(notebook.Options{}))}, "")))
+	if want := "is never closed (cell 1, line 1). "; !strings.Contains(got, want) {
+		t.Errorf("no %q in %s", want, got)
+	}
+}

@@ -1,6 +1,10 @@
 package flow
 
-import "github.com/kerneltap/kerneltap/internal/nb/scope"
+import (
+	"slices"
+
+	"github.com/kerneltap/kerneltap/internal/nb/scope"
+)
 
 // Following calls may cost this many effects, so that time stays linear in the code's size.
 const (
@@ -44,6 +48,9 @@ func (t *tracer) follow(v *variable, use *scope.Effect, at place) {
 	switch {
 	case use.Position > 0 && t.callsArgument(use):
 		how, at.certainty = byCall, max(at.certainty, Conditional)
+	case use.Position == scope.Applied || use.Position > 0 && t.builtinCallsArgument(use):
+		// Most of them are lazy, so the call may come after later cells.
+		how, at.certainty, at.postponed = byCall, max(at.certainty, Conditional), true
 	case use.Position > 0:
 		how, at.certainty = "", Possible
 	case use.Is(scope.Invoked):
@@ -61,7 +68,24 @@ func (t *tracer) callsArgument(use *scope.Effect) bool {
 		return false
 	}
 	body := callee.value.body
+	if use.Position == scope.ByKeyword {
+		return !body.Deferred && slices.Contains(body.CallsByName, use.From[0])
+	}
 	return !body.Deferred && body.Calls>>(use.Position-1)&1 != 0
+}
+
+// builtinCallsArgument reports whether a use is the function that map, sorted or their like is given.
+func (t *tracer) builtinCallsArgument(use *scope.Effect) bool {
+	if callee := t.variables[use.Attribute]; callee == nil || callee.definedAt > callee.deletedAt {
+		return false
+	}
+	switch use.Attribute {
+	case "map", "filter":
+		return use.Position == 1
+	case "sorted", "min", "max":
+		return use.Position == scope.ByKeyword && use.From[0] == "key"
+	}
+	return false
 }
 
 // enter follows an object that is called, asked for the attribute how, or with "" only named.

@@ -1,7 +1,5 @@
 package rules
 
-import "slices"
-
 // Fault is a syntax error, or the use of a name that is not defined when its cell runs.
 type Fault struct {
 	Cell, Line int
@@ -13,7 +11,7 @@ type Fault struct {
 // the names that a syntax error leaves undefined.
 func (n *Notebook) Faults() (faults []Fault) {
 	for i := range n.Code {
-		if cell := &n.Code[i]; cell.Scope.Syntax != nil && !slices.Contains(cell.Tags, "raises-exception") {
+		if cell := &n.Code[i]; cell.Scope.Syntax != nil && !cell.mayFail() {
 			fault := Fault{Cell: cell.Number, Line: cell.Scope.Syntax.Line, Reason: cell.Scope.Syntax.Reason}
 			if cell.Scope.Syntax.Python2 {
 				fault.Reason += ", as in Python 2"

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/nb/lang/python"
 )
@@ -119,16 +118,6 @@ func (around guards) handle(exceptions string) bool {
 		catches := g.keyword == "try" || g.keyword == "with" && slices.ContainsFunc(g.names, func(name string) bool { return name == "suppress" || name == "raises" })
 		return g.keyword == "except" || catches && slices.ContainsFunc(g.names, func(name string) bool {
 			return name == "Exception" || name == "BaseException" || wordListed(exceptions, name)
-		})
-	})
-}
-
-// askVersion reports whether a condition around the line asks what is installed.
-func (around guards) askVersion() bool {
-	return slices.ContainsFunc(around, func(g *guard) bool {
-		return g.keyword == "if" && slices.ContainsFunc(g.names, func(name string) bool {
-			name = strings.ToLower(name)
-			return strings.Contains(name, "version") || wordListed(" hasattr getattr dir find_spec type_checking py2 py3 is_py2 is_py3 ", name)
 		})
 	})
 }

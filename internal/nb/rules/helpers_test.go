@@ -28,7 +28,7 @@ func runRule(t testing.TB, code string, n *Notebook) []Finding {
 	t.Helper()
 	for _, rule := range all {
 		if rule.Code == code {
-			return rule.Check(n)
+			return rule.Run(n)
 		}
 	}
 	t.Fatalf("no rule has the code %q", code)

@@ -78,7 +78,7 @@ func checkMissingFiles(n *Notebook) []Finding {
 // mustFail reports whether a cell cannot run to its end if the file that a line reads is missing.
 func (n *Notebook) mustFail(cell *CodeCell, line int, reader string) bool {
 	// These return nothing, or put off the reading.
-	if reader == "cv2.imread" || strings.HasPrefix(reader, "polars.scan_") || slices.Contains(cell.Tags, "raises-exception") {
+	if reader == "cv2.imread" || strings.HasPrefix(reader, "polars.scan_") {
 		return false
 	}
 	if cell.Facts.Language == "python" {

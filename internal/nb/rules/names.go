@@ -40,6 +40,7 @@ func (n *Notebook) Flow() []flow.Step {
 			return scope.Supplied(name, n.Host) || python2 && scope.SuppliedByPython2(name)
 		})
 		n.names.missing, n.names.meant = findMissing(n.Code, n.names.steps)
+		n.names.missing = n.dropVersionGuarded(n.names.missing)
 		if python2 && len(n.names.missing) > 0 {
 			leaked := leakedByPython2(n.Code)
 			n.names.missing = slices.DeleteFunc(n.names.missing, func(m missingName) bool { return m.deletion == nil && leaked[m.Name] })
@@ -84,7 +85,7 @@ func findMissing(code []CodeCell, steps []flow.Step) (missing []missingName, mea
 		}
 		for j := range step.Reads {
 			read := &step.Reads[j]
-			if !read.Missing || read.Certainty == flow.Possible || slices.Contains(code[i].Tags, "raises-exception") {
+			if !read.Missing || read.Certainty == flow.Possible || code[i].mayFail() {
 				continue
 			}
 			found := missingName{Read: read, cell: i, deletion: read.Source, laterOpen: -1, broken: -1}

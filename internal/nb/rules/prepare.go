@@ -57,7 +57,15 @@ func Prepare(doc *ipynb.Document, folder *project.Folder) *Notebook {
 				code.Scope.PostponeAnnotations()
 			}
 			lazyAnnotations = lazyAnnotations || code.Scope.LazyAnnotations
-			n.Code = append(n.Code, code)
+			if code.isSkipped() {
+				code.doubtEffects()
+			}
+			if n.Code = append(n.Code, code); code.mayFail() {
+				if n.tagged == nil {
+					n.tagged = map[int]*CodeCell{}
+				}
+				n.tagged[cell.Number] = &n.Code[len(n.Code)-1]
+			}
 		}
 	}
 	settleSyntax(n)

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kerneltap/kerneltap/internal/nb/project"
@@ -34,11 +33,11 @@ func checkRemovedAPI(n *Notebook) (findings []Finding) {
 		if _, known := kept[entry]; !known {
 			kept[entry] = removed.Load().Kept(entry, pins) || n.replaces(entry)
 		}
-		if kept[entry] || slices.Contains(use.cell.Tags, "raises-exception") {
+		if kept[entry] {
 			continue
 		}
 		around := n.guardsAt(use.cell, use.line)
-		if around.handle(" ImportError ModuleNotFoundError AttributeError TypeError ValueError OSError IOError ") || around.askVersion() {
+		if around.handle(" ImportError ModuleNotFoundError AttributeError TypeError ValueError OSError IOError ") || n.asksVersion(use.cell, use.line) {
 			continue
 		}
 		findings = append(findings, Finding{Problem: "Not in current releases", Subject: describeRemoved(entry), Cell: use.cell.Number, Line: use.line})

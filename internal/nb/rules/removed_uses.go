@@ -30,6 +30,8 @@ type removedFinder struct {
 	restored map[*removed.Entry]bool // by an assignment such as np.float = float
 	shared   map[string]bool         // the names that some function assigns
 	uses     []removedUse
+	star     *removed.Node // a module whose names are all imported
+	local    []localImport // of the cell
 
 	cell  *CodeCell
 	lines []string // of the cell, split when first needed
@@ -54,7 +56,10 @@ func findRemovedUses(n *Notebook) []removedUse {
 		clear(f.seen)
 		f.readImports()
 		f.walk(f.cell.Scope.Effects)
+		f.readLocalImports(n)
 	}
+	f.readStarImport(n)
+	f.readPatches(n)
 	// A function above may be called after the name is put back.
 	return slices.DeleteFunc(f.uses, func(use removedUse) bool { return f.restored[use.entry] })
 }
@@ -71,6 +76,7 @@ func (f *removedFinder) readImports() {
 		if f.root.Child(imported.Module) == nil {
 			continue
 		}
+		f.noteImport(imported)
 		for _, path := range importedPaths(imported) {
 			if node := f.root.Find(path); node != nil && node.Removed != nil {
 				f.report(node.Removed, imported.Line)

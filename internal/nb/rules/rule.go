@@ -69,9 +69,11 @@ type Notebook struct {
 
 	Credentials Credentials
 
-	names   names
-	memory  *memory
-	guarded struct { // of the cell that was last asked about
+	names        names
+	tagged       map[int]*CodeCell // those that may fail, by number
+	versionFlags map[string]bool   // worked out when first needed
+	memory       *memory
+	guarded      struct { // of the cell that was last asked about
 		cell   *CodeCell
 		guards guards
 	}

@@ -21,7 +21,7 @@ var _ = register(Rule{
 	Check: func(n *Notebook) (findings []Finding) {
 		for _, cell := range n.Code {
 			i := slices.IndexFunc(cell.Outputs, func(o ipynb.Output) bool { return o.Type == ipynb.Error })
-			if i < 0 || slices.Contains(cell.Tags, "raises-exception") {
+			if i < 0 {
 				continue
 			}
 			name, value := cell.Outputs[i].Error()

@@ -22,7 +22,7 @@ var _ = register(Rule{
 		for i := range n.Code {
 			cell := &n.Code[i]
 			fault := cell.Scope.Syntax
-			if fault == nil || slices.Contains(cell.Tags, "raises-exception") {
+			if fault == nil {
 				continue
 			}
 			found := Finding{

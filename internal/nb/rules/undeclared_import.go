@@ -46,7 +46,7 @@ func undeclaredIn(n *Notebook, language string) []Finding {
 	var made *madeModules
 	seen := map[string]bool{"": true}
 	for _, cell := range n.Code {
-		if cell.Facts.Language != language {
+		if cell.Facts.Language != language || cell.mayFail() {
 			continue
 		}
 		for _, imported := range cell.Facts.Imports {
@@ -111,7 +111,7 @@ func (n *Notebook) script() (*project.Script, error) {
 
 // requiredModules returns the modules that an import needs some package to provide.
 func requiredModules(language string, imported facts.Import) []string {
-	if language != "python" || imported.Module != "google" && imported.Module != "azure" {
+	if language != "python" || !wordListed(" google azure mpl_toolkits ", imported.Module) {
 		return []string{imported.Module}
 	}
 	var modules []string

@@ -35,6 +35,7 @@ func TestUndeclaredImport(t *testing.T) {
 		{"shared namespaces", "python", "", files{"requirements.txt": "google-cloud-storage\nazure-identity"},
 			[]string{"from google.cloud import storage, bigquery, exceptions\nimport google.auth, google.cloud.pubsub_v1\nfrom azure.storage.blob import BlobClient\nimport azure.identity, azure.core"},
 			[]string{"1:1 google.cloud.bigquery (google-cloud-bigquery)", "1:2 google.cloud.pubsub (google-cloud-pubsub)", "1:3 azure.storage.blob (azure-storage-blob)"}},
+		{"a toolkit of Matplotlib", "python", "", files{"requirements.txt": "matplotlib"}, []string{"from mpl_toolkits import mplot3d\nfrom mpl_toolkits.basemap import Basemap"}, []string{"1:2 mpl_toolkits.basemap (basemap)"}},
 		{"brought into a namespace", "python", "", files{"requirements.txt": "pandas-gbq"}, []string{"from google.cloud import bigquery\nimport google.auth"}, nil},
 		{"Databricks", "python", "databricks", pandas, []string{"import pyspark, dlt, torch"}, []string{"1:1 torch"}},
 		{"R", "r", "", files{"install.R": `install.packages(c("tidyverse"))`}, []string{"library(dplyr)\nlibrary(MASS)\nlibrary(glmnet)"}, []string{"1:3 glmnet"}},

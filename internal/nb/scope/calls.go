@@ -138,3 +138,8 @@ func (p *parser) elementFlag() Flags {
 	}
 	return 0
 }
+
+// appliesArgument reports whether a method of this name calls a function that it is given, in any well-known library.
+func appliesArgument(method string) bool {
+	return method == "apply" || method == "applymap" || method == "map"
+}

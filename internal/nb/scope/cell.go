@@ -73,7 +73,7 @@ const (
 type Effect struct {
 	Name string
 	// From holds the globals that the statement of a Define or Change reads for it. It may repeat
-	// a name, and is shared between effects.
+	// a name, and is shared between effects. On a Use that is ByKeyword, it holds the keyword.
 	From []string
 	// Body is set on the Define of a function, lambda or class.
 	Body *Body
@@ -87,6 +87,12 @@ type Effect struct {
 	Position  uint8 // from 1, of a Use that is a whole argument of a plain name: f(a, x)
 	Flags     Flags
 }
+
+// The positions that are no place among the arguments.
+const (
+	ByKeyword uint8 = maxPosition + 1 + iota // f(key=x)
+	Applied                                  // the first argument of a method that is known to call it: rows.apply(x)
+)
 
 // Is reports whether the effect has any of the flags.
 func (e *Effect) Is(flags Flags) bool { return e.Flags&flags != 0 }
@@ -110,6 +116,8 @@ type Body struct {
 	Deferred bool
 	// Calls has a bit for each positional parameter that the function calls, the lowest for the first.
 	Calls uint32
+	// CallsByName names the parameters that it calls, of any kind.
+	CallsByName []string
 	// Methods are those of a class. Their own effects are Conditional only as their code has it.
 	Methods []Method
 

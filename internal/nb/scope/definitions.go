@@ -41,11 +41,12 @@ func (p *parser) functionDefinition() {
 	if listsLocals {
 		own.Parameters = slices.Clone(p.parameters[parameters:])
 	}
+	count := len(p.parameters) - parameters
 	p.bindParameters(parameters)
 	p.frame.synchronous = !coroutine
 	p.block()
 	if outer.kind == moduleFrame {
-		own.Calls = p.calledParameters(positional)
+		own.Calls, own.CallsByName = p.calledParameters(count, positional)
 	}
 	if own.Deferred = coroutine || p.frame.generator; listsLocals {
 		own.Locals = p.takeLocals()
@@ -76,14 +77,14 @@ func (p *parser) functionDefinition() {
 	defined.body, defined.statement = body, statement
 }
 
-// calledParameters returns Body.Calls for the function that is about to be left.
-func (p *parser) calledParameters(positional int) uint32 {
+// calledParameters returns Body.Calls and CallsByName for the function that is about to be left.
+func (p *parser) calledParameters(count, positional int) (bits uint32, names []string) {
 	var called, rebound uint32
 	events := p.events[p.frame.start:] // the parameters come first
-	for i := positional; i < len(events); i++ {
+	for i := count; i < len(events); i++ {
 		e := &events[i]
 		calls := e.kind == Use && e.flags&(Called|Guarded|Postponed) == Called && e.marks&(inBody|global) == 0
-		for j := 0; (calls || e.kind == Define) && j < min(positional, maxPosition); j++ {
+		for j := 0; (calls || e.kind == Define) && j < min(count, maxPosition); j++ {
 			switch {
 			case events[j].name != e.name:
 			case calls:
@@ -93,7 +94,13 @@ func (p *parser) calledParameters(positional int) uint32 {
 			}
 		}
 	}
-	return called &^ rebound
+	called &^= rebound
+	for j := 0; called>>j != 0; j++ {
+		if called>>j&1 != 0 {
+			names = append(names, events[j].name)
+		}
+	}
+	return called & (1<<positional - 1), names
 }
 
 // takeBody moves the events from an index on into the body of a global function.

@@ -29,6 +29,7 @@ type event struct {
 	attribute int32 // 1 + the index of a token
 	method    int32 // 1 + an index of parser.methods
 	flags     Flags
+	keyword   uint16 // of an argument: how many tokens after the callee it stands
 	kind      Kind
 	position  uint8
 	marks     marks
@@ -107,6 +108,9 @@ func (p *parser) export(events []event) []Effect {
 		effect := &effects[len(effects)-1]
 		if e.attribute > 0 {
 			effect.Attribute = p.text(int(e.attribute) - 1)
+		}
+		if e.keyword > 0 {
+			effect.From = append(p.memory.names.Take(1)[:0], p.text(int(e.attribute)-1+int(e.keyword)))
 		}
 		if e.kind != Define && e.kind != Change {
 			continue

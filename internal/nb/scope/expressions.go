@@ -1,6 +1,9 @@
 package scope
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // noRoot is the root of an expression that is not a name with only attributes and subscripts after it.
 // Any other root is the index of that name's token.
@@ -343,7 +346,8 @@ func (p *parser) arguments() callArguments {
 	}
 	// The callee is a plain name if no dot comes before it.
 	callee, keywords := p.pos-1, len(p.parameters)
-	counted := p.at(callee) == identifier && (callee == 0 || p.at(callee-1) != '.')
+	plain := p.at(callee) == identifier && (callee == 0 || p.at(callee-1) != '.')
+	counted := plain
 	p.pos++
 	p.calls++
 	for named, spread := false, false; p.peek() != ')'; {
@@ -356,6 +360,10 @@ func (p *parser) arguments() callArguments {
 			}
 			p.pos, named = value, true
 			root := p.expression()
+			if plain && root == value && p.pos == value+1 && first-callee <= math.MaxUint16 {
+				e := &p.events[events]
+				e.position, e.attribute, e.keyword = ByKeyword, int32(callee+1), uint16(first-callee)
+			}
 			p.noteArgument(&arguments, root, value, events, keyword, false)
 			switch keyword {
 			case "out":
@@ -377,6 +385,8 @@ func (p *parser) arguments() callArguments {
 			p.check(!named || p.peek() != ',' && p.peek() != ')', first, "a positional argument follows a keyword argument")
 			if counted && root == first && p.pos == first+1 && arguments.positional < maxPosition {
 				p.events[events].position, p.events[events].attribute = uint8(arguments.positional+1), int32(callee+1)
+			} else if !plain && root == first && first == callee+2 && p.pos == first+1 && appliesArgument(p.text(callee)) {
+				p.events[events].position = Applied
 			}
 			if p.noteArgument(&arguments, root, first, events, "", false); arguments.positional == 0 {
 				arguments.first = root
