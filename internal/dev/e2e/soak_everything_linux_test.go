@@ -54,12 +54,12 @@ func TestSoakEverything(t *testing.T) {
 	var lanes []func()
 	for i, lane := range []struct {
 		act   func(*rand.Rand)
-		pause time.Duration // on average
+		pause int // seconds, on average
 	}{{e.workInTheTab, 3}, {e.useOwnKernel, 6}, {e.replay, 20}, {e.useCopy, 8}, {e.useMount, 5}, {e.killAnAgent, 15}} {
 		random := rand.New(rand.NewPCG(19, uint64(i)))
 		lanes = append(lanes, func() {
 			lane.act(random)
-			sleepUpTo(random, 2*lane.pause*time.Second)
+			sleepUpTo(random, time.Duration(2*lane.pause)*time.Second)
 		})
 	}
 	stop := keepDoing(t, lanes...)
