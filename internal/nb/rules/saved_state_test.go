@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,6 +94,28 @@ func TestSecretInMetadata(t *testing.T) {
 				places = append(places, fmt.Sprintf("%d:%d %s", cell, cell, subject))
 			}
 			wantFindings(t, "secret", Prepare(doc, nil), places...)
+		}
+	}
+}
+
+// A cell is c with a count, o with output, b with both, and - with neither.
+func TestUnexecutedCellsAreInfoWhereCountsAreDropped(t *testing.T) {
+	for _, c := range []struct{ platform, cells, severity string }{
+		{"colab", "-b-b", Info}, {"", "-b-b", ""}, {"colab", "c-b", ""}, {"colab", "bb-", ""},
+		{"", "co-o", Info}, {"", "co-", ""},
+	} {
+		doc := documentOf("python", slices.Repeat([]string{"x = 1"}, len(c.cells))...)
+		doc.Platform = c.platform
+		for i, saved := range c.cells {
+			if saved == 'o' || saved == '-' {
+				doc.Cells[i].Count = 0
+			}
+			if saved == 'o' || saved == 'b' {
+				doc.Cells[i].Outputs = make([]ipynb.Output, 1)
+			}
+		}
+		if found := runRule(t, "unexecuted_cells", Prepare(doc, nil)); len(found) == 0 || found[0].Severity != c.severity {
+			t.Errorf("%q on %q: %v", c.cells, c.platform, found)
 		}
 	}
 }
