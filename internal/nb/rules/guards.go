@@ -8,9 +8,11 @@ import (
 
 // guard is some lines of Python that a header or a conditional expression governs.
 type guard struct {
-	keyword  string   // "if" for its elif and else too, and "except" for the else of a try
-	names    []string // the words of the conditions; for a try, what its handlers catch
-	from, to int
+	keyword   string   // "if" for its elif and else too, and "except" for the else of a try
+	names     []string // the words of the conditions; for a try, what its handlers catch
+	from, to  int
+	never     bool  // it is "if False:" or "if 0:"
+	onVersion *bool // whether it tests a version; nil until asked
 }
 
 // guards are those of one cell, outer ones first.
@@ -83,6 +85,7 @@ func guardOf(tokens []python.Token, first **guard) *guard {
 		return &guard{keyword: "if", names: namesIn(tokens)}
 	}
 	g := &guard{keyword: keyword, names: namesIn(tokens)}
+	g.never = keyword == "if" && len(tokens) > 2 && tokens[1].Kind != python.String && wordListed(" False 0 ", tokens[1].Text) && tokens[2].Is(":")
 	switch earlier := *first; {
 	case keyword == "try":
 		g.names, *first = nil, g
@@ -112,11 +115,11 @@ func namesIn(tokens []python.Token) (names []string) {
 	return names
 }
 
-// handle reports whether one of some exceptions, in the form that wordListed takes, is caught here, or whether this is a fallback.
+// handle reports whether one of some exceptions, in the form that wordListed takes, is caught here, or whether this is a fallback or dead code.
 func (around guards) handle(exceptions string) bool {
 	return slices.ContainsFunc(around, func(g *guard) bool {
 		catches := g.keyword == "try" || g.keyword == "with" && slices.ContainsFunc(g.names, func(name string) bool { return name == "suppress" || name == "raises" })
-		return g.keyword == "except" || catches && slices.ContainsFunc(g.names, func(name string) bool {
+		return g.keyword == "except" || g.never || catches && slices.ContainsFunc(g.names, func(name string) bool {
 			return name == "Exception" || name == "BaseException" || wordListed(exceptions, name)
 		})
 	})

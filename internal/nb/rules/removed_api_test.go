@@ -93,6 +93,7 @@ func TestRemovedAPI(t *testing.T) {
 		"old = sys.version_info < (3, 12) ¦ if old:\n  import imp":                                         "",
 		"def f():\n  if hasattr(np, 'trapezoid'): return np.trapezoid\n  return np.trapz\ndef g(): np.int": "numpy.int",
 		"if 'seaborn' in plt.style.available:\n  plt.style.use('seaborn')":                                 "",
+		"if False:\n  np.int\nelse:\n  np.float\nif 0: import imp":                                         "numpy.float",
 		"if conversion_rate > 1:\n  np.int":                                                                "numpy.int",
 		"plt.style.use('seaborn-v0_8')\nplt.hist(f(normed=1))":                                             "",
 		"np.float = float ¦ np.float(1)":                                                                   "",

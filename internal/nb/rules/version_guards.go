@@ -19,9 +19,13 @@ func (n *Notebook) asksVersion(cell *CodeCell, line int) bool {
 		}
 	}
 	return slices.ContainsFunc(n.guarded.guards, func(g *guard) bool {
-		return g.keyword == "if" && g.from <= line && from <= g.to && slices.ContainsFunc(g.names, func(name string) bool {
-			return isAboutVersion(name) || n.isVersionFlag(name)
-		})
+		if g.keyword != "if" || g.from > line || g.to < from {
+			return false
+		}
+		if g.onVersion == nil {
+			g.onVersion = new(slices.ContainsFunc(g.names, func(name string) bool { return isAboutVersion(name) || n.isVersionFlag(name) }))
+		}
+		return *g.onVersion
 	})
 }
 

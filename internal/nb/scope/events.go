@@ -110,7 +110,8 @@ func (p *parser) export(events []event) []Effect {
 			effect.Attribute = p.text(int(e.attribute) - 1)
 		}
 		if e.keyword > 0 {
-			effect.From = append(p.memory.names.Take(1)[:0], p.text(int(e.attribute)-1+int(e.keyword)))
+			effect.From = p.memory.names.Take(1)
+			effect.From[0] = p.text(int(e.attribute) - 1 + int(e.keyword))
 		}
 		if e.kind != Define && e.kind != Change {
 			continue
