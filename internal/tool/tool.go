@@ -137,6 +137,8 @@ func Define[A any, V Value](d Definition[A, V]) *Tool {
 		kernel := Parameter{Name: "kernel", Type: TypeString, Help: "Notebook name or kernel id"}
 		if d.Effect == Reads {
 			kernel.Help += "; default: the one last used"
+		} else if d.Effect == Runs {
+			kernel.Help += "; needed if several"
 		}
 		t.Parameters = append(t.Parameters, kernel)
 	}

@@ -3,7 +3,6 @@
 package nbedit
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"strings"
@@ -21,7 +20,7 @@ func copyOwnership(file *os.File, original string, info fs.FileInfo) error {
 	}
 	have, want := own.Sys().(*syscall.Stat_t), info.Sys().(*syscall.Stat_t)
 	if (have.Uid != want.Uid || have.Gid != want.Gid) && file.Chown(int(want.Uid), int(want.Gid)) != nil {
-		return errors.New("it has another owner or group, which replacing it would change (JupyterLab can edit it)")
+		return errOtherOwner
 	}
 	buffer := make([]byte, 64<<10)
 	size, _ := unix.Listxattr(original, buffer)

@@ -35,6 +35,9 @@ func swap(path string, read, edited []byte) error {
 		}
 		err = os.Rename(staged, path)
 	}
+	if errors.Is(err, errOtherOwner) {
+		return fault.New(fault.StoreError, "%s is as it was: %v. It can be edited once it is open in JupyterLab.", quote(path), err)
+	}
 	if err != nil {
 		return fault.New(fault.StoreError, "%s could not be written, and is as it was: %v. Check the free space and the folder's permissions.", quote(path), cause(err))
 	}
@@ -44,6 +47,8 @@ func swap(path string, read, edited []byte) error {
 	}
 	return nil
 }
+
+var errOtherOwner = errors.New("it has another owner or group, which replacing it would change")
 
 // requireWritable is needed because a rename asks only the folder's permission.
 func requireWritable(path string) (fs.FileInfo, error) {

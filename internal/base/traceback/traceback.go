@@ -10,28 +10,46 @@ import (
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
 )
 
-// cellFrame matches a frame's heading and, where there is one, the source down to the line with the arrow.
-var cellFrame = regexp.MustCompile(`(?m)^( *)(Cell (?:In ?\[\d+\]|<agent>), line (\d+)(.*))(?:\n(?: +\S.*\n)*?-*> *\d+ +(.*))?`)
+// cellFrame matches a frame's heading.
+var cellFrame = regexp.MustCompile(`(?m)^( *)Cell (?:In ?\[\d+\]|<agent>), line (\d+)(.*)`)
 
 // The groups of cellFrame.
 const (
 	indent = iota + 1 // only for code that does not parse
-	heading
 	number
 	function // such as ", in f(x)"; empty in the cell's own frame
-	source
 )
 
-// CellFrames reduces a traceback without terminal escapes to a line for each frame in a user's cell.
-// It is "" for any other form.
-func CellFrames(traceback string) string {
-	var lines []string
-	for _, frame := range cellFrame.FindAllStringSubmatch(traceback, -1) {
-		if frame[indent] == "" && frame[source] != "" && strings.HasPrefix(frame[heading], "Cell In") {
-			lines = append(lines, frame[heading]+": "+frame[source])
-		}
+// anyFrame matches the heading of a frame, in a cell or a file, down to the line with the arrow.
+var anyFrame = regexp.MustCompile(`(?m)^((?:Cell (?:In ?\[\d+\]|<agent>), line|File ).*)\n(?: +\S.*\n)*?-*> *\d+ +(.*)(?:\n +\S.*)*`)
+
+var filler = regexp.MustCompile(`^(\s|-+\n)|Traceback \(most recent call last\)`)
+
+var inLibrary = regexp.MustCompile(`^File (.*[/\\](site-packages|dist-packages|python3[.\d]*)[/\\]|.*\.px[id]:|.*\.pyx:)`)
+
+// Shorten reduces a traceback without terminal escapes, if it is longer than chars, to a line for each frame
+// outside libraries, and the messages. The remedy says how to get the rest. Any other form is left as it is.
+func Shorten(traceback string, chars int, remedy string) string {
+	if len(traceback) <= chars {
+		return traceback
 	}
-	return strings.Join(lines, "\n")
+	var lines []string
+	end, found := 0, false
+	for _, at := range anyFrame.FindAllStringSubmatchIndex(traceback, -1) {
+		for line := range strings.Lines(traceback[end:at[0]]) { // the message of an earlier error in a chain
+			if !filler.MatchString(line) {
+				lines = append(lines, strings.TrimSuffix(line, "\n"))
+			}
+		}
+		if name := traceback[at[2]:at[3]]; !inLibrary.MatchString(name) {
+			lines, found = append(lines, name+": "+traceback[at[4]:at[5]]), true
+		}
+		end = at[1]
+	}
+	if !found {
+		return traceback
+	}
+	return strings.Join(append(lines, "[... only the frames outside libraries: "+remedy+" ...]", strings.TrimSpace(traceback[end:])), "\n")
 }
 
 // FailedLine returns the line of the cell's own frame in the last of a chain of tracebacks, or 0.

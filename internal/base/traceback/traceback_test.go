@@ -2,8 +2,17 @@ package traceback
 
 import "testing"
 
-func TestCellFrames(t *testing.T) {
-	const traceback = `ValueError                                Traceback (most recent call last)
+func TestShorten(t *testing.T) {
+	const traceback = `-----------
+KeyError                                  Traceback (most recent call last)
+File ~/venv/lib/python3.11/site-packages/pandas/core/frame.py:30, in get(key)
+---> 30 return self[key]
+
+KeyError: 'target'
+
+During handling of the above exception, another exception occurred:
+
+ValueError                                Traceback (most recent call last)
 Cell In[5], line 1
 ----> 1 model = fit(data)
       2 model
@@ -13,15 +22,30 @@ Cell In[4], line 104, in fit(frame)
    (...)    103     y = frame['target']
 --> 104     return Forest().fit(frame, y)
 
-File ~/venv/lib/sklearn/base.py:1403, in wrapper(estimator)
+File ~/shop/forest.py:7, in Forest.fit(self, frame, y)
+----> 7     self.model.fit(frame, y)
+
+File ~/venv/lib/python3.11/site-packages/sklearn/base.py:1403, in wrapper(estimator)
 -> 1403     return fit_method(estimator)
 
-ValueError: could not convert`
-	const want = "Cell In[5], line 1: model = fit(data)\nCell In[4], line 104, in fit(frame): return Forest().fit(frame, y)"
-	if got := CellFrames(traceback); got != want {
+File pandas/_libs/index.pyx:172, in get_loc()
+--> 172 'Could not get source'
+    173 pass
+
+ValueError: could not convert
+Try a number.`
+	const want = "KeyError: 'target'\nDuring handling of the above exception, another exception occurred:\n" +
+		"Cell In[5], line 1: model = fit(data)\nCell In[4], line 104, in fit(frame): return Forest().fit(frame, y)\n" +
+		"File ~/shop/forest.py:7, in Forest.fit(self, frame, y): self.model.fit(frame, y)\n" +
+		"[... only the frames outside libraries: ask ...]\nValueError: could not convert\nTry a number."
+	if got := Shorten(traceback, len(traceback), "ask"); got != traceback {
+		t.Errorf("one that fits became:\n%s", got)
+	}
+	if got := Shorten(traceback, 100, "ask"); got != want {
 		t.Errorf("got:\n%s", got)
 	}
-	if got := CellFrames("Error in f(): boom\nTraceback:\n1. f()"); got != "" {
+	const inR = "Error in f(): boom\nTraceback:\n1. f()"
+	if got := Shorten(inR, 10, "ask"); got != inR {
 		t.Errorf("R's traceback became %q", got)
 	}
 }

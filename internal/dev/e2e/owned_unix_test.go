@@ -88,11 +88,15 @@ func fromNothing(t *testing.T, sb *kerneltest.Sandbox, kernelspec string, lab ke
 	page.Eval(`return panel.sessionContext.shutdown()`, nil, nil)
 	last := page.Cells()[2]
 	page.Edit(last.ID)
-	buildFromNothing(t, sb, kernelspec, "in a tab of the user's JupyterLab")
+	buildFromNothing(t, sb, kernelspec, "in a tab of the user's JupyterLab, where edits and outputs go, unsaved.\nIt has one empty cell, id=")
 	page.Type(" # typed", 0)
 	if cell := cellOf(page, last.ID); cell.Source != last.Source+" # typed" {
 		t.Errorf("the focus moved: the user's cell has %q", cell.Source)
 	}
+
+	t.Log("a tab gives ids to the cells of a file that stores none")
+	writeFile(t, filepath.Join(sb.Workspace, "old.ipynb"), `{"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [{"cell_type": "markdown", "metadata": {}, "source": "Old"}]}`)
+	startAgent(t, sb, "--execute", "allow").call("open_notebook", args{"path": "old.ipynb", "kernel_name": kernelspec}).has("gave its cells new ids")
 
 	t.Log("a tab without a kernel gets one")
 	startAgent(t, sb, "--execute", "allow").call("open_notebook", args{"path": "first.ipynb"}).succeeds().has("on the user's server", "in a tab")

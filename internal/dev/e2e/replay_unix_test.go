@@ -79,14 +79,25 @@ func TestReplayStops(t *testing.T) {
 	requireNoKernelFiles(t, sb)
 }
 
-func TestReplayOfATab(t *testing.T) {
+func TestRepairAndProveInATab(t *testing.T) {
 	kerneltest.RequireFull(t)
 	t.Parallel()
 	sb := newProject(t)
-	writeFile(t, filepath.Join(sb.Workspace, "a.ipynb"), notebookOf("print('out')"))
+	// The notebook fails in a library, shows an old result, and ends with an empty cell.
+	labtest.WriteNotebook(t, sb, "a.ipynb",
+		labtest.Cell{ID: "load", Source: "import json\nrows = json.loads('[1, 2,]')", Count: 1},
+		labtest.Cell{ID: "sum", Source: "print(sum(rows))", Output: "7\n", Count: 2}, labtest.Cell{ID: "empty"})
 	labtest.Start(t, sb, kerneltest.Current(t)).OpenAt(t, "/lab/tree/a.ipynb").WaitForKernel()
 	a := startAgent(t, sb, "--execute", "allow")
+	replay, all := args{"path": "a.ipynb", "timeout_seconds": 50}, args{"path": "a.ipynb", "select": "all", "timeout_seconds": 50}
+	a.call("run_cells", all).has("JSONDecodeError", "line 2: rows = json.loads", "will not run: sum").lacks("decoder.py")
+	a.call("nb_read", args{"path": "a.ipynb"}).has("line 2: rows = json.loads", "> JSONDecodeError").lacks("decoder.py")
+	a.call("edit_cells", args{"path": "a.ipynb", "run": true, "timeout_seconds": 50, "edits": []args{{"op": "replace", "cell": "load", "old": "2,]", "new": "2]"}}}).
+		has("Stale until run again: sum")
+	a.call("nb_analyze", args{"path": "a.ipynb"}).has("without the unsaved changes")
+	a.call("nb_replay", replay).has("differs (1 same, 1 different;", "id=sum", "- 7\n  + 3", "run_cells with select=all")
+	a.call("run_cells", all).has("output: 3")
 	// This is more text than a tab sends for nb_read.
-	a.call("edit_cells", addAndRun("a.ipynb", 50, "print('0123456789' * 20_000)", "from PIL import Image\nImage.new('L', (4, 3))")).succeeds()
-	a.call("nb_replay", args{"path": "a.ipynb", "timeout_seconds": 50}).has("reproduces (3 same", "open tab")
+	a.call("edit_cells", addAndRun("a.ipynb", 50, "print('0123456789' * 20_000)", "from PIL import Image\nImage.new('L', (4, 3))")).succeeds().has("Pictures, in order:")
+	a.call("nb_replay", replay).has("reproduces (4 same;", "open tab")
 }

@@ -18,6 +18,7 @@ import (
 type Tab struct {
 	Cells             []edit.Cell
 	Active, Selection string
+	Running           []string
 	// Before is called as each request arrives, with the method's name. It stands for what the user does just then.
 	Before func(method string) error
 	// Answers gives the user's answers, and Questions has what they were asked.
@@ -93,7 +94,7 @@ func (t *Tab) Read(context.Context, lab.ReadOptions) (lab.Snapshot, error) {
 		cells = append(cells, stored)
 	}
 	book := Args{"nbformat": 4, "nbformat_minor": 5, "metadata": Args{"language_info": Args{"name": "python"}}, "cells": cells}
-	return lab.Snapshot{Notebook: []byte(tool.JSON(book)), Active: t.Active, Selection: t.Selection, Dirty: true, KernelID: t.KernelID}, err
+	return lab.Snapshot{Notebook: []byte(tool.JSON(book)), Active: t.Active, Selection: t.Selection, Running: t.Running, Dirty: true, KernelID: t.KernelID}, err
 }
 
 // Apply makes all of the steps, or none.

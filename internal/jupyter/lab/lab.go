@@ -60,9 +60,10 @@ type ReadOptions struct {
 
 // Snapshot is a notebook as a tab shows it. Nothing in it is redacted.
 type Snapshot struct {
-	Notebook  []byte // nbformat 4.5, with every cell; of the metadata, kernelspec, language_info and cells' tags
-	Active    string // the active cell's id
-	Selection string // the text that is selected in it
+	Notebook  []byte   // nbformat 4.5, with every cell; of the metadata, kernelspec, language_info and cells' tags
+	Active    string   // the active cell's id
+	Selection string   // the text that is selected in it
+	Running   []string // the ids of the cells that run, or wait their turn
 	Dirty     bool
 	KernelID  string
 }

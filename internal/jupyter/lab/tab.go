@@ -46,10 +46,11 @@ func (t *tab) Read(ctx context.Context, options ReadOptions) (Snapshot, error) {
 	var read struct {
 		Notebook                    json.RawMessage
 		Active, Selection, KernelID string
+		Running                     []string
 		Dirty                       bool
 	}
 	err := t.call(ctx, "read", options, &read)
-	return Snapshot{read.Notebook, read.Active, read.Selection, read.Dirty, read.KernelID}, err
+	return Snapshot{read.Notebook, read.Active, read.Selection, read.Running, read.Dirty, read.KernelID}, err
 }
 
 func (t *tab) Apply(ctx context.Context, client string, steps []Step) error {

@@ -16,6 +16,8 @@ type Notebook struct {
 	cells    []cell // the code cells
 }
 
+const isEmpty = "It is empty."
+
 type cell struct {
 	*ipynb.Cell
 	skip     string // why it is not run, or ""
@@ -47,7 +49,7 @@ func Read(data []byte) (*Notebook, error) {
 			c.ignored = "Its output was too large to read from the tab."
 		}
 		if strings.TrimSpace(c.Source) == "" {
-			c.skip = "It is empty."
+			c.skip = isEmpty
 		}
 		for _, tag := range tagsOf(c.Cell) {
 			switch tag {

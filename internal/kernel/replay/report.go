@@ -19,8 +19,9 @@ type Entry struct {
 	Error   *fault.Error `json:"error,omitzero"`
 }
 
-// Counts says how many cells have each status.
+// Counts says how many cells have each status. An empty one, as ends most notebooks, would pass for code that was not proved.
 func (r Result) Counts() string {
+	r.Cells = slices.DeleteFunc(slices.Clone(r.Cells), func(c Cell) bool { return c.Detail == isEmpty })
 	var counts []string
 	for _, status := range []Status{Same, Ran, Different, Varies, Failed, Timeout, Skipped} {
 		if n := r.count(status); n > 0 {

@@ -31,7 +31,7 @@ const secret = "ghp_" + "q7Rk2mVx9LpT4bNc8WdY1sHf6JgZ3aUe5Kd0"
 func serve(t *testing.T, execute policy.Verdict, kernel fakekernel.Options) *tooltest.Server {
 	t.Setenv("KERNELTAP_STATE_DIR", t.TempDir())
 	return tooltest.New(t, tooltest.Options{
-		Tools: []*tool.Tool{Edit, Run, saved.Read, live.CheckState, live.ExecuteCode, live.GetImages}, Options: tool.Options{Execute: execute}, Kernel: kernel,
+		Tools: []*tool.Tool{Edit, Run, saved.Read, saved.Analyze, saved.Capture, saved.Graph, live.CheckState, live.ExecuteCode, live.GetImages}, Options: tool.Options{Execute: execute}, Kernel: kernel,
 	})
 }
 
@@ -89,6 +89,24 @@ func TestReadingATab(t *testing.T) {
 	s.Call(live.CheckState, nil).Has("as it is in the user's tab", "To match the notebook, run cells 1, 2")
 	s.Kernel.Saved = []byte(onDisk)
 	require(t, s.Call(live.CheckState, args{"saved": true}).Has("run cell 1.").Value.(live.StateCheck).Source, "file")
+}
+
+func TestCellsThatWaitTheirTurnAreNotTakenForUnrun(t *testing.T) {
+	s, tab := withTab(t, "", "x = 1", "y = 2")
+	tab.Running = []string{"c2"}
+	s.Kernel.Ledger = statecheck.Kernel{Complete: true}
+	s.Call(saved.Read, book).Has("id=c1\n", "id=c2, running or queued\n")
+	s.Call(live.CheckState, nil).Has("The tab has 1 cell running or queued: check again")
+}
+
+func TestAnswersAboutTheFileSayThatTheTabIsAhead(t *testing.T) {
+	s, _ := withTab(t, "", "x = 1")
+	const note = "without the unsaved changes in the user's tab"
+	s.Call(saved.Analyze, book).Has(`"note":"`, note)
+	s.Call(saved.Graph, book).Has("defines saved", note)
+	s.Call(saved.Capture, args{"path": "a.ipynb", "persist": false}).Has(note)
+	s.Presence = lab.Presence{}
+	s.Call(saved.Analyze, book).Has(`"ok":true`).Lacks(`"note"`)
 }
 
 func TestAWholeCellIsReplacedOnlyOnceItWasSeen(t *testing.T) {

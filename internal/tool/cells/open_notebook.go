@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/kernel/launch"
 	"github.com/kerneltap/kerneltap/internal/tool"
+	"github.com/kerneltap/kerneltap/internal/tool/document"
 	"github.com/kerneltap/kerneltap/internal/tool/page"
 )
 
@@ -33,6 +35,7 @@ type Opened struct {
 	Own              bool // the kernel is our own process
 	InTab, TabFailed bool
 	SavesOutputs     bool
+	Cells            string // what opening it in a tab did to its cells
 }
 
 func planOpen(ctx context.Context, c *tool.Call, arguments openArguments) (plan tool.Plan[Opened], err error) {
@@ -55,6 +58,7 @@ func planOpen(ctx context.Context, c *tool.Call, arguments openArguments) (plan 
 		plan.Action = "create a notebook and " + plan.Action
 	}
 	plan.Run = func(ctx context.Context) (Opened, error) {
+		before, _ := d.Read(ctx, lab.ReadOptions{}) // a new notebook has nothing to read
 		tabFailed, err := opening.Apply(ctx)
 		if err != nil {
 			return Opened{}, err
@@ -62,9 +66,31 @@ func planOpen(ctx context.Context, c *tool.Call, arguments openArguments) (plan 
 		return Opened{
 			Path: d.Path, Kernel: d.Kernel.ID, Created: opening.Creates, Started: opening.Spec.Name, Missing: opening.Missing, Command: launch.Spec{Argv: opening.Spec.Argv}.Command(),
 			Server: opening.Server, Own: d.IsOwnProcess(), InTab: d.InTab(), TabFailed: tabFailed, SavesOutputs: d.SavesOutputs(),
+			Cells: cellsInTab(ctx, c, d, before),
 		}, nil
 	}
 	return plan, nil
+}
+
+// cellsInTab tells of the empty cell that JupyterLab adds to a new notebook, and of the ids that it gives to an old one.
+func cellsInTab(ctx context.Context, c *tool.Call, d *document.Document, before *document.Content) string {
+	if !d.InTab() {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, tool.ReadTimeout)
+	defer cancel()
+	now, err := d.Read(ctx, lab.ReadOptions{})
+	if err != nil || now.Book.Len() == 0 {
+		return ""
+	}
+	switch first := now.Book.Cell(1); {
+	case now.Book.Len() == 1 && first.Source == "":
+		c.Shown().Note(d, now, []string{first.ID})
+		return "It has one empty cell, id=" + first.ID + ": replace that, and insert the rest."
+	case before != nil && before.Book != nil && before.Book.Len() > 0 && before.Book.Cell(1).ID != first.ID:
+		return "The tab gave its cells new ids: nb_read has them."
+	}
+	return ""
 }
 
 // Text says where the kernel is, and where outputs will go.
@@ -94,6 +120,9 @@ func (o Opened) Text(tool.Audience) string {
 		text.Line("No tab has it, so edits and outputs go to the file.")
 	default:
 		text.Line("No tab has it, and outputs will not be saved in the file: the kernel is the user's, or their editor may have it open.")
+	}
+	if o.Cells != "" {
+		text.Line(o.Cells)
 	}
 	return text.String()
 }

@@ -97,6 +97,9 @@ func (r Replayed) Text(to tool.Audience) string {
 	for _, note := range r.Result.Notes {
 		text.Line(note)
 	}
+	if r.Result.Verdict == replay.Differs && !slices.ContainsFunc(r.Result.Cells, func(c replay.Cell) bool { return c.Status == replay.Varies }) {
+		text.Line("It ran to the end. If the replay's outputs are the right ones, run_cells with select=all renews the notebook's.")
+	}
 	problems := r.Result.Problems()
 	if i := slices.IndexFunc(problems, func(c replay.Cell) bool { return c.Status.Fails() }); i > 0 {
 		problems = slices.Concat(problems[i:], problems[:i])

@@ -258,6 +258,9 @@ func (r Ran) write(text *page.Builder, to tool.Audience) {
 		}
 		text.Linef("cell %d, id=%s: %s", cell.Number, cell.ID, cell.Run.Report(to, chars))
 	}
+	if len(r.Shown) > 0 {
+		text.Line("Pictures, in order:")
+	}
 	r.Shown.Write(text, to, r.Pending)
 	if len(cells) > 0 {
 		if note := cells[len(cells)-1].Run.Sequel(to); note != "" {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/kerneltap/kerneltap/internal/audit/nbedit"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
@@ -99,15 +101,35 @@ func (e *Edit) Describe() (text string, cells []string) {
 		if i := indexOf(e.after, step.Cell); i >= 0 {
 			part += fmt.Sprintf(", as %s cell %d", e.after[i].Type, i+1)
 		}
-		if step.Expect != "" {
-			part += "\n" + page.Indent(step.Expect, "- ")
-		}
-		if step.Source != "" {
-			part += "\n" + page.Indent(step.Source, "+ ")
-		}
-		parts = append(parts, part)
+		parts = append(parts, part+markChanges(step.Expect, step.Source))
 	}
 	return strings.Join(parts, "\n\n"), cells
+}
+
+// markChanges returns every line of both texts, each after a line break, with - or + before those that only one has.
+func markChanges(before, after string) string {
+	ended := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return text + "\n"
+	}
+	before, after = ended(before), ended(after)
+	var marked strings.Builder
+	write := func(sign, lines string) {
+		for line := range strings.Lines(lines) {
+			marked.WriteString("\n" + sign + strings.TrimSuffix(line, "\n"))
+		}
+	}
+	at := 0
+	for _, change := range udiff.Lines(before, after) {
+		write("  ", before[at:change.Start])
+		write("- ", before[change.Start:change.End])
+		write("+ ", change.New)
+		at = change.End
+	}
+	write("  ", before[at:])
+	return marked.String()
 }
 
 func indexOf(cells []edit.Cell, id string) int {

@@ -28,6 +28,7 @@ type Content struct {
 	InTab   bool
 	Dirty   bool      // the tab has unsaved changes
 	Active  string    // the id of the cell that the user is in
+	Running []string  // the ids of the cells that run in the tab, or wait their turn
 	SavedAt time.Time // zero for a tab
 
 	data       []byte
@@ -59,7 +60,7 @@ func (d *Document) Read(ctx context.Context, options lab.ReadOptions) (content *
 			d.Disconnected, d.presence = true, lab.Presence{}
 			return d.Read(ctx, options)
 		}
-		content.Dirty, content.Active = snapshot.Dirty, snapshot.Active
+		content.Dirty, content.Active, content.Running = snapshot.Dirty, snapshot.Active, snapshot.Running
 		content.data, content.selection, content.kernelID = snapshot.Notebook, snapshot.Selection, snapshot.KernelID
 	case d.Kernel != nil && (d.ofKernel || !d.locator.inWorkspace(d.file)):
 		if content.data, content.SavedAt, err = d.Kernel.SavedNotebook(ctx, config.Notebook.MaxBytes); err != nil {
@@ -150,8 +151,12 @@ func (c *Content) Displays(cell int) ([]nbfile.Display, error) { return nbfile.D
 
 // CheckState compares the notebook with a kernel's history.
 func (c *Content) CheckState(ledger statecheck.Kernel) (statecheck.Report, error) {
-	if c.InTab {
-		return statecheck.CheckOpen(c.data, ledger)
+	if !c.InTab {
+		return statecheck.Check(c.data, ledger, c.SavedAt)
 	}
-	return statecheck.Check(c.data, ledger, c.SavedAt)
+	report, err := statecheck.CheckOpen(c.data, ledger)
+	if len(c.Running) > 0 && len(report.Rerun) > 0 {
+		report.Advice = fmt.Sprintf("The tab has %s running or queued: check again when that is done. As it stands: %s", termtext.Count(len(c.Running), "cell"), report.Advice)
+	}
+	return report, err
 }

@@ -14,7 +14,9 @@ import (
 
 const (
 	briefSectionChars = 900
-	tracebackLabel    = "traceback"
+	// reportTracebackChars is room for a few frames. An error deep in a library has dozens.
+	reportTracebackChars = 2000
+	tracebackLabel       = "traceback"
 )
 
 // Run is one execution of code, as tools return it.
@@ -60,10 +62,8 @@ func RunOf(run capture.Run) Run {
 func (r Run) brief(to tool.Audience) string {
 	remedy := "pass " + to.Hint("id", r.ID)
 	body := r.body(func(label, section string) string {
-		if label == tracebackLabel && len(section) > briefSectionChars {
-			if frames := traceback.CellFrames(section); frames != "" {
-				section = frames + "\n[... only the frames in cells: " + remedy + " ...]"
-			}
+		if label == tracebackLabel {
+			section = traceback.Shorten(section, briefSectionChars, remedy)
 		}
 		return page.CutMiddle(section, briefSectionChars, remedy)
 	})
@@ -127,7 +127,11 @@ func (r Run) body(shorten func(label, section string) string) string {
 // Report gives a run's heading and what it showed, in about this many characters. It leaves out the code, which the caller knows.
 func (r Run) Report(to tool.Audience, chars int) string {
 	r.Code = ""
-	return strings.TrimSpace(r.heading() + "\n" + r.boundedBody(chars, to.Pick("pass id="+r.ID+" to get_activity", "pass --json")))
+	remedy := to.Pick("pass id="+r.ID+" to get_activity", "pass --json")
+	if r.Error != nil && to == tool.Agent {
+		r.Error = &RunError{r.Error.Name, r.Error.Value, traceback.Shorten(r.Error.Traceback, reportTracebackChars, remedy)}
+	}
+	return strings.TrimSpace(r.heading() + "\n" + r.boundedBody(chars, remedy))
 }
 
 func (r Run) boundedBody(chars int, remedy string) string {

@@ -25,18 +25,20 @@ type analyzeArguments struct {
 // Analysis is what Analyze returns.
 type Analysis struct {
 	Fitted
+	Note     string            `json:"note,omitempty"`
 	Analysis notebook.Analysis `json:"analysis"`
 }
 
 // Text is JSON.
 func (a Analysis) Text(tool.Audience) string { return tool.JSON(a) }
 
-func analyzeNotebook(_ context.Context, c *tool.Call, arguments analyzeArguments) (Analysis, error) {
+func analyzeNotebook(ctx context.Context, c *tool.Call, arguments analyzeArguments) (Analysis, error) {
 	analysis, err := analysisOf(c, arguments)
 	if err != nil {
 		return Analysis{}, err
 	}
-	return fit(c.Audience, func(lists *shortener) Analysis { return Analysis{lists.fitted(), lists.analysis(analysis)} })
+	note := unsavedNote(ctx, c, arguments.Path)
+	return fit(c.Audience, func(lists *shortener) Analysis { return Analysis{lists.fitted(), note, lists.analysis(analysis)} })
 }
 
 func analysisOf(c *tool.Call, arguments analyzeArguments) (notebook.Analysis, error) {

@@ -35,7 +35,7 @@ type Captured struct {
 // Text is JSON.
 func (c Captured) Text(tool.Audience) string { return tool.JSON(c) }
 
-func captureNotebook(_ context.Context, c *tool.Call, arguments captureArguments) (Captured, error) {
+func captureNotebook(ctx context.Context, c *tool.Call, arguments captureArguments) (Captured, error) {
 	file, err := c.OpenNotebook(arguments.Path)
 	if err != nil {
 		return Captured{}, err
@@ -53,6 +53,9 @@ func captureNotebook(_ context.Context, c *tool.Call, arguments captureArguments
 		if saved, err = Store(c.Settings, capture, file.Data); err != nil {
 			return Captured{}, err
 		}
+	}
+	if note := unsavedNote(ctx, c, arguments.Path); note != "" {
+		capture.Warnings = append(capture.Warnings, note)
 	}
 	return fit(c.Audience, func(lists *shortener) Captured {
 		shown := capture

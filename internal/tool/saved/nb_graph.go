@@ -38,9 +38,10 @@ type CellGraph struct {
 
 	View   cellgraph.View `json:"-"`
 	Format string         `json:"-"`
+	Note   string         `json:"-"`
 }
 
-func notebookGraph(_ context.Context, c *tool.Call, arguments graphArguments) (CellGraph, error) {
+func notebookGraph(ctx context.Context, c *tool.Call, arguments graphArguments) (CellGraph, error) {
 	if arguments.Cell > 0 && arguments.Name != "" {
 		return CellGraph{}, fault.New(fault.InvalidInput, "Pass cell or name, not both.")
 	}
@@ -50,7 +51,9 @@ func notebookGraph(_ context.Context, c *tool.Call, arguments graphArguments) (C
 	}
 	view, err := graphView(c, file.Notebook, arguments)
 	if err != nil || arguments.Format != "json" {
-		return cellGraphOf(view, arguments.Format), err
+		graph := cellGraphOf(view, arguments.Format)
+		graph.Note = unsavedNote(ctx, c, arguments.Path)
+		return graph, err
 	}
 	return fit(c.Audience, func(lists *shortener) CellGraph { return cellGraphOf(view.Shorten(lists.keep), arguments.Format) })
 }
@@ -76,6 +79,10 @@ func (g CellGraph) Text(to tool.Audience) string {
 		write = cellgraph.View.Mermaid
 	case "dot":
 		write = cellgraph.View.DOT
+	default:
+		if g.Note != "" {
+			write = func(view cellgraph.View, remedy string) string { return g.Note + "\n" + view.Text(remedy) }
+		}
 	}
 	const remedy = "Pass cell or name for that part alone; `kerneltap graph` prints all."
 	text := write(g.View, remedy)

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kerneltap/kerneltap/internal/base/termtext"
+	"github.com/kerneltap/kerneltap/internal/base/traceback"
 	"github.com/kerneltap/kerneltap/internal/jupyter/lab"
 	"github.com/kerneltap/kerneltap/internal/tool"
 	"github.com/kerneltap/kerneltap/internal/tool/page"
@@ -51,7 +52,8 @@ type Cells struct {
 	InTab, Dirty bool
 	Active       Cell // with no ID if there is none
 	Selection    string
-	Unseen       string // why a tab that has the notebook was not read
+	Running      []string // the ids of the cells that run, or wait their turn
+	Unseen       string   // why a tab that has the notebook was not read
 }
 
 // Cell is a cell and its position.
@@ -81,7 +83,7 @@ func readNotebook(ctx context.Context, c *tool.Call, arguments readArguments) (C
 	}
 	read := Cells{
 		Path: d.Path, Language: book.Language(), Total: book.Len(), Offset: arguments.Offset, Matching: len(numbers), Outputs: arguments.Outputs,
-		InTab: content.InTab, Dirty: content.Dirty, Unseen: d.Silent(),
+		InTab: content.InTab, Dirty: content.Dirty, Running: content.Running, Unseen: d.Silent(),
 	}
 	if active, err := content.Numbers([]string{content.Active}); content.Active != "" && err == nil {
 		read.Active = Cell{notebook.Cell{ID: content.Active}, active[0]}
@@ -158,12 +160,17 @@ func (c Cells) cellText(to tool.Audience, cell Cell) (text string, sourceCut boo
 	if text += ", id=" + cell.ID; c.Active.ID != "" && cell.ID == c.Active.ID {
 		text += ", active"
 	}
-	output := ""
-	if outputs != "none" {
-		output = outputsText(cell.Outputs)
+	if slices.Contains(c.Running, cell.ID) {
+		text += ", running or queued"
 	}
-	if output != "" && outputs != "full" {
-		output = page.CutMiddle(output, shortOutputChars, "pass "+to.Hint("outputs", "full"))
+	output := ""
+	switch remedy := "pass " + to.Hint("outputs", "full"); outputs {
+	case "none":
+	case "full":
+		output = outputsText(cell.Outputs, func(text string) string { return text })
+	default:
+		output = outputsText(cell.Outputs, func(text string) string { return traceback.Shorten(text, shortOutputChars, remedy) })
+		output = page.CutMiddle(output, shortOutputChars, remedy)
 	}
 	if source := termtext.Clean(cell.Source); strings.TrimSpace(source) != "" {
 		source = page.Indent(source, "  ")
@@ -176,10 +183,13 @@ func (c Cells) cellText(to tool.Audience, cell Cell) (text string, sourceCut boo
 	return text, sourceCut
 }
 
-func outputsText(outputs []notebook.Output) string {
+func outputsText(outputs []notebook.Output, shortenError func(string) string) string {
 	var parts []string
 	for _, output := range outputs {
 		text := strings.TrimRight(output.Text, "\n")
+		if output.Type == "error" {
+			text = shortenError(text)
+		}
 		isImage := func(mime string) bool { return strings.HasPrefix(mime, "image/") }
 		if i := slices.IndexFunc(output.MIMETypes, isImage); i >= 0 {
 			text = strings.TrimSpace("[" + termtext.Line(output.MIMETypes[i], 60) + "] " + text)

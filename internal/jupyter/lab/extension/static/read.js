@@ -1,6 +1,6 @@
 // A notebook as it is on screen, within bounds.
 import { Refusal } from './bus.js';
-import { sourceOf } from './cells.js';
+import { isRunning, sourceOf } from './cells.js';
 
 // In characters.
 const MAX_SOURCES = 16 << 20;
@@ -75,6 +75,7 @@ export function read(panel, { outputs, images, whole, only, from, count }) {
     notebook: { cells, metadata, nbformat: 4, nbformat_minor: 5 },
     active: panel.content.activeCell?.model.id,
     selection: selectionOf(panel.content.activeCell),
+    running: panel.content.widgets.filter(isRunning).map((cell) => cell.model.id),
     dirty: panel.model.dirty,
     kernelID: panel.sessionContext.session?.kernel?.id,
   };
