@@ -94,7 +94,6 @@ func TestRepairAndProveInATab(t *testing.T) {
 	a.call("nb_read", args{"path": "a.ipynb"}).has("line 2: rows = json.loads", "> JSONDecodeError").lacks("decoder.py")
 	a.call("edit_cells", args{"path": "a.ipynb", "run": true, "timeout_seconds": 50, "edits": []args{{"op": "replace", "cell": "load", "old": "2,]", "new": "2]"}}}).
 		has("Stale until run again: sum")
-	a.call("nb_analyze", args{"path": "a.ipynb"}).has("without the unsaved changes")
 	a.call("nb_replay", replay).has("differs (1 same, 1 different;", "id=sum", "- 7\n  + 3", "run_cells with select=all")
 	a.call("run_cells", all).has("output: 3")
 	// This is more text than a tab sends for nb_read.

@@ -14,9 +14,7 @@ import (
 
 const (
 	briefSectionChars = 900
-	// reportTracebackChars is room for a few frames. An error deep in a library has dozens.
-	reportTracebackChars = 2000
-	tracebackLabel       = "traceback"
+	tracebackLabel    = "traceback"
 )
 
 // Run is one execution of code, as tools return it.
@@ -129,7 +127,7 @@ func (r Run) Report(to tool.Audience, chars int) string {
 	r.Code = ""
 	remedy := to.Pick("pass id="+r.ID+" to get_activity", "pass --json")
 	if r.Error != nil && to == tool.Agent {
-		r.Error = &RunError{r.Error.Name, r.Error.Value, traceback.Shorten(r.Error.Traceback, reportTracebackChars, remedy)}
+		r.Error = &RunError{r.Error.Name, r.Error.Value, traceback.Shorten(r.Error.Traceback, briefSectionChars, remedy)}
 	}
 	return strings.TrimSpace(r.heading() + "\n" + r.boundedBody(chars, remedy))
 }
