@@ -66,6 +66,7 @@ func testCopy(t *testing.T, env kerneltest.Env) {
 		"taken in mid-cell, frame #1 (In[4] line 5, in train): ok", "    a\n    2\n    WARNING:root:b\n", "result: 0.134")
 	a.inCopy("mine, epoch, losses", "keep", true).succeeds().has("In the copy made", "result: (2, 2, [])")
 	a.inCopy("len(losses), 'mine' in dir()").succeeds().has("result: (3, False)")
+	a.inCopy("epoch").has("NameError", "pass the number of its frame")
 	a.inCopy("1", "frame", 9).fails("NOT_FOUND").has("no frame 9")
 	a.inCopy("mean([])").succeeds().has("error: ZeroDivisionError", "Cell <agent>, line 1", "Cell In[1], line 5, in mean").lacks("kerneltap/")
 	a.inCopy("1 +").succeeds().has("error: SyntaxError")

@@ -105,6 +105,9 @@ func executeInCopy(ctx context.Context, c *tool.Call, request fork.Request) (Cop
 		Status: run.Status, Seconds: run.Seconds, Output: run.Output, Result: run.Result, Error: run.Error, Advice: outcome.Advice,
 		Report: outcome.Report, CopiedAt: run.Started.Add(-outcome.Age), CellRunning: outcome.MidCell, Kept: request.Keep,
 	}
+	if outcome.MidCell && execution.Frame == nil && execution.Advice == "" && run.Error != nil && run.Error.Name == "NameError" {
+		execution.Advice = "For a local of the running code, pass the number of its frame in the stack."
+	}
 	if outcome.Stack != nil {
 		execution.Status = statusStopped
 	}
