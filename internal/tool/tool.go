@@ -135,9 +135,10 @@ func Define[A any, V Value](d Definition[A, V]) *Tool {
 	t.problem = errors.Join(t.problem, d.check())
 	if d.Kernel != NoKernel {
 		kernel := Parameter{Name: "kernel", Type: TypeString, Help: "Notebook name or kernel id"}
-		if d.Effect == Reads {
+		switch d.Effect {
+		case Reads:
 			kernel.Help += "; default: the one last used"
-		} else if d.Effect == Runs {
+		case Runs:
 			kernel.Help += "; needed if several"
 		}
 		t.Parameters = append(t.Parameters, kernel)
