@@ -12,7 +12,7 @@ import (
 	"github.com/kerneltap/kerneltap/internal/dev/kerneltest"
 )
 
-const startsAChild = "import os, subprocess\nprint(subprocess.Popen(['sleep', '3600']).pid, file=open(os.environ['NOTES'] + '/child', 'a'), flush=True)"
+const startsAChild = "import os, subprocess\npid = subprocess.Popen(['sleep', '3600']).pid\nprint(open(f'/proc/{pid}/stat').read().strip(), file=open(os.environ['NOTES'] + '/child', 'a'), flush=True)"
 
 func flooding(lines int) string {
 	return fmt.Sprintf("for i in range(%d): print('line', i, 'of the flood', flush=i %% 500 == 0)", lines)

@@ -40,7 +40,7 @@ type wordTimes struct{ least, most int }
 
 var never, perhaps, once = wordTimes{0, 0}, wordTimes{0, 1}, wordTimes{1, 1}
 
-// notedAgent is an mcp whose kernels and mount note their process ids in a folder, in a file for each kind.
+// notedAgent is an mcp whose kernels and mount note their /proc/PID/stat in a folder, in a file for each kind.
 type notedAgent struct {
 	*killCaller
 	notes string
@@ -94,11 +94,11 @@ func startEverything(t *testing.T) *everything {
 	// The server lacks these kernelspecs, so they make kernels of kerneltap's own.
 	for _, kind := range []string{"own", "replayed"} {
 		writeFile(t, filepath.Join(e.aside, "kernels", kind, "kernel.json"), fmt.Sprintf(
-			`{"language": "python", "argv": ["sh", "-c", "echo $$ >>$NOTES/%s; exec \"$0\" -m ipykernel_launcher -f $1", %q, "{connection_file}"]}`, kind, python))
+			`{"language": "python", "argv": ["sh", "-c", "cat /proc/$$/stat >>$NOTES/%s; exec \"$0\" -m ipykernel_launcher -f $1", %q, "{connection_file}"]}`, kind, python))
 	}
 	server, err := filepath.Abs("testdata/marking_server.py")
 	must(t, err)
-	mounts := fmt.Sprintf("mounts: [{name: marks, command: sh, args: [-c, 'echo $$ >>$NOTES/mount; exec \"$@\"', sh, %q, %q, %q]}]\n", python, server, e.file("marks"))
+	mounts := fmt.Sprintf("mounts: [{name: marks, command: sh, args: [-c, 'cat /proc/$$/stat >>$NOTES/mount; exec \"$@\"', sh, %q, %q, %q]}]\n", python, server, e.file("marks"))
 	writeFile(t, filepath.Join(e.aside, "asks.yaml"), mounts)
 	writeFile(t, filepath.Join(e.aside, "allows.yaml"), mounts+"security: {autoApprove: [run_cells, open_notebook, restart_kernel, nb_replay, execute_in_copy, marks__allowed]}")
 	must(t, os.Mkdir(filepath.Join(e.aside, "tmp"), 0o700))
@@ -187,23 +187,19 @@ func (e *everything) call(tool string, arguments args, codes ...string) (string,
 	return e.start(e.old, tool, arguments, codes...)()
 }
 
-// notedIn returns the noted processes that still run. The id of one that has ended may by now be a stranger's.
+// notedIn returns the noted processes that still run. Ids come round again, so the time of the start must match too.
 func notedIn(notes, kind string) (pids []int) {
+	const state, started = 2, 21
 	noted, _ := os.ReadFile(filepath.Join(notes, kind))
-	for _, pid := range numbersIn(noted) {
-		if environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); strings.Contains(string(environ), "NOTES="+notes+"\x00") {
+	for line := range strings.Lines(string(noted)) {
+		then := strings.Fields(line)
+		stat, _ := os.ReadFile("/proc/" + then[0] + "/stat")
+		if now := strings.Fields(string(stat)); min(len(then), len(now)) > started && now[started] == then[started] && now[state] != "Z" {
+			pid, _ := strconv.Atoi(then[0])
 			pids = append(pids, pid)
 		}
 	}
 	return pids
-}
-
-func numbersIn(text []byte) (numbers []int) {
-	for field := range strings.FieldsSeq(string(text)) {
-		number, _ := strconv.Atoi(field)
-		numbers = append(numbers, number)
-	}
-	return numbers
 }
 
 // descendants includes zombies.
@@ -211,7 +207,8 @@ func descendants(pid int) (pids []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
-		for _, child := range numbersIn(children) {
+		for field := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(field)
 			pids = append(append(pids, child), descendants(child)...)
 		}
 	}
