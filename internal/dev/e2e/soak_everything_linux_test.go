@@ -235,6 +235,12 @@ func (e *everything) endWithAll(pid int, notes string, end func()) {
 // requireNothingLeft compares the old mcp with a new one, ends both, and looks at the disk.
 func (e *everything) requireNothingLeft() {
 	e.call("restart_kernel", args{"kernel": "own.ipynb", "shutdown": true}, "NO_KERNEL", "NOT_FOUND")
+	// A kill in mid-write leaves a staged file, which the first write an hour later must remove.
+	staged, _ := filepath.Glob(e.file(".kerneltap-staging-*"))
+	for _, file := range staged {
+		must(e.t, os.Chtimes(file, time.Time{}, time.Now().Add(-2*time.Hour)))
+	}
+	e.note("own.ipynb", func() {})
 	fresh := e.startAgent("allows.yaml")
 	var held [2][2]int
 	defer func() { e.t.Logf("descriptors and child processes of the old mcp and of a new one: %v", held) }()
