@@ -32,7 +32,8 @@ func TestLifeOnAHub(t *testing.T) {
 	// The Hub stops a server that its proxy has not seen in use, and the proxy counts any 200.
 	f.tab.Drop()
 	f.awaitConnections(0)
-	f.relay.AwaitRequests(t, 3)
+	// The lists of kernels and of sessions have changed, so each gets one more 200. A request is counted before it is answered.
+	f.relay.AwaitRequests(t, 5)
 	before := hub.LastActivity()
 	f.relay.AwaitRequests(t, outlastLinger)
 	if after := hub.LastActivity(); before.IsZero() || !after.Equal(before) {

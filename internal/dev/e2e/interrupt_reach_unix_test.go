@@ -35,7 +35,8 @@ func TestInterruptSparesEarlierJobs(t *testing.T) {
 			requireJobsAlive(t, kernel)
 		}
 		stop("print('go', flush=True); time.sleep(600)")
-		stop("time.sleep(0.05); own = subprocess.Popen(['cat'], stdin=subprocess.PIPE); print('go', flush=True); own.wait()")
+		// Popen.wait can reap the child and then lose its status to the KeyboardInterrupt.
+		stop("time.sleep(0.05); own = subprocess.Popen(['cat'], stdin=subprocess.PIPE); print('go', flush=True); time.sleep(600)")
 		if got := kernel.MustRun("own.wait(30)").Value; got != "-2" {
 			t.Errorf("the run's own process ended with %s", got)
 		}

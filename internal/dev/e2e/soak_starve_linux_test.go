@@ -148,7 +148,7 @@ func starveInotify(t *testing.T, sb *kerneltest.Sandbox, kernel *kerneltest.Kern
 	watched := filepath.Join(t.TempDir(), "watched.ipynb")
 	writeFile(t, watched, notebookOf("x = 1"))
 	audit := startCommand(t, sb, "audit", "--watch", watched)
-	audit.awaitPrinted("watched.ipynb")
+	audit.awaitPrinted("Audited 1 notebook")
 	writeFile(t, watched, notebookOf("print(nowhere)"))
 
 	if what == "watches" {

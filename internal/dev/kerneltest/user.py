@@ -184,6 +184,8 @@ class User:
         # A manager's clients are clones of one session, and would repeat its message ids.
         client.session.session = str(uuid.uuid4())
         client.session._check_packers()
+        # Or in a flood this client would lose messages too, and wait for an idle that never comes.
+        client.context.setsockopt(zmq.RCVHWM, 0)
         client.start_channels(hb=False)
         if self._manager:
             client.wait_for_ready(timeout=timeout)
