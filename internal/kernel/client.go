@@ -92,11 +92,20 @@ func (c *client) closeProbes() {
 
 func (p probe) Ledger(ctx context.Context) (statecheck.Kernel, inspect.Answer, error) {
 	k := p.kernel
-	var logged []calllog.Entry
-	if log, err := calllog.Open(); err == nil { // else there is no state directory, and so no log
-		logged = slices.DeleteFunc(log.Recent(math.MaxInt32), func(call calllog.Entry) bool { return call.Kernel != k.ID })
+	return statecheck.Read(ctx, p.Inspector, k.History.Runs, k.loggedCalls, k.Attached, k.Info().Started)
+}
+
+// loggedCalls returns the calls to this kernel. The process's start time is known only from the
+// next scan, so for a local kernel a restart that was seen rules out the calls before it.
+func (k *Kernel) loggedCalls() []calllog.Entry {
+	log, err := calllog.Open()
+	if err != nil {
+		return nil // there is no state directory, and so no log
 	}
-	return statecheck.Read(ctx, p.Inspector, k.History.Runs, logged, k.Attached, k.Info().Started)
+	restarted, local := k.Restarted(), k.Server() == ""
+	return slices.DeleteFunc(log.Recent(math.MaxInt32), func(call calllog.Entry) bool {
+		return call.Kernel != k.ID || local && call.Time.Before(restarted)
+	})
 }
 
 func (p probe) Draw(ctx context.Context, name string) (capture.Image, error) {

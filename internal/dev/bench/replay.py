@@ -25,7 +25,6 @@ from .sandbox import PATIENCE_SECONDS, Sandbox
 
 PROGRAMS = Path(__file__).resolve().parents[3] / ".tools" / "runners" / "bin"
 MIB = 1 << 20
-SAMPLES = 5
 QUIET = subprocess.DEVNULL
 # Its name, notebooks, cells in each, and the goal as a share of the fastest other program's time.
 CASES = [
@@ -140,9 +139,12 @@ def case_rows(name: str, count: int, cells: int, goal: float, sandbox: Sandbox) 
         side: partial(run_all, each, sandbox) for side, each in commands.items()
     }
     sides[FLOOR] = partial(run_floor, count, cells, sandbox)
-    # In turns, so that a change in load meets all. The first round only warms up.
-    rounds = [{side: milliseconds(run) for side, run in sides.items()} for _ in range(1 + SAMPLES)]
-    times = {side: [one[side] for one in rounds[1:]] for side in sides}
+    # In turns, so that a change in load meets all. The small case, first, warms up for all.
+    warm_up, samples = (1, 5) if count * cells < 100 else (0, 3)
+    rounds = [
+        {side: milliseconds(run) for side, run in sides.items()} for _ in range(warm_up + samples)
+    ]
+    times = {side: [one[side] for one in rounds[warm_up:]] for side in sides}
     fastest = min(commands.keys() - {OURS}, key=lambda side: median(times[side]))
     for side in list(sides)[1:]:
         limit = goal if side == fastest else None

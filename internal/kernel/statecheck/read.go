@@ -41,9 +41,9 @@ type ledger struct {
 
 // Read returns the runs since the kernel started and its variables, none of it redacted. The cells are
 // from the kernel's own history, which is whole. The runs captured since the time attached add times and
-// the agent's code that the probe has not kept, and are read after the kernel has answered. logged has the calls for this kernel.
+// the agent's code that the probe has not kept, and are read after the kernel has answered. So are the logged calls.
 // processStarted may be zero.
-func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []capture.Run, logged []calllog.Entry, attached, processStarted time.Time) (Kernel, inspect.Answer, error) {
+func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []capture.Run, logged func() []calllog.Entry, attached, processStarted time.Time) (Kernel, inspect.Answer, error) {
 	var answer ledger
 	if err := inspector.Call(ctx, inspect.OpLedger, struct{}{}, &answer); err != nil {
 		return Kernel{}, inspect.Answer{}, err
@@ -52,7 +52,7 @@ func Read(ctx context.Context, inspector *inspect.Inspector, runs func() []captu
 		return Kernel{}, answer.Answer, fault.New(fault.TooLarge, "The kernel has too many variables to compare. Keep generated values in a dict instead.")
 	}
 	kernel := Kernel{Runs: answer.merge(runs(), attached), Complete: answer.Complete, Variables: answer.Variables, Supplied: answer.Supplied}
-	kernel.Unplaced = unplaced(logged, kernel.Runs, processStarted)
+	kernel.Unplaced = unplaced(logged(), kernel.Runs, processStarted)
 	if !processStarted.IsZero() {
 		kernel.Started = processStarted.Add(-processClockError)
 	}

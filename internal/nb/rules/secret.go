@@ -25,6 +25,9 @@ var _ = register(Rule{
 func inMetadata(doc *ipynb.Document) (findings []Finding) {
 	for cell := range len(doc.Cells) + 1 {
 		json, offset := doc.Metadata(cell)
+		if len(json) <= len("{}") {
+			continue
+		}
 		var kinds []string
 		for _, match := range secrets.Find(json) {
 			if slices.Contains(kinds, match.Kind) {

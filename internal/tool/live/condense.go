@@ -1,6 +1,7 @@
 package live
 
 import (
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -34,29 +35,62 @@ const (
 )
 
 var (
-	// A word takes in the dots and colons around it, so that a time, a key or a number that was cut is no float.
-	wordOrString = regexp.MustCompile(quoted + `|\n?[\w.:+-]+`)
-	longFloat    = regexp.MustCompile(`^-?\d+\.\d{7,}(?:e[+-]\d+)?$`)
-	gapOrString  = regexp.MustCompile(quoted + `| {2,}`)
+	longFloat   = regexp.MustCompile(`^-?\d+\.\d{7,}(?:e[+-]\d+)?$`)
+	gapOrString = regexp.MustCompile(quoted + `| {2,}`)
 )
+
+// numbers yields the offset and text of the words with a dot, outside strings and row labels. A word takes in the dots and
+// colons around it, so that a time, a key or a number that was cut is no float. A regexp here doubled a listing's cost.
+func numbers(text string) iter.Seq2[int, string] {
+	inWord := func(c byte) bool {
+		return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= ':' || c == '_' || c == '.' || c == '+' || c == '-'
+	}
+	return func(yield func(int, string) bool) {
+		for start, end := 0, 1; start < len(text); start, end = end, end+1 {
+			switch first := text[start]; {
+			case first == '\'' || first == '"':
+				for ; end < len(text) && text[end] != first && text[end] != '\n'; end++ {
+					if text[end] == '\\' {
+						end++
+					}
+				}
+				end++
+			case inWord(first):
+				for end < len(text) && inWord(text[end]) {
+					end++
+				}
+				isLabel := start > 0 && text[start-1] == '\n'
+				if word := text[start:end]; !isLabel && strings.Contains(word, ".") && !yield(start, word) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // roundFloats shortens the floats outside strings, keys and row labels, unless that saves little.
 // Those that would become equal, or a whole number, stay exact.
 func roundFloats(text string) (string, bool) {
+	shorts := map[string]string{}
 	exact := map[string]string{} // by its short form; "" if there are several
-	for _, word := range wordOrString.FindAllString(text, -1) {
+	for _, word := range numbers(text) {
 		short := shortFloat(word)
+		shorts[word] = short
 		if other, taken := exact[short]; taken && other != word {
 			word = ""
 		}
 		exact[short] = word
 	}
-	rounded := wordOrString.ReplaceAllStringFunc(text, func(word string) string {
-		if short := shortFloat(word); exact[short] == word {
-			return short
+	var out strings.Builder
+	done := 0
+	for start, word := range numbers(text) {
+		if short := shorts[word]; exact[short] == word {
+			out.WriteString(text[done:start])
+			out.WriteString(short)
+			done = start + len(word)
 		}
-		return word
-	})
+	}
+	rounded := out.String() + text[done:]
 	if len(text)-len(rounded) < leastSaving {
 		return text, false
 	}
@@ -64,7 +98,7 @@ func roundFloats(text string) (string, bool) {
 }
 
 func shortFloat(word string) string {
-	if !longFloat.MatchString(word) {
+	if len(word) < len("0.1234567") || !longFloat.MatchString(word) {
 		return word
 	}
 	number, _ := strconv.ParseFloat(word, 64) // it has matched
