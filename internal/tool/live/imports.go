@@ -13,14 +13,18 @@ import (
 func (l Variables) writeVariables(text *page.Builder, to tool.Audience) (shown int) {
 	var unfolded page.Builder
 	unfolded.Line(text.String())
-	shown = unfolded.Fill(len(l.Variables), func(i int) string { return "  " + l.Variables[i].String() })
+	written := make([]string, len(l.Variables))
+	shown = unfolded.Fill(len(l.Variables), func(i int) string {
+		written[i] = "  " + l.Variables[i].String()
+		return written[i]
+	})
 	var imports []Variable
 	var lines []string
-	for _, v := range l.Variables[:shown] {
+	for i, v := range l.Variables[:shown] {
 		if v.Module != "" && l.Filter == "" {
 			imports = append(imports, v)
 		} else {
-			lines = append(lines, "  "+v.String())
+			lines = append(lines, written[i])
 		}
 	}
 	if len(imports) > 0 {

@@ -29,6 +29,9 @@ func deep(v reflect.Value, redact func(string) string) (changed reflect.Value) {
 	}
 	switch v.Kind() {
 	case reflect.String:
+		if v.Len() == 0 {
+			break
+		}
 		if text := redact(v.String()); text != v.String() {
 			edit().SetString(text)
 		}
@@ -59,7 +62,8 @@ func deep(v reflect.Value, redact func(string) string) (changed reflect.Value) {
 			}
 		}
 	case reflect.Map:
-		for key, item := range v.Seq2() {
+		for entries := v.MapRange(); entries.Next(); { // Seq2 would move every call's variables to the heap
+			key, item := entries.Key(), entries.Value()
 			newKey, newItem := deep(key, redact), deep(item, redact)
 			if newKey.IsValid() || newItem.IsValid() {
 				edit().SetMapIndex(key, reflect.Value{})
