@@ -254,13 +254,5 @@ func writeStored(path string, stored any) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return atomicfile.Replace(root, filepath.Base(path), data)
+	return atomicfile.Write(path, data)
 }

@@ -58,13 +58,5 @@ func (d definition) remember(tools []Declaration) error {
 	if err := formats.MountTools.Check(path, old); err != nil || bytes.Equal(old, data) {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return atomicfile.Replace(root, filepath.Base(path), data)
+	return atomicfile.Write(path, data)
 }
