@@ -109,7 +109,7 @@ snapshots:
 	go test -p 1 -count=1 ./internal/dev/compat ./cmd/kerneltap ./internal/kernel/recorder/journal ./internal/kernel/recorder ./internal/dev/e2e \
 		-run 'Frozen|^TestKept|FormatIsKept|ToolList$$|(Tools|Commands|Rules|Kernels|Compatibility)Page' -update
 
-bench: build .tools/current/.stamp .tools/peer/.stamp .tools/runners/.stamp
+bench: build $(patsubst %,.tools/%/.stamp,current peer runners mounts)
 	@$(CURRENT)/python -m internal.dev.bench bin/kerneltap $(BENCH)
 
 # What `lint`, the tests and `demo` need, in two parts that .ci/run prepares side by side.

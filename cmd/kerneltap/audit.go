@@ -117,7 +117,8 @@ func (au *auditor) run(ctx context.Context, found audit.Found, step func()) ([]r
 }
 
 func (au *auditor) write(out io.Writer, found audit.Found, results []report.Audited) error {
-	passedOver := report.PassedOver(found.OtherFormats)
+	others := found.OtherFormats()
+	passedOver := report.PassedOver(others)
 	if format := au.format.value; passedOver != "" && (format == "json" || format == "sarif") {
 		au.warn(strings.TrimSpace(passedOver))
 	}
@@ -131,7 +132,7 @@ func (au *auditor) write(out io.Writer, found audit.Found, results []report.Audi
 		}
 		return writeJSON(out, report.SARIF(results, root))
 	case "markdown":
-		_, err := io.WriteString(out, report.Markdown(results, found.OtherFormats...))
+		_, err := io.WriteString(out, report.Markdown(results, others...))
 		return err
 	}
 	style := report.Style{Colour: usesColour(au.stdout), Info: au.showInfo || au.failOn.value == "info"}

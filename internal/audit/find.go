@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kerneltap/kerneltap/internal/audit/report"
 	"github.com/kerneltap/kerneltap/internal/base/paths"
 )
 
@@ -21,8 +20,8 @@ type Found struct {
 	Notebooks []string // in order, each once; a path that cannot be read is here too, to be reported
 	Folders   []string // those whose content can change the result
 	Warnings  []string
-	// OtherFormats are the notebooks in the folders that are no .ipynb file, and have none beside them.
-	OtherFormats []report.OtherFormat
+
+	textFiles []string // those that may be notebooks
 }
 
 // Find lists the files named, and the notebooks in the folders named.
@@ -43,16 +42,14 @@ func Find(ctx context.Context, named []string) Found {
 	slices.Sort(found.Warnings)
 	slices.SortFunc(found.Notebooks, func(a, b string) int { return strings.Compare(filepath.ToSlash(a), filepath.ToSlash(b)) })
 	found.Notebooks = slices.Compact(found.Notebooks)
-	found.OtherFormats = otherFormats(w.textFiles, found.Notebooks)
 	return found
 }
 
 type walker struct {
 	repositories errgroup.Group // each waits for git, so they go side by side
 
-	mu        sync.Mutex
-	found     Found
-	textFiles []string // those that may be notebooks
+	mu    sync.Mutex
+	found Found
 }
 
 func (w *walker) add(list *[]string, item string) {
@@ -95,7 +92,7 @@ func (w *walker) visit(ctx context.Context, dir string, entries []fs.DirEntry, i
 		switch path := filepath.Join(dir, entry.Name()); {
 		case ignored[path]:
 		case isText:
-			w.add(&w.textFiles, path)
+			w.add(&w.found.textFiles, path)
 		case !entry.IsDir():
 			w.add(&w.found.Notebooks, path)
 		case !slices.Contains([]string{".git", ".ipynb_checkpoints", ".virtual_documents", "node_modules"}, entry.Name()):

@@ -34,15 +34,14 @@ func mayBeTextNotebook(name string) bool {
 	return false
 }
 
-// otherFormats leaves out a file that is paired with one of the notebooks.
-func otherFormats(files, notebooks []string) (others []report.OtherFormat) {
+// OtherFormats returns the notebooks in the folders that are no .ipynb file, and have none beside them.
+func (f Found) OtherFormats() (others []report.OtherFormat) {
 	stem := func(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 	paired := map[string]bool{}
-	for _, path := range notebooks {
+	for _, path := range f.Notebooks {
 		paired[stem(path)] = true
 	}
-	slices.Sort(files)
-	for _, path := range slices.Compact(files) {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(f.textFiles))) {
 		if paired[stem(path)] {
 			continue
 		}

@@ -18,7 +18,7 @@ func TestNotebooksOfOtherFormatsAreNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got := report.PassedOver(Find(t.Context(), []string{"."}).OtherFormats)
+	got := report.PassedOver(Find(t.Context(), []string{"."}).OtherFormats())
 	if !strings.Contains(got, "read: a.qmd (Quarto), b.py (marimo), c.py (Jupytext), d.md (Jupytext). Convert") {
 		t.Error(got)
 	}

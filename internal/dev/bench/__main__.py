@@ -17,12 +17,15 @@ from . import (
     intake,
     listing,
     memory,
+    mounts,
     overhead,
+    owned,
     peer,
     recorder,
     replay,
     sampling,
     scale,
+    scale_notebooks,
     startup,
 )
 from .report import HEADER, Row
@@ -34,6 +37,8 @@ GROUPS: dict[str, Callable[[Sandbox], Iterator[Row]]] = {
     "overhead": overhead.rows,
     "execute": execute.rows,
     "copies": copies.rows,
+    "owned": owned.rows,
+    "mounts": mounts.rows,
     "sampling": sampling.rows,
     "startup": startup.rows,
     "memory": memory.rows,
@@ -43,6 +48,7 @@ GROUPS: dict[str, Callable[[Sandbox], Iterator[Row]]] = {
     "peer": peer.rows,
     "editing": editing.rows,
     "scale": scale.rows,
+    "scale-notebooks": scale_notebooks.rows,
 }
 
 

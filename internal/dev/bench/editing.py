@@ -6,7 +6,7 @@ import itertools
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import nbformat
@@ -14,6 +14,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from . import peer
 from .agent import Agent
+from .execute import allow
 from .jupyter import NOTEBOOK, Server, jupyter_lab
 from .report import Row, in_turns, milliseconds
 from .sandbox import PATIENCE_SECONDS, Sandbox
@@ -46,10 +47,10 @@ def open_tab(chromium: Browser, server: Server, name: str) -> str:
     return str(page.wait_for_function(ready, timeout=PATIENCE_SECONDS * 1000).json_value())
 
 
-def edit(agent: Agent, name: str) -> None:
+def edit(agent: Agent, name: str, place: str = "in the user's tab") -> None:
     change = {"op": "replace", "cell": "c3", "source": f"x3 = {next(numbers)}"}
-    if "in the user's tab" not in (text := agent.call("edit_cells", path=name, edits=[change])):
-        raise RuntimeError(f"the edit missed the tab: {text}")
+    if place not in (text := agent.call("edit_cells", path=name, edits=[change])):
+        raise RuntimeError(f"the edit was not made {place}: {text}")
 
 
 def require_result(text: str) -> None:
@@ -96,17 +97,19 @@ def peer_rows(ours: Agent, theirs: Agent) -> Iterator[Row]:
     )
 
 
-def rows(sandbox: Sandbox) -> Iterator[Row]:
-    settings = sandbox.root / "config" / "kerneltap" / "config.yaml"
-    settings.parent.mkdir(parents=True, exist_ok=True)
-    settings.write_text("security: {autoApprove: [run_cells]}")
+def lab_with_extension(sandbox: Sandbox) -> AbstractContextManager[Server]:
     subprocess.run(
         [sandbox.binary, "setup", "jupyterlab"],
         env={**sandbox.env, "JUPYTER_DATA_DIR": str(sandbox.root / "data")},
         stdout=subprocess.DEVNULL,
         check=True,
     )
-    with jupyter_lab(peer.ENVIRONMENT / "bin", sandbox) as server, browser() as chromium:
+    return jupyter_lab(peer.ENVIRONMENT / "bin", sandbox)
+
+
+def rows(sandbox: Sandbox) -> Iterator[Row]:
+    allow(sandbox)
+    with lab_with_extension(sandbox) as server, browser() as chromium:
         sizes = {NOTEBOOK: SMALL, "small.ipynb": SMALL, "large.ipynb": LARGE}
         for name, cells in sizes.items():
             write_notebook(sandbox, name, cells)

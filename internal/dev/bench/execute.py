@@ -30,7 +30,9 @@ def run_through_mcp(agent: Agent) -> None:
 
 def allow(sandbox: Sandbox) -> None:
     settings = sandbox.root / "config.yaml"
-    settings.write_text("security: {autoApprove: [execute_code, execute_in_copy]}\n")
+    settings.write_text(
+        "security: {autoApprove: [execute_code, execute_in_copy, open_notebook, run_cells]}\n"
+    )
     sandbox.env["KERNELTAP_CONFIG"] = str(settings)
 
 

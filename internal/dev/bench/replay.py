@@ -24,6 +24,8 @@ from .report import Row, milliseconds
 from .sandbox import PATIENCE_SECONDS, Sandbox
 
 PROGRAMS = Path(__file__).resolve().parents[3] / ".tools" / "runners" / "bin"
+# By default it saves after each cell, which the others do not, and takes minutes over 1,000 cells.
+PAPERMILL = [str(PROGRAMS / "papermill"), "--no-progress-bar", "--no-request-save-on-cell-execute"]
 MIB = 1 << 20
 QUIET = subprocess.DEVNULL
 # Its name, notebooks, cells in each, and the goal as a share of the fastest other program's time.
@@ -106,7 +108,7 @@ def run_floor(notebooks: int, cells: int, sandbox: Sandbox) -> None:
         list(pool.map(lambda _: run_bare(cells, sandbox), range(notebooks)))
 
 
-def own_peak(command: Sequence[str | Path], sandbox: Sandbox) -> float:
+def own_peak(command: Sequence[str | Path], sandbox: Sandbox, *, every: float = 0.002) -> float:
     """Samples the process alone, since the peak that wait4 gives covers its kernels too."""
     peak = 0
     with subprocess.Popen(
@@ -116,23 +118,26 @@ def own_peak(command: Sequence[str | Path], sandbox: Sandbox) -> float:
         while child.poll() is None:
             with suppress(psutil.ZombieProcess):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.002)
+            time.sleep(every)
+    if child.returncode != 0:
+        raise RuntimeError(f"{command[0]} failed")
     return peak / MIB
 
 
-def case_rows(name: str, count: int, cells: int, goal: float, sandbox: Sandbox) -> Iterator[Row]:
+def write_folder(count: int, cells: int, sandbox: Sandbox) -> tuple[Path, list[Path]]:
     folder = sandbox.workspace / f"{count}x{cells}"
     folder.mkdir()
-    files = [write_notebook(folder / f"{i}.ipynb", cells) for i in range(count)]
+    return folder, [write_notebook(folder / f"{i}.ipynb", cells) for i in range(count)]
+
+
+def case_rows(name: str, count: int, cells: int, goal: float, sandbox: Sandbox) -> Iterator[Row]:
+    folder, files = write_folder(count, cells, sandbox)
     ours: list[str | Path] = [sandbox.binary, "replay", "--fail-on=difference", folder]
     execute: list[str | Path] = [PROGRAMS / "jupyter", "execute", *files]
     commands: dict[str, Sequence[Sequence[str | Path]]] = {
         OURS: [ours],
         "`jupyter execute`": [execute],
-        "papermill": [
-            [PROGRAMS / "papermill", "--no-progress-bar", file, sandbox.root / "out.ipynb"]
-            for file in files
-        ],
+        "papermill": [[*PAPERMILL, file, sandbox.root / "out.ipynb"] for file in files],
         "nbval": [[PROGRAMS / "pytest", "-q", "-p", "no:cacheprovider", "--nbval", folder]],
     }
     sides: dict[str, Callable[[], None]] = {

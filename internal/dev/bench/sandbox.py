@@ -60,10 +60,10 @@ class Sandbox:
             manager.shutdown_kernel(now=True)
 
     @contextmanager
-    def agent(self) -> Iterator[Agent]:
-        """Starts `kerneltap mcp`, and yields once it has answered `initialize`."""
+    def agent(self, *command: str | Path) -> Iterator[Agent]:
+        """Starts `kerneltap mcp`, or another server, and yields once it has answered `initialize`."""
         with subprocess.Popen(
-            [self.binary, "mcp"],
+            command or [self.binary, "mcp"],
             cwd=self.workspace,
             env=self.env,
             stdin=subprocess.PIPE,

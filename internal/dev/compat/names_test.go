@@ -18,8 +18,10 @@ import (
 )
 
 var (
-	doctorWord = regexp.MustCompile(`^(area|host|probe)[A-Z]`)
-	toolsWord  = regexp.MustCompile(`^(change|decision|source|status)[A-Z]`) // of a listed variable, in the call log, of a check, and of a copy
+	doctorWord = regexp.MustCompile(`^(area|host|probe|tab)[A-Z]`)
+	toolsWord  = regexp.MustCompile(`^(change|decision|source|status|relation|holder)[A-Z]`)
+	// toolsOwner says whose word it is. A change is a listed variable's, and a decision is in the call log.
+	toolsOwner = map[string]string{"source": "check_state ", "status": "execute_in_copy ", "relation": "get_stack ", "holder": "list_variables "}
 )
 
 func TestFrozenCodes(t *testing.T) {
@@ -51,7 +53,7 @@ func TestFrozenCodes(t *testing.T) {
 	}
 	for _, c := range slices.Concat(load(t, "internal/tool").constants(), load(t, "internal/tool/live").constants()) {
 		if what := toolsWord.FindStringSubmatch(c.Name()); what != nil {
-			lines = append(lines, what[1]+" "+constant.StringVal(c.Val()))
+			lines = append(lines, toolsOwner[what[1]]+what[1]+" "+constant.StringVal(c.Val()))
 		}
 	}
 	// The words that these packages export are the values of JSON members.

@@ -21,7 +21,7 @@ var keyNotes = map[string][2]string{
 	"notebook.maxBytes":         {"A larger notebook is refused as `TOO_LARGE`, never truncated", "Cannot raise it"},
 	"notebook.persist":          {"Whether a capture is written to the store by default", "Cannot turn it back on"},
 	"notebook.ignore":           {"Codes of rules not to report", "Adds to your own list"},
-	"security.approvalRequired": {"Names or globs of the tools that need [your approval](security.md). Other tools that run [ask regardless](security.md#effects)", "Adds to your own list, and overrides your `autoApprove`"},
+	"security.approvalRequired": {"Names or globs of the tools that need [your approval](security.md). Your list replaces the default. Other tools that run [ask regardless](security.md#effects)", "Adds to your own list, and overrides your `autoApprove`"},
 	"security.autoApprove":      {"Tools that need no approval. Most that run [must be named exactly](security.md#effects)", "Not allowed"},
 	"security.blocked":          {"[Calls to refuse](security.md#policy): entries of `pattern` and, to narrow it, `tools`", "Adds to your own list"},
 	"security.redact":           {"Redacts credentials in what comes from a kernel. Saved notebooks are always redacted", "Cannot turn it off"},

@@ -104,6 +104,10 @@ func TestAnswersAboutTheFileSayThatTheTabIsAhead(t *testing.T) {
 	const note = "without the unsaved changes in the user's tab"
 	s.Call(saved.Analyze, book).Has(`"note":"`, note)
 	s.Call(saved.Graph, book).Has("defines saved", note)
+	for format, lead := range map[string]string{"json": `"note":"`, "mermaid": "%% ", "dot": "// "} {
+		s.Call(saved.Graph, args{"path": "a.ipynb", "format": format}).Has(lead+"This is the saved file", note)
+	}
+	s.Call(saved.Card, book).Has(`"note":"`, note)
 	s.Call(saved.Capture, args{"path": "a.ipynb", "persist": false}).Has(note)
 	s.Presence = lab.Presence{}
 	s.Call(saved.Analyze, book).Has(`"ok":true`).Lacks(`"note"`)

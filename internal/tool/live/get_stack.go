@@ -112,9 +112,12 @@ func causeTitle(cause inspect.Cause, numbered bool) string {
 	if numbered {
 		label = fmt.Sprint(" error ", cause.Number)
 	}
-	verb := map[string]string{"cause": "was caused by", "context": "was raised while handling", "member": "is a group that holds"}[cause.Relation]
-	return fmt.Sprintf("%s %s%s: %s", subject, verb, label, cause.Error)
+	return fmt.Sprintf("%s %s%s: %s", subject, relations[cause.Relation], label, cause.Error)
 }
+
+const relationCause, relationContext, relationMember = "cause", "context", "member"
+
+var relations = map[string]string{relationCause: "was caused by", relationContext: "was raised while handling", relationMember: "is a group that holds"}
 
 func (s Stack) writeFrames(text *page.Builder, to tool.Audience, frames []inspect.Frame) {
 	if shown := text.Fill(len(frames), func(i int) string { return frameText(frames, i) }); shown < len(frames) {

@@ -74,8 +74,10 @@ func describeSize(size kernel.Size) string {
 	return strings.Join(facts, "; ")
 }
 
+const holderCall, holderOut, holderTraceback = "call", "Out", "traceback"
+
 var holders = map[string]string{
-	"call":      "a local of the running cell",
-	"Out":       "no variable holds it, only Out",
-	"traceback": "only the last error's traceback keeps it alive",
+	holderCall:      "a local of the running cell",
+	holderOut:       "no variable holds it, only Out",
+	holderTraceback: "only the last error's traceback keeps it alive",
 }

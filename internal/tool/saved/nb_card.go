@@ -35,6 +35,7 @@ type cardArguments struct {
 // Review is what Card returns.
 type Review struct {
 	Fitted
+	Note     string `json:"note,omitempty"`
 	Markdown string `json:"markdown"`
 	SARIF    any    `json:"sarif"`
 }
@@ -42,7 +43,7 @@ type Review struct {
 // Text is JSON.
 func (r Review) Text(tool.Audience) string { return tool.JSON(r) }
 
-func notebookCard(_ context.Context, c *tool.Call, arguments cardArguments) (Review, error) {
+func notebookCard(ctx context.Context, c *tool.Call, arguments cardArguments) (Review, error) {
 	hasCapture := arguments.Capture.Kind() == '{'
 	if err := tool.RequireOne("path", "capture", arguments.Path != "", hasCapture); err != nil {
 		return Review{}, err
@@ -72,6 +73,7 @@ func notebookCard(_ context.Context, c *tool.Call, arguments cardArguments) (Rev
 		graph, _ := book.Graph() // empty for another language
 		whole += report.GraphSection(graph)
 	}
+	note := unsavedNote(ctx, c, arguments.Path)
 	return fit(c.Audience, func(lists *shortener) Review {
 		shown := capture.Analysis
 		shown.Issues = lists.issues(shown.Issues)
@@ -81,7 +83,7 @@ func notebookCard(_ context.Context, c *tool.Call, arguments cardArguments) (Rev
 		if c.Audience == tool.Agent && len(whole) > page.MaxChars/2 {
 			markdown = report.Card(capture, audited)
 		}
-		return Review{lists.fitted(), markdown, report.SARIF([]report.Audited{audited}, "")}
+		return Review{lists.fitted(), note, markdown, report.SARIF([]report.Audited{audited}, "")}
 	})
 }
 

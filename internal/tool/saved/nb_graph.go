@@ -31,6 +31,7 @@ type graphArguments struct {
 // CellGraph is what Graph returns.
 type CellGraph struct {
 	Fitted
+	Note string `json:"note,omitempty"`
 	notebook.Graph
 	Needs  []int `json:"needs,omitzero"` // with a cell or name, as is Rerun
 	Rerun  []int `json:"rerun,omitzero"`
@@ -38,7 +39,6 @@ type CellGraph struct {
 
 	View   cellgraph.View `json:"-"`
 	Format string         `json:"-"`
-	Note   string         `json:"-"`
 }
 
 func notebookGraph(ctx context.Context, c *tool.Call, arguments graphArguments) (CellGraph, error) {
@@ -50,16 +50,18 @@ func notebookGraph(ctx context.Context, c *tool.Call, arguments graphArguments) 
 		return CellGraph{}, err
 	}
 	view, err := graphView(c, file.Notebook, arguments)
-	if err != nil || arguments.Format != "json" {
-		graph := cellGraphOf(view, arguments.Format)
-		graph.Note = unsavedNote(ctx, c, arguments.Path)
-		return graph, err
+	if err != nil {
+		return CellGraph{}, err
 	}
-	return fit(c.Audience, func(lists *shortener) CellGraph { return cellGraphOf(view.Shorten(lists.keep), arguments.Format) })
+	note := unsavedNote(ctx, c, arguments.Path)
+	if arguments.Format != "json" {
+		return cellGraphOf(view, arguments.Format, note), nil
+	}
+	return fit(c.Audience, func(lists *shortener) CellGraph { return cellGraphOf(view.Shorten(lists.keep), arguments.Format, note) })
 }
 
-func cellGraphOf(view cellgraph.View, format string) CellGraph {
-	graph := CellGraph{Fitted: Fitted{true, view.Omitted}, Graph: view.Graph, View: view, Format: format}
+func cellGraphOf(view cellgraph.View, format, note string) CellGraph {
+	graph := CellGraph{Fitted: Fitted{true, view.Omitted}, Note: note, Graph: view.Graph, View: view, Format: format}
 	if view.Focus != nil {
 		graph.Needs, graph.Rerun = append([]int{}, view.Needs...), append([]int{}, view.Rerun...)
 	}
@@ -71,23 +73,23 @@ func cellGraphOf(view cellgraph.View, format string) CellGraph {
 
 // Text is in the format that was asked for, and shortened to fit a model's context.
 func (g CellGraph) Text(to tool.Audience) string {
-	write := cellgraph.View.Text
+	write, comment := cellgraph.View.Text, ""
 	switch g.Format {
 	case "json":
 		return tool.JSON(g)
 	case "mermaid":
-		write = cellgraph.View.Mermaid
+		write, comment = cellgraph.View.Mermaid, "%% "
 	case "dot":
-		write = cellgraph.View.DOT
-	default:
-		if g.Note != "" {
-			write = func(view cellgraph.View, remedy string) string { return g.Note + "\n" + view.Text(remedy) }
-		}
+		write, comment = cellgraph.View.DOT, "// "
+	}
+	note := ""
+	if g.Note != "" {
+		note = comment + g.Note + "\n"
 	}
 	const remedy = "Pass cell or name for that part alone; `kerneltap graph` prints all."
-	text := write(g.View, remedy)
+	text := note + write(g.View, remedy)
 	for keep := 512; to == tool.Agent && utf8.RuneCountInString(text) > page.MaxChars && keep > 0; keep = keep * 4 / 5 {
-		text = write(g.View.Shorten(keep), remedy)
+		text = note + write(g.View.Shorten(keep), remedy)
 	}
 	return text
 }

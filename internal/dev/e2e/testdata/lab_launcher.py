@@ -80,6 +80,14 @@ async def ask_agent(binary: str, shown: list[str | None]) -> None:
     assert marks == [True, False], text
 
 
+async def edit_through_the_wheels_extension(binary: str, page: Page) -> None:
+    edits = [{"op": "insert", "source": "from_the_agent = 1"}]
+    async with connect(binary) as agent:
+        arguments = {"path": "Untitled.ipynb", "edits": edits}
+        await call(agent, "edit_cells", arguments, "in the user's tab")
+    await expect(page.locator(".jp-Notebook")).to_contain_text("from_the_agent = 1")
+
+
 async def main(binary: str, browser_path: str, url: str, token: str) -> None:
     expect.set_options(timeout=PATIENCE_MS)
     async with async_playwright() as playwright:
@@ -88,6 +96,7 @@ async def main(binary: str, browser_path: str, url: str, token: str) -> None:
         page.set_default_timeout(PATIENCE_MS)
         await page.goto(f"{url}/lab?token={token}")
         await ask_agent(binary, await work(page))
+        await edit_through_the_wheels_extension(binary, page)
 
         assert sum("record" in line for line in kernel_processes().values()) == 1
         await kernel_menu(page, "shutdown")
