@@ -54,7 +54,7 @@ func intentToInterrupt(work execute.Work) tool.Intent {
 	case run.ID == "":
 		intent.Action, intent.Scope = "interrupt the running cell, and so cancel any that are queued", "unseen"
 	case run.By == capture.ByAgent:
-		intent.Action, intent.Harmless = "interrupt "+nameOf(run)+", which may have cells queued behind it", work.OwnAlone
+		intent.Action, intent.Harmless = "interrupt "+nameOf(run)+", which may have cells queued behind it", work.OwnAlone && !work.ReachesGroup
 	default:
 		intent.Action = "interrupt " + nameOf(run) + ", and so cancel any that are queued"
 	}

@@ -11,10 +11,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kerneltap/kerneltap/capture"
 	"github.com/kerneltap/kerneltap/inspect"
 	"github.com/kerneltap/kerneltap/internal/base/fault"
 	"github.com/kerneltap/kerneltap/internal/dev/fakekernel"
 	"github.com/kerneltap/kerneltap/internal/dev/tooltest"
+	"github.com/kerneltap/kerneltap/internal/kernel/execute"
 	"github.com/kerneltap/kerneltap/internal/kernel/statecheck"
 	"github.com/kerneltap/kerneltap/internal/tool"
 )
@@ -163,6 +165,15 @@ func TestInterruptKernel(t *testing.T) {
 	s.Call(InterruptKernel, nil).Has("Interrupted: the cell In[1] (train()) has stopped.")
 	if s.Kernel.Interrupts() != 1 {
 		t.Errorf("%d interrupts", s.Kernel.Interrupts())
+	}
+}
+
+func TestInterruptingTheWholeGroupAsksEvenForTheAgentsOwnRun(t *testing.T) {
+	for _, group := range []bool{false, true} {
+		work := execute.Work{Running: true, Run: capture.Run{ID: "r", By: capture.ByAgent}, OwnAlone: true, ReachesGroup: group}
+		if intent := intentToInterrupt(work); intent.Harmless == group {
+			t.Errorf("reaches the group: %v, got %+v", group, intent)
+		}
 	}
 }
 
