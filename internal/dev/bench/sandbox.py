@@ -61,7 +61,7 @@ class Sandbox:
 
     @contextmanager
     def agent(self, *command: str | Path) -> Iterator[Agent]:
-        """Starts `kerneltap mcp`, or another server, and yields once it has answered `initialize`."""
+        """Starts `kerneltap mcp`, or another server, and yields once it is initialized."""
         with subprocess.Popen(
             command or [self.binary, "mcp"],
             cwd=self.workspace,

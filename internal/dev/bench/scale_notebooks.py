@@ -104,7 +104,9 @@ def rows(sandbox: Sandbox) -> Iterator[Row]:
         ("Replace a cell in a tab of {}", tab_edits),
     ):
         with editing.browser() as chromium:
-            yield from compare(sandbox.binary, measure, partial(in_tab, chromium), CELLS, samples=15)
+            yield from compare(
+                sandbox.binary, measure, partial(in_tab, chromium), CELLS, samples=15
+            )
     plan: list[tuple[str, Workload, int, int]] = [
         ("Replace a cell in a file of {}", file_edits, CELLS, 15),
         ("Run {} cells in kerneltap's own kernel, and save their outputs", own_runs, CELLS, 5),

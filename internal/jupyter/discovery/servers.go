@@ -21,8 +21,15 @@ type Server struct {
 // Servers returns the running servers, and sends them nothing.
 func (f *Finder) Servers() []Server {
 	f.mu.Lock()
-	defer f.mu.Unlock()
 	f.refreshLocal()
+	f.mu.Unlock()
+	return f.KnownServers()
+}
+
+// KnownServers is Servers as of the last Scan, which spares reading every process again.
+func (f *Finder) KnownServers() []Server {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	var servers []Server
 	for _, s := range sortedValues(f.servers) {
 		if root := s.info.root(); filepath.IsAbs(root) && (s.client != nil || s.passwordOnly) {

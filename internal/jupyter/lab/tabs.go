@@ -75,11 +75,13 @@ type localServer struct {
 	bus *bus
 }
 
-// localServers also closes the buses of servers that have ended.
-func (t *Tabs) localServers() (servers []localServer) {
+func (t *Tabs) localServers() []localServer { return t.withBuses(t.finder().Servers) }
+
+// withBuses also closes the buses of servers that have ended.
+func (t *Tabs) withBuses(list func() []discovery.Server) (servers []localServer) {
 	var ended []*bus
 	t.mu.Lock()
-	running := t.finder().Servers()
+	running := list()
 	for api, b := range t.local {
 		if !slices.ContainsFunc(running, func(s discovery.Server) bool { return s.Client == api }) {
 			ended = append(ended, b)
@@ -102,7 +104,7 @@ func (t *Tabs) localServers() (servers []localServer) {
 // Local finds the tab of a file, given by its absolute path, on the user's own servers.
 func (t *Tabs) Local(ctx context.Context, file string) (Presence, error) {
 	kernels := t.finder().Scan(ctx)
-	servers := t.localServers()
+	servers := t.withBuses(t.finder().KnownServers)
 	results := make([]found, len(servers))
 	var asking sync.WaitGroup
 	for i, s := range servers {

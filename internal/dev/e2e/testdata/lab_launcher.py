@@ -83,7 +83,7 @@ async def ask_agent(binary: str, shown: list[str | None]) -> None:
 async def edit_through_the_wheels_extension(binary: str, page: Page) -> None:
     edits = [{"op": "insert", "source": "from_the_agent = 1"}]
     async with connect(binary) as agent:
-        arguments = {"path": "Untitled.ipynb", "edits": edits}
+        arguments: dict[str, object] = {"path": "Untitled.ipynb", "edits": edits}
         await call(agent, "edit_cells", arguments, "in the user's tab")
     await expect(page.locator(".jp-Notebook")).to_contain_text("from_the_agent = 1")
 
