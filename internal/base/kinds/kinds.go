@@ -22,12 +22,15 @@ type Traits struct {
 	SignalOnly bool // it ignores interrupt_request
 	// Wake is set if, during a top-level await, it acts on an interrupt only once a request wakes its event loop.
 	Wake bool
+	// ShellShutdown is set if it ends more surely when asked on the shell channel. Asked on control, ipykernel 7.4
+	// at times stops its IOPub thread while the control thread still waits for that, and hangs.
+	ShellShutdown bool
 	// NoInterrupt, if set, tells the user why it must never be interrupted.
 	NoInterrupt string
 }
 
 var table = map[string]Traits{
-	IPyKernel: {Language: "python", Probe: true, Live: true, Signal: true, Wake: true},
+	IPyKernel: {Language: "python", Probe: true, Live: true, Signal: true, Wake: true, ShellShutdown: true},
 	IRKernel:  {Language: "r", Probe: true, Signal: true, SignalOnly: true},
 	XeusPython: {
 		Language: "python", Probe: true,

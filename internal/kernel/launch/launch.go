@@ -191,18 +191,29 @@ func (k *Kernel) stop(ctx context.Context, restart bool) {
 	}
 	asking, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	if k.Client.Status().State == kernelproto.Busy {
-		_ = k.Interrupt(asking) // the next steps do not depend on it
-	}
-	if call, err := k.Client.Send(asking, kernelproto.Control, "shutdown_request", wire.ShutdownRequest{Restart: restart}); err == nil {
-		call.Forget()
-	}
+	k.askToEnd(asking, wire.ShutdownRequest{Restart: restart})
 	if p.endsWithin(asking, stepTimeout) {
 		return
 	}
 	if p.group.terminate(); !p.endsWithin(ctx, stepTimeout) {
 		p.group.kill()
 		p.endsWithin(context.WithoutCancel(ctx), stepTimeout)
+	}
+}
+
+func (k *Kernel) askToEnd(ctx context.Context, request wire.ShutdownRequest) {
+	if k.Client.Status().State == kernelproto.Busy {
+		_ = k.Interrupt(ctx) // the next steps do not depend on it
+	} else if kinds.Of(k.Spec.Kind()).ShellShutdown {
+		// The protocol has deprecated this channel for it, so control follows unless there is a reply.
+		briefly, cancel := context.WithTimeout(ctx, stepTimeout/10)
+		defer cancel()
+		if _, err := k.Client.Request(briefly, kernelproto.Shell, "shutdown_request", request); err == nil {
+			return
+		}
+	}
+	if call, err := k.Client.Send(ctx, kernelproto.Control, "shutdown_request", request); err == nil {
+		call.Forget()
 	}
 }
 

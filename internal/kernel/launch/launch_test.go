@@ -100,8 +100,14 @@ func TestAKernelsLife(t *testing.T) {
 		}
 	}
 
+	// A request on the shell channel is handled by the main thread.
+	evaluate(t, k, `setattr(get_ipython().kernel, "do_shutdown", lambda restart: os.mkdir(__import__("threading").current_thread().name) or {"status": "ok"})`)
+	kerneltest.Eventually(t, "the idle", func() bool { return k.Client.Status().State == kernelproto.Idle })
 	first := k.process.Load()
 	must(t, k.Restart(t.Context()))
+	if _, err := os.Stat(filepath.Join(sb.Workspace, "MainThread")); err != nil {
+		t.Errorf("an idle ipykernel was not asked to end on its shell channel: %v", err)
+	}
 	if state := first.state(); state == nil || !state.Success() {
 		t.Errorf("asked to end, it gave %s", state)
 	}
