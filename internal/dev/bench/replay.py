@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import subprocess
@@ -35,6 +36,9 @@ CASES = [
     ("a notebook of 1,000 cells", 1, 1000, 0.75),
 ]
 OURS, FLOOR = "kerneltap", "The floor: the kernel alone, over bare sockets"
+
+# Below the ephemeral range, where a connection attempt could take a port before the kernel does.
+first_ports = itertools.count(21000, 5)
 
 
 def sources(cells: int) -> list[str]:
@@ -75,8 +79,16 @@ def run_all(commands: Sequence[Sequence[str | Path]], sandbox: Sandbox) -> None:
 
 def run_bare(cells: int, sandbox: Sandbox) -> None:
     """Starts a kernel, sends it each cell once the last has ended, and kills it."""
+    first = next(first_ports)
     file, info = write_connection_file(
-        str(sandbox.new_connection_file()), ip="127.0.0.1", key=os.urandom(16).hex().encode()
+        str(sandbox.new_connection_file()),
+        ip="127.0.0.1",
+        key=os.urandom(16).hex().encode(),
+        shell_port=first,
+        iopub_port=first + 1,
+        stdin_port=first + 2,
+        hb_port=first + 3,
+        control_port=first + 4,
     )
     session = Session(key=info["key"].encode())
     command = [str(PROGRAMS / "python"), "-m", "ipykernel_launcher", "-f", file]
