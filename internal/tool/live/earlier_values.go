@@ -33,7 +33,7 @@ func (c change) described(inOut map[string]int) Variable {
 		v.Was = c.before.Type + " = " + c.before.Preview
 	}
 	if count := inOut[c.before.Fingerprint]; count > 0 {
-		v.HeldBy = fmt.Sprintf("Out[%d]", count)
+		v.WasHeldBy = fmt.Sprintf("Out[%d]", count)
 	}
 	return v
 }
@@ -42,10 +42,10 @@ func (c change) described(inOut map[string]int) Variable {
 func (v Variable) past() string {
 	was, _ := strings.CutPrefix(v.Was, v.Type+" = ")
 	switch {
-	case v.HeldBy != "" && was == v.Preview:
-		return " (" + v.HeldBy + " still holds the earlier value)"
-	case v.HeldBy != "":
-		return " (was " + was + "; " + v.HeldBy + " still holds that)"
+	case v.WasHeldBy != "" && was == v.Preview:
+		return " (" + v.WasHeldBy + " still holds the earlier value)"
+	case v.WasHeldBy != "":
+		return " (was " + was + "; " + v.WasHeldBy + " still holds that)"
 	case was == v.Preview || was == "":
 		return ""
 	}

@@ -48,13 +48,13 @@ type Variables struct {
 
 // Variable is one name, and perhaps how it has changed.
 type Variable struct {
-	Name    string `json:"name"`
-	Type    string `json:"type"`
-	Preview string `json:"preview"`
-	Change  string `json:"change,omitempty"`
-	Was     string `json:"was,omitempty"`    // its type and preview at the last listing
-	HeldBy  string `json:"heldBy,omitempty"` // the Out[n] that still has that value
-	Module  string `json:"-"`                // set for an import
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	Preview   string `json:"preview"`
+	Change    string `json:"change,omitempty"`
+	Was       string `json:"was,omitempty"`       // its type and preview at the last listing
+	WasHeldBy string `json:"wasHeldBy,omitempty"` // the Out[n] that still has that value
+	Module    string `json:"-"`                   // set for an import
 }
 
 // lastListing is what one client has had from one kernel.
