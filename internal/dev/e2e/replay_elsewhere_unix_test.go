@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -100,6 +101,9 @@ func TestReplayOnAServer(t *testing.T) {
 
 	for _, name := range []string{"1", "2", "3"} {
 		writeFile(t, filepath.Join(sb.Workspace, "slow", name+".ipynb"), notebookOf(hangsAfter(name)))
+	}
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup; a child inherits that unless the signal is caught
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	stopped := startWith(t, sb, token, "replay", "--server", server.URL, "--jobs=2", "slow")
 	awaitFile(t, filepath.Join(sb.Workspace, "slow", "1"))

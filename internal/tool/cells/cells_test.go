@@ -31,7 +31,7 @@ const secret = "ghp_" + "q7Rk2mVx9LpT4bNc8WdY1sHf6JgZ3aUe5Kd0"
 func serve(t *testing.T, execute policy.Verdict, kernel fakekernel.Options) *tooltest.Server {
 	t.Setenv("KERNELTAP_STATE_DIR", t.TempDir())
 	return tooltest.New(t, tooltest.Options{
-		Tools: []*tool.Tool{Edit, Run, saved.Read, saved.Analyze, saved.Capture, saved.Graph, live.CheckState, live.ExecuteCode, live.GetImages}, Options: tool.Options{Execute: execute}, Kernel: kernel,
+		Tools: []*tool.Tool{Edit, Run, saved.Read, saved.Analyze, saved.Capture, saved.Card, saved.Graph, live.CheckState, live.ExecuteCode, live.GetImages}, Options: tool.Options{Execute: execute}, Kernel: kernel,
 	})
 }
 
