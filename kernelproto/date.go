@@ -13,9 +13,9 @@ func (w wireHeader) date() string {
 }
 
 // kernelDate is date for a header that the kernel wrote. It does not suit a client's: the classic
-// notebook has ids like those of xeus, and dates in milliseconds.
+// notebook has ids like those of xeus, and dates in milliseconds. xeus's iopub_welcome has no session.
 func (w wireHeader) kernelDate() string {
-	if isXeusID(w.ID) && isXeusID(w.Session) {
+	if isXeusID(w.ID) && (isXeusID(w.Session) || w.Session == "") {
 		return padMicroseconds(w.date())
 	}
 	return w.date()

@@ -37,6 +37,17 @@ func TestShortFractionsAreMicrosecondsOnlyFromXeus(t *testing.T) {
 	}
 }
 
+func TestTheWelcomeOfXeusIsDatedLikeItsOtherMessages(t *testing.T) {
+	const header = `{"date":"1970-01-01T00:00:00.86848Z","msg_id":"53986fbe2c624a30bf88860f4cf588bb","session":"","msg_type":"iopub_welcome"}`
+	m, _, err := decodeParts(toBytes([]string{header, "{}", "{}", "{}"}), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := m.Header.Date.Sub(time.Unix(0, 0)); got != 86848*time.Microsecond {
+		t.Errorf("it is dated %v", got)
+	}
+}
+
 func TestNoKernelsMessageIsDatedAfterItArrives(t *testing.T) {
 	t.Parallel()
 	kerneltest.RequireFull(t)
