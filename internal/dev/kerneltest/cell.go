@@ -59,8 +59,8 @@ func (k *Kernel) Start(code string) *Cell {
 }
 
 // Hold starts a cell that runs before, waits for Release, then runs after. It
-// returns once the cell is waiting. The wait takes two lines between the two
-// parts, and adds no name and no output.
+// returns once the cell is waiting, and Messages has all that came before the cell.
+// The wait takes two lines between the two parts, and adds no name and no output.
 func (k *Kernel) Hold(before, after string) *Cell {
 	k.t.Helper()
 	dir, err := os.MkdirTemp(k.sandbox.root, "hold")
@@ -68,7 +68,7 @@ func (k *Kernel) Hold(before, after string) *Cell {
 	held, release := filepath.Join(dir, "held"), filepath.Join(dir, "release")
 	cell := k.Start(before + "\n" + fmt.Sprintf(holdCode(k.spec), held, release) + "\n" + after)
 	cell.releaseFile = release
-	cell.waitWhileRunning("the cell to reach its hold", func() bool { return exists(held) })
+	cell.waitWhileRunning("the cell to reach its hold", func() bool { return exists(held) && len(cell.messages("iopub")) > 0 })
 	return cell
 }
 
