@@ -92,9 +92,9 @@ fuzz: .tools/current/.stamp
 lint-go: $(GOLANGCI_LINT)
 	$(AS_RELEASED) .tools/bin/golangci-lint run
 
-# golangci-lint includes vet for this system.
+# golangci-lint includes vet for this system. Vet needs only types, so the others' code is not optimised.
 lint: lint-go .tools/current/.stamp .tools/r/.stamp .tools/js/.stamp
-	for system in $(filter-out $(shell go env GOOS),linux darwin windows); do GOOS=$$system $(AS_RELEASED) go vet ./... || exit; done
+	for system in $(filter-out $(shell go env GOOS),linux darwin windows); do GOOS=$$system $(AS_RELEASED) go vet -gcflags='all=-N -l -dwarf=false' ./... || exit; done
 	$(CURRENT)/ruff check
 	$(CURRENT)/ruff format --check
 	$(CURRENT)/mypy
